@@ -1,0 +1,21 @@
+version: "2"
+run:
+  timeout: 20m
+  build-tags: [independent]
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - errorlint
+    - gocritic
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - unconvert
+    - unparam
+    - usetesting
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,124 @@
+// Package config reads and checks despatch.yaml.
+package config
+
+import (
+	"time"
+
+	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/schedule"
+)
+
+// Config is the whole configuration. docs/configuration.md explains each key.
+type Config struct {
+	Timezone  string                 `yaml:"timezone"`
+	Ledger    string                 `yaml:"ledger"`
+	Queue     Queue                  `yaml:"queue"`
+	Message   Message                `yaml:"message"`
+	Amazon    Amazon                 `yaml:"amazon"`
+	Carriers  map[string]CarrierRule `yaml:"carriers"`
+	Feed      Feed                   `yaml:"feed"`
+	Warehouse []Source               `yaml:"warehouse"`
+	Reconcile Reconcile              `yaml:"reconcile"`
+	Schedule  Schedule               `yaml:"schedule"`
+	Alerts    Alerts                 `yaml:"alerts"`
+	History   History                `yaml:"history"`
+	Listen    string                 `yaml:"listen"`
+
+	// The files that hold a secret in place of its environment variable.
+	LedgerPasswordFile string `yaml:"ledger_password_file"`
+	ListenPasswordFile string `yaml:"listen_password_file"`
+
+	// Derived from the keys above when the file is loaded.
+	Calendar     *schedule.Calendar `yaml:"-"`
+	CarrierTable *feed.Carriers     `yaml:"-"`
+	Reader       *feed.Reader       `yaml:"-"`
+}
+
+// Queue says where the messages are and how they are drained.
+type Queue struct {
+	URL            string        `yaml:"url"`
+	DeadLetterURL  string        `yaml:"dead_letter_url"`
+	Wait           time.Duration `yaml:"wait"`
+	EmptyPolls     int           `yaml:"empty_polls"`
+	Visibility     time.Duration `yaml:"visibility"`
+	MaxDrain       time.Duration `yaml:"max_drain"`
+	PayloadBuckets []string      `yaml:"payload_buckets"`
+}
+
+// Message says how a message of an unusual shape is read.
+type Message struct {
+	Fields map[string]string `yaml:"fields"`
+	Keep   map[string]string `yaml:"keep"`
+}
+
+// Amazon names the seller and the application.
+type Amazon struct {
+	SellerID         string `yaml:"seller_id"`
+	MarketplaceID    string `yaml:"marketplace_id"`
+	ClientID         string `yaml:"client_id"`
+	Endpoint         string `yaml:"endpoint"`
+	TokenURL         string `yaml:"token_url"`
+	ClientSecretFile string `yaml:"client_secret_file"`
+	RefreshTokenFile string `yaml:"refresh_token_file"`
+}
+
+// A CarrierRule maps one of the warehouse's names for a carrier to Amazon's terms.
+type CarrierRule struct {
+	Code      string `yaml:"code"`
+	Name      string `yaml:"name"`
+	Service   string `yaml:"service"`
+	Untracked bool   `yaml:"untracked"`
+}
+
+// Feed says how long the marketplace is given.
+type Feed struct {
+	Wait   time.Duration `yaml:"wait"`
+	Poll   time.Duration `yaml:"poll"`
+	Settle time.Duration `yaml:"settle"`
+}
+
+// A Source is one warehouse's despatch records: File, or SQL with Query.
+type Source struct {
+	Name         string            `yaml:"name"`
+	File         string            `yaml:"file"`
+	Sheet        string            `yaml:"sheet"`
+	SQL          string            `yaml:"sql"`
+	Query        string            `yaml:"query"`
+	PasswordEnv  string            `yaml:"password_env"`
+	PasswordFile string            `yaml:"password_file"`
+	Columns      map[string]string `yaml:"columns"`
+	DateOrder    string            `yaml:"date_order"`
+	Timezone     string            `yaml:"timezone"`
+	Keep         map[string]string `yaml:"keep"`
+	Days         []string          `yaml:"days"`
+	ClosedDates  []string          `yaml:"closed_dates"`
+
+	// Location is Timezone, loaded.
+	Location *time.Location `yaml:"-"`
+}
+
+// Reconcile bounds what a reconciliation looks at.
+type Reconcile struct {
+	LookbackDays int    `yaml:"lookback_days"`
+	CutOff       string `yaml:"cut_off"`
+}
+
+// Schedule holds cron expressions, in the configured time zone.
+type Schedule struct {
+	Runs      []string `yaml:"runs"`
+	Reconcile []string `yaml:"reconcile"`
+}
+
+// Alerts says where a person is told.
+type Alerts struct {
+	WebhookURL       string `yaml:"webhook_url"`
+	WebhookURLFile   string `yaml:"webhook_url_file"`
+	SNSTopicARN      string `yaml:"sns_topic_arn"`
+	HeartbeatURL     string `yaml:"heartbeat_url"`
+	HeartbeatURLFile string `yaml:"heartbeat_url_file"`
+}
+
+// History bounds the ledger's growth.
+type History struct {
+	KeepDays int `yaml:"keep_days"`
+}
