@@ -1,0 +1,162 @@
+// Package schedule says which slot is due.
+package schedule
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	_ "time/tzdata" // The binary must know its zone on a machine that has none.
+
+	"github.com/robfig/cron/v3"
+)
+
+// Kind is the work that a slot calls for.
+type Kind string
+
+// The kinds of slot.
+const (
+	Run       Kind = "run"
+	Reconcile Kind = "reconcile"
+)
+
+// A Calendar says when slots fall, and where days begin and end, in one time zone.
+//
+// Left to itself, cron skips a slot in the hour that spring removes and repeats one in the hour that
+// autumn adds. So it is given only wall-clock readings, written as UTC, and instant places its answers.
+type Calendar struct {
+	zone      *time.Location
+	schedules map[Kind][]cron.Schedule
+	cutOff    time.Duration // by the wall clock, from midnight
+}
+
+// NewCalendar reads cron expressions and a cut-off such as "24:00". Either list may be empty.
+// Its error joins one for each thing that is wrong.
+func NewCalendar(zone *time.Location, runs, reconciliations []string, cutOff string) (*Calendar, error) {
+	c := &Calendar{zone: zone, schedules: map[Kind][]cron.Schedule{}}
+	var errs []error
+	add := func(kind Kind, expressions []string) {
+		for _, expression := range expressions {
+			s, err := parseCron(strings.TrimSpace(expression))
+			if err != nil {
+				errs = append(errs, fmt.Errorf("the %s schedule %q %w", kind, expression, err))
+			}
+			c.schedules[kind] = append(c.schedules[kind], s)
+		}
+	}
+	add(Run, runs)
+	add(Reconcile, reconciliations)
+
+	c.cutOff = 24 * time.Hour
+	if cutOff != "24:00" {
+		t, err := time.Parse("15:04", cutOff)
+		c.cutOff = time.Duration(t.Hour())*time.Hour + time.Duration(t.Minute())*time.Minute
+		if err != nil || c.cutOff == 0 {
+			errs = append(errs, fmt.Errorf(`the cut-off %q is not a time from "00:01" to "24:00", which is the midnight that ends the day`, cutOff))
+		}
+	}
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
+	}
+	return c, nil
+}
+
+// parseCron's error reads on from the expression.
+func parseCron(expression string) (cron.Schedule, error) {
+	// The parser panics on some of these, and a second zone would disagree with the days.
+	if strings.HasPrefix(expression, "TZ=") || strings.HasPrefix(expression, "CRON_TZ=") {
+		return nil, errors.New("names a time zone; set timezone instead")
+	}
+	// The parser would quietly make these a second.
+	if every, ok := strings.CutPrefix(expression, "@every "); ok {
+		if d, err := time.ParseDuration(every); err == nil && d < time.Second {
+			return nil, errors.New("must leave at least a second between slots")
+		}
+	}
+	s, err := cron.ParseStandard(expression)
+	if err != nil {
+		return nil, fmt.Errorf(`cannot be read (%w); write minute, hour, day, month and weekday (Sunday is 0), such as "30 17 * * *"`, err)
+	}
+	if s.Next(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
+		return nil, errors.New("never comes; check its day and month")
+	}
+	return s, nil
+}
+
+// Zone is the calendar's time zone.
+func (c *Calendar) Zone() *time.Location { return c.zone }
+
+// Next is the first slot later than after, or zero if there is none. A slot in the hour that
+// spring skips happens at the change; one in the hour that autumn repeats happens the first time.
+func (c *Calendar) Next(kind Kind, after time.Time) time.Time {
+	var first time.Time
+	for _, s := range c.schedules[kind] {
+		if t := c.next(s, after); !t.IsZero() && (first.IsZero() || t.Before(first)) {
+			first = t
+		}
+	}
+	return first
+}
+
+func (c *Calendar) next(s cron.Schedule, after time.Time) time.Time {
+	if every, ok := s.(cron.ConstantDelaySchedule); ok {
+		// On a fixed grid, so that every process, whenever it started, sees the same slots.
+		return after.Truncate(every.Delay).Add(every.Delay).In(c.zone)
+	}
+	for wall := s.Next(c.wall(after)); !wall.IsZero(); wall = s.Next(wall) {
+		if t := c.instant(wall); t.After(after) {
+			return t
+		}
+	}
+	return time.Time{}
+}
+
+// Slots lists, in order, the slots later than after and no later than upTo.
+func (c *Calendar) Slots(kind Kind, after, upTo time.Time) []time.Time {
+	var slots []time.Time
+	for t := c.Next(kind, after); !t.IsZero() && !t.After(upTo); t = c.Next(kind, t) {
+		slots = append(slots, t)
+	}
+	return slots
+}
+
+// Last is the latest slot no later than upTo, or zero if there is none.
+func (c *Calendar) Last(kind Kind, upTo time.Time) time.Time {
+	// cron looks only forwards, so look back ever further, as far as a leap day can be.
+	for span := time.Minute; span < 16*366*24*time.Hour; span *= 2 {
+		if slots := c.Slots(kind, upTo.Add(-span), upTo); len(slots) > 0 {
+			return slots[len(slots)-1]
+		}
+	}
+	return time.Time{}
+}
+
+// Day is the start of t's calendar day.
+func (c *Calendar) Day(t time.Time) time.Time {
+	return c.instant(c.wall(t).Truncate(24 * time.Hour))
+}
+
+// CutOff is the cut-off of t's calendar day. That of "24:00" is the start of the next day.
+func (c *Calendar) CutOff(t time.Time) time.Time {
+	return c.instant(c.wall(t).Truncate(24 * time.Hour).Add(c.cutOff))
+}
+
+// wall is what the zone's clocks read at t, written as UTC.
+func (c *Calendar) wall(t time.Time) time.Time {
+	_, offset := t.In(c.zone).Zone()
+	return t.UTC().Add(time.Duration(offset) * time.Second)
+}
+
+// instant is the first moment at which the zone's clocks read wall or later.
+func (c *Calendar) instant(wall time.Time) time.Time {
+	// No zone is a day from UTC, so these two offsets lie on either side of any change that matters.
+	var t time.Time
+	for _, near := range []time.Time{wall.Add(-24 * time.Hour), wall.Add(24 * time.Hour)} {
+		t = wall.Add(near.Sub(c.wall(near))).In(c.zone)
+		if c.wall(t).Equal(wall) {
+			return t
+		}
+	}
+	_, change := t.ZoneBounds()
+	return change
+}
