@@ -1,0 +1,159 @@
+package sqsdrain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	reasonAttribute = "DeadLetterReason"
+	maxReasonRunes  = 1000
+	maxAttributes   = 10
+	maxMessageBytes = 1 << 20
+)
+
+// ErrNoDeadLetterQueue means that the queue has no redrive policy and Options names no dead-letter queue.
+var ErrNoDeadLetterQueue = errors.New("the queue has no dead-letter queue")
+
+// A Rejection names a message that will never be of use, and why.
+type Rejection struct{ ID, Reason string }
+
+// DeadLetter copies messages to the dead-letter queue, and deletes each whose copy was acknowledged.
+// A copy has the same body, the attribute DeadLetterReason, and as many of its own attributes as fit.
+// Passing faults are retried until ctx ends. A message that was not copied stays held.
+func (h *Hold) DeadLetter(ctx context.Context, rejections []Rejection) error {
+	if len(rejections) == 0 {
+		return nil
+	}
+	if h.polling.Err() != nil {
+		return errClosed
+	}
+	target, err := h.deadLetterURL(ctx)
+	if err != nil {
+		return err
+	}
+	ids, reasons := make([]string, len(rejections)), make(map[string]string, len(rejections))
+	for i, r := range rejections {
+		ids[i], reasons[r.ID] = r.ID, cmp.Or(reasons[r.ID], r.Reason)
+	}
+	entries, unknown := h.store.find(ids)
+
+	var copies errgroup.Group
+	copies.SetLimit(h.opts.MaxPollers)
+	for _, e := range entries {
+		copies.Go(func() error { return h.copyTo(ctx, target, e, reasons[e.id]) })
+	}
+	err = copies.Wait()
+	copied := slices.DeleteFunc(entries, func(e *entry) bool { return h.store.content(e) != nil })
+	if err != nil {
+		err = fmt.Errorf("%d of %d messages could not be copied to dead-letter queue %s, and stay where they are: %w",
+			len(entries)-len(copied), len(entries), target, explain(err))
+	}
+	return errors.Join(unknown, err, h.remove(ctx, copied))
+}
+
+func (h *Hold) deadLetterURL(ctx context.Context) (string, error) {
+	if h.opts.DeadLetterURL != "" {
+		return h.opts.DeadLetterURL, nil
+	}
+	arn := strings.Split(h.info.DeadLetterARN, ":") // arn:partition:sqs:region:account:name
+	if len(arn) != 6 {
+		return "", ErrNoDeadLetterQueue
+	}
+	var url string
+	err := retry(ctx, passing, func(ctx context.Context) error {
+		out, err := h.api.GetQueueUrl(ctx, &sqs.GetQueueUrlInput{QueueName: &arn[5], QueueOwnerAWSAccountId: &arn[4]}, singleAttempt)
+		if err != nil {
+			return err
+		}
+		if url = aws.ToString(out.QueueUrl); url == "" {
+			return errors.New("the reply names no queue")
+		}
+		return nil
+	})
+	if err != nil {
+		return "", fmt.Errorf("find dead-letter queue %s: %w", h.info.DeadLetterARN, explain(err))
+	}
+	return url, nil
+}
+
+func (h *Hold) copyTo(ctx context.Context, target string, e *entry, reason string) error {
+	c := h.store.content(e)
+	if c == nil {
+		return nil // already copied or deleted
+	}
+	in := &sqs.SendMessageInput{QueueUrl: &target, MessageBody: &c.body}
+	if strings.HasSuffix(target, ".fifo") {
+		in.MessageGroupId, in.MessageDeduplicationId = aws.String(cmp.Or(c.group, e.id)), &e.id
+	}
+	send := func(ctx context.Context) error {
+		out, err := h.api.SendMessage(ctx, in, singleAttempt)
+		if err == nil && aws.ToString(out.MessageId) == "" {
+			return errors.New("the reply names no message")
+		}
+		return err
+	}
+	// The dead-letter queue may take smaller messages than SQS does. The body matters most.
+	attributes := fitAttributes(c, reason)
+	for {
+		in.MessageAttributes = wireAttributes(attributes)
+		err := retry(ctx, passing, send)
+		if err == nil {
+			h.store.decide([]*entry{e}, deadLettered)
+		}
+		if errorCode(err) != "InvalidParameterValue" || len(attributes) == 0 {
+			return err
+		}
+		attributes = attributes[:len(attributes)-1]
+	}
+}
+
+// fitAttributes returns the attributes that SQS has room for, the most useful first:
+// those that make the body readable, then the reason, then the rest by name.
+func fitAttributes(c *content, reason string) (kept []attribute) {
+	candidates := slices.DeleteFunc(slices.Clone(c.attributes), func(a attribute) bool { return a.name == reasonAttribute })
+	candidates = append(candidates, attribute{reasonAttribute, "String", sendable(reason)})
+	rank := func(a attribute) int {
+		return -slices.Index([]string{reasonAttribute, "SQSLargePayloadSize", "ExtendedPayloadSize", pointerAttribute}, a.name)
+	}
+	slices.SortFunc(candidates, func(a, b attribute) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.name, b.name)) })
+	room := maxMessageBytes - len(c.body)
+	for _, a := range candidates {
+		if len(kept) < maxAttributes && a.size() <= room {
+			kept, room = append(kept, a), room-a.size()
+		}
+	}
+	return kept
+}
+
+// sendable makes text short, not empty, and free of the characters that SQS refuses.
+func sendable(text string) string {
+	text = strings.Map(func(r rune) rune {
+		if r < ' ' || r == 0xFFFE || r == 0xFFFF {
+			return ' '
+		}
+		return r
+	}, fmt.Sprintf("%.*s", maxReasonRunes, text))
+	return cmp.Or(strings.TrimSpace(text), "no reason given")
+}
+
+func wireAttributes(attributes []attribute) map[string]types.MessageAttributeValue {
+	wire := make(map[string]types.MessageAttributeValue, len(attributes))
+	for _, a := range attributes {
+		if a.binary() {
+			wire[a.name] = types.MessageAttributeValue{DataType: &a.dataType, BinaryValue: []byte(a.value)}
+		} else {
+			wire[a.name] = types.MessageAttributeValue{DataType: &a.dataType, StringValue: &a.value}
+		}
+	}
+	return wire
+}

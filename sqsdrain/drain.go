@@ -1,0 +1,183 @@
+package sqsdrain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+const (
+	maxHandOver = 4096             // messages in one call of handle
+	extraDrains = 2                // for messages that the counters show after the empty polls
+	rereads     = 3                // of counters that show hidden messages beyond ours
+	counterLag  = 90 * time.Second // how long the counters may go on counting a deleted message
+)
+
+// Result is how a drain ended.
+type Result struct {
+	// Received counts the messages that this drain handed over.
+	Received int
+	// Unfinished is empty if the queue was drained. Otherwise it says why not, in words for a person.
+	Unfinished string
+	// The queue's counters at the end, if they could be read. Hidden leaves out our own messages.
+	Visible, Hidden, Delayed int
+}
+
+// Drain receives until the queue is empty, and holds what it receives.
+//
+// It calls handle, on the calling goroutine, with the messages that have arrived since the last call,
+// while polling goes on. A hold hands each message over once. Drain returns only when no poll is open
+// and all are handed over, even if ctx has ended, unless handle fails.
+//
+// The error is ctx's, handle's, or a fault of the queue that outlasted MaxDrain or cannot pass.
+// Result is valid even then. On a FIFO queue, drain again after Delete to reach the messages behind.
+func (h *Hold) Drain(ctx context.Context, handle func([]Message) error) (Result, error) {
+	if !take(h.drainTurn) {
+		return failed(errors.New("another drain of this hold is running"))
+	}
+	defer func() { <-h.drainTurn }()
+	if h.polling.Err() != nil || !take(h.pollTurn) {
+		return failed(errClosed)
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	defer context.AfterFunc(h.polling, func() { stop(errClosed) })()
+
+	var result Result
+	var err error
+	polled := make(chan struct{})
+	go func() {
+		result, err = h.collect(ctx)
+		<-h.pollTurn
+		close(polled)
+	}()
+	received, handleErr := h.handOver(polled, handle)
+	if handleErr != nil {
+		stop(handleErr)
+		<-polled
+		result, err = failed(handleErr)
+	}
+	result.Received = received
+	return result, err
+}
+
+func failed(err error) (Result, error) { return Result{Unfinished: err.Error()}, err }
+
+func (h *Hold) handOver(polled <-chan struct{}, handle func([]Message) error) (received int, err error) {
+	for last := false; ; {
+		if messages := h.store.handOver(maxHandOver); len(messages) > 0 {
+			received += len(messages)
+			if err := handle(messages); err != nil {
+				return received, err
+			}
+			continue
+		}
+		if last {
+			return received, nil
+		}
+		select {
+		case <-h.store.arrived:
+		case <-polled:
+			last = true
+		}
+	}
+}
+
+// collect polls until the queue is quiet, and checks that against its counters.
+func (h *Hold) collect(ctx context.Context) (Result, error) {
+	p := &poller{Hold: h, deadline: time.Now().Add(h.opts.MaxDrain)}
+	inTime, cancel := context.WithDeadline(ctx, p.deadline)
+	defer cancel()
+	result := Result{Visible: h.info.Visible}
+	for extra := 0; ; extra++ {
+		refusal := p.untilQuiet(inTime, result.Visible)
+		if ctx.Err() != nil {
+			return failed(fmt.Errorf("the drain was stopped: %w", stopCause(ctx)))
+		}
+		if err := cmp.Or(refusal, p.failure); err != nil {
+			return failed(fmt.Errorf("receive from queue %s: %w", h.url, explain(err)))
+		}
+		var err error
+		if result, err = p.count(ctx, inTime); err != nil {
+			return failed(err)
+		}
+		if result.Visible == 0 || extra == extraDrains || !p.quiet() || p.blocked() || inTime.Err() != nil {
+			result.Unfinished = p.verdict(result)
+			return result, nil
+		}
+	}
+}
+
+// stopCause matches both ctx's error and its cause.
+func stopCause(ctx context.Context) error {
+	cause := context.Cause(ctx)
+	if errors.Is(cause, ctx.Err()) {
+		return cause
+	}
+	return fmt.Errorf("%w (%w)", cause, ctx.Err())
+}
+
+// count reads the counters, and again a few times before it believes in another reader.
+func (p *poller) count(ctx, inTime context.Context) (Result, error) {
+	// A drain that ran out of time is still owed one look.
+	ctx, cancel := context.WithTimeout(ctx, max(time.Until(p.deadline), callTimeout/2))
+	defer cancel()
+	for reread := 0; ; reread++ {
+		info, err := describe(ctx, p.api, p.url, passing)
+		if err != nil {
+			return Result{}, err
+		}
+		result := Result{Visible: info.Visible, Delayed: info.Delayed, Hidden: max(0, info.Hidden-p.store.held().messages)}
+		if result.Hidden <= p.justDeleted() {
+			result.Hidden = 0
+		}
+		if result.Hidden == 0 || result.Visible > 0 || !p.quiet() || reread == rereads || !sleep(inTime, p.opts.Wait/2) {
+			return result, nil
+		}
+	}
+}
+
+// justDeleted is how many of our deleted messages the counters may still include.
+// After a failed poll none is allowed for, since they could mask what a lost reply hid.
+func (p *poller) justDeleted() int {
+	if p.doubt {
+		return 0
+	}
+	return p.store.deletedSince(time.Now().Add(-counterLag))
+}
+
+func (p *poller) quiet() bool { return p.empties >= p.opts.EmptyPolls }
+
+// blocked reports whether messages that we hold may be keeping the rest of their groups back.
+func (p *poller) blocked() bool { return p.info.FIFO && p.store.held().messages > 0 }
+
+// trickling reports whether new messages are what kept the empty polls from adding up.
+func (p *poller) trickling() bool {
+	return !p.quiet() && time.Since(p.arrivedAt) <= time.Duration(p.opts.EmptyPolls+1)*p.opts.Wait
+}
+
+// verdict says why the queue cannot be called drained, or nothing.
+func (p *poller) verdict(counters Result) string {
+	held := p.store.held()
+	switch {
+	case !p.quiet() && p.room() <= 0:
+		return fmt.Sprintf("the hold is full, at %d messages and %d MiB; the rest wait on the queue", held.messages, held.bytes>>20)
+	case p.full:
+		return fmt.Sprintf("messages were still arriving in full batches after %s", p.opts.MaxDrain)
+	case held.damaged > 0:
+		return fmt.Sprintf("%d messages arrived with a wrong checksum; they go back to the queue unread", held.damaged)
+	case counters.Visible > 0 && p.blocked():
+		return fmt.Sprintf("%d messages wait behind held messages of their FIFO groups", counters.Visible)
+	case p.trickling():
+		return ""
+	case counters.Visible > 0:
+		return fmt.Sprintf("the queue still shows %d messages that polling did not bring", counters.Visible)
+	case counters.Hidden > 0:
+		return fmt.Sprintf("%d messages are hidden by another reader, a lost reply or a run that died; they return when their visibility timeout ends", counters.Hidden)
+	case !p.quiet():
+		return fmt.Sprintf("%d empty polls of %s in a row were not seen within %s", p.opts.EmptyPolls, p.opts.Wait, p.opts.MaxDrain)
+	}
+	return ""
+}
