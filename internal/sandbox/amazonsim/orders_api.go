@@ -1,0 +1,216 @@
+package amazonsim
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+func (s *Server) getOrder(c call) answer {
+	o := s.mentioned(c.PathValue("id"), c.now)
+	if o == nil {
+		return apiError(http.StatusNotFound, "NotFound", "The order was not found.")
+	}
+	return answer{http.StatusOK, object{"order": o.render(o.shown(c.now), s.included(c))}}
+}
+
+func (s *Server) included(c call) []string {
+	included := c.list("includedData")
+	if slices.Contains(included, "BUYER") || slices.Contains(included, "RECIPIENT") {
+		s.violate("%s: asked for personal data", c.op)
+	}
+	return included
+}
+
+// searchOrders pages by position among all orders, so an order that changes between pages moves no other.
+func (s *Server) searchOrders(c call) answer {
+	matches, err := searchFilter(c)
+	if err != nil {
+		return s.malformed(c, "%v", err)
+	}
+	size, ok := c.pageSize("maxResultsPerPage", 100)
+	if !ok {
+		return s.malformed(c, "maxResultsPerPage must be from 1 to 100")
+	}
+	position, err := searchPosition(c)
+	if err != nil {
+		return s.malformed(c, "%v", err)
+	}
+	body, orders, included := object{}, []object{}, s.included(c)
+	for ; position < len(s.orders); position++ {
+		o := s.orders[position]
+		shown := o.shown(c.now)
+		if o.Unsearchable || !matches(o, shown) {
+			continue
+		}
+		if len(orders) == size {
+			token := fmt.Append(nil, position, c.now.Unix(), searchDigest(c))
+			body["pagination"] = object{"nextToken": "+/" + base64.StdEncoding.EncodeToString(token)} // it needs escaping
+			break
+		}
+		orders = append(orders, o.render(shown, included))
+	}
+	body["orders"] = orders
+	return answer{http.StatusOK, body}
+}
+
+func searchFilter(c call) (func(*order, view) bool, error) {
+	family, other := "lastUpdated", "created"
+	if c.query.Has("createdAfter") {
+		family, other = other, family
+	}
+	from, to, err := c.period(family+"After", family+"Before")
+	markets, channels, statuses := c.list("marketplaceIds"), c.list("fulfilledBy"), c.list("fulfillmentStatuses")
+	switch {
+	case err != nil:
+		return nil, err
+	case !c.query.Has(family+"After") || c.query.Has(other+"After") || c.query.Has(other+"Before"):
+		return nil, errors.New("give exactly one of createdAfter and lastUpdatedAfter, and do not mix the two")
+	case c.query.Has(family+"Before") && c.now.Sub(to) < 2*time.Minute:
+		return nil, errors.New(family + "Before must be at least two minutes ago")
+	}
+	for _, status := range statuses {
+		if !slices.Contains([]Status{PendingAvailability, Pending, Unshipped, PartiallyShipped, Shipped, Cancelled, Unfulfillable}, Status(status)) {
+			return nil, fmt.Errorf("%q is not a fulfilment status", status)
+		}
+	}
+	return func(o *order, shown view) bool {
+		at := shown.updated
+		if family == "created" {
+			at = o.Created
+		}
+		return !at.Before(from) && !at.After(to) &&
+			allows(statuses, string(shown.status)) && allows(channels, o.channel()) && allows(markets, MarketplaceID)
+	}, nil
+}
+
+func allows(filter []string, value string) bool {
+	return len(filter) == 0 || slices.Contains(filter, value)
+}
+
+func searchPosition(c call) (int, error) {
+	if !c.query.Has("paginationToken") {
+		return 0, nil
+	}
+	var position, digest uint32
+	var issued int64
+	encoded, intact := strings.CutPrefix(c.query.Get("paginationToken"), "+/")
+	token, _ := base64.StdEncoding.DecodeString(encoded)
+	_, err := fmt.Sscan(string(token), &position, &issued, &digest)
+	switch {
+	case err != nil || !intact || c.now.Sub(time.Unix(issued, 0)) > 24*time.Hour:
+		return 0, errors.New("the paginationToken is damaged or expired")
+	case digest != searchDigest(c):
+		return 0, errors.New("the parameters differ from the first page's")
+	}
+	return int(position), nil
+}
+
+// searchDigest covers the parameters that must not change between pages.
+func searchDigest(c call) uint32 {
+	fixed := c.URL.Query()
+	fixed.Del("paginationToken")
+	fixed.Del("maxResultsPerPage")
+	fixed.Del("includedData")
+	return crc32.ChecksumIEEE([]byte(fixed.Encode()))
+}
+
+func (o *order) channel() string {
+	if o.FulfilledByAmazon {
+		return "AMAZON"
+	}
+	return "MERCHANT"
+}
+
+func (o *order) render(shown view, included []string) object {
+	body := object{
+		"orderId": o.Number, "createdTime": stamp(o.Created), "lastUpdatedTime": stamp(shown.updated),
+		"salesChannel": object{"channelName": "AMAZON", "marketplaceId": MarketplaceID},
+	}
+	withFulfilment := slices.Contains(included, "FULFILLMENT")
+	if withFulfilment {
+		fulfilment := object{"fulfillmentStatus": shown.status, "fulfilledBy": o.channel()}
+		if !o.Deadline.IsZero() {
+			fulfilment["shipByWindow"] = object{"latestDateTime": stamp(o.Deadline)}
+		}
+		body["fulfillment"] = fulfilment
+	}
+	items, left := make([]object, len(o.Items)), o.remainder(shown.packages)
+	for i, item := range o.Items {
+		items[i] = object{"orderItemId": item.ID, "quantityOrdered": item.Quantity, "product": object{"sellerSku": item.SKU}}
+		if unshipped := quantity(left, item.ID); withFulfilment && !o.HideCounts {
+			items[i]["fulfillment"] = object{"quantityFulfilled": item.Quantity - unshipped, "quantityUnfulfilled": unshipped}
+		}
+	}
+	body["orderItems"] = items
+	if slices.Contains(included, "PACKAGES") && len(shown.packages) > 0 {
+		packages := make([]object, len(shown.packages))
+		for i, p := range shown.packages {
+			packages[i] = p.render(o.HideTracking)
+		}
+		body["packages"] = packages
+	}
+	return body
+}
+
+func (p Package) render(hideTracking bool) object {
+	if hideTracking {
+		p.TrackingNumber = ""
+	}
+	items := make([]object, len(p.Items))
+	for i, item := range p.Items {
+		items[i] = object{"orderItemId": item.ID, "quantity": item.Quantity}
+	}
+	return withoutBlanks(object{
+		"packageReferenceId": p.Reference, "createdTime": stamp(p.Created), "shipTime": stamp(p.ShipDate),
+		"carrier": p.Carrier, "shippingService": p.Service, "trackingNumber": p.TrackingNumber, "packageItems": items,
+	})
+}
+
+var positiveNumber = regexp.MustCompile(`^[1-9]\d{0,19}$`)
+
+func (s *Server) confirmShipment(c call) answer {
+	var request struct {
+		MarketplaceID string
+		PackageDetail struct {
+			PackageReferenceID, CarrierCode, CarrierName, ShippingMethod, TrackingNumber string
+			ShipDate                                                                     time.Time
+			OrderItems                                                                   []struct {
+				OrderItemID string
+				Quantity    int
+			}
+		}
+	}
+	err := c.decode(&request)
+	detail := request.PackageDetail
+	switch {
+	case err != nil:
+		return s.malformed(c, "%v", err)
+	case request.MarketplaceID != MarketplaceID:
+		return s.malformed(c, "marketplaceId %q is not the seller's", request.MarketplaceID)
+	case !positiveNumber.MatchString(detail.PackageReferenceID):
+		return s.malformed(c, "packageReferenceId %q is not a positive number", detail.PackageReferenceID)
+	case detail.CarrierCode == "" || detail.TrackingNumber == "" || detail.ShipDate.IsZero() || len(detail.OrderItems) == 0:
+		return s.malformed(c, "carrierCode, trackingNumber, shipDate and orderItems are all required")
+	}
+	confirmation := Confirmation{
+		At: c.now, Submitted: c.now, Reference: detail.PackageReferenceID, CarrierCode: detail.CarrierCode, CarrierName: detail.CarrierName,
+		Service: detail.ShippingMethod, TrackingNumber: detail.TrackingNumber, ShipDate: detail.ShipDate,
+	}
+	for _, item := range detail.OrderItems {
+		if item.Quantity < 1 {
+			return s.malformed(c, "item %q has no quantity", item.OrderItemID)
+		}
+		confirmation.Items = append(confirmation.Items, Item{ID: item.OrderItemID, Quantity: item.Quantity})
+	}
+	if refused := s.confirm(c.PathValue("id"), confirmation); refused != nil {
+		return apiError(http.StatusBadRequest, "InvalidInput", refused.reason)
+	}
+	return answer{status: http.StatusNoContent}
+}

@@ -1,0 +1,145 @@
+// Package amazonsim is a marketplace behind the Selling Partner API's wire protocol, for tests and the demo.
+//
+// It shares no wire types with the client or the feed's writer, so that a mistake in one is not mirrored here.
+// It starts no goroutine: each use first carries out whatever has fallen due, stamped with the time when it did.
+package amazonsim
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/despatchfeed/despatch/internal/sandbox"
+)
+
+// The only account that the simulator knows, and where it issues tokens.
+const (
+	SellerID      = "A1EXAMPLESELLER"
+	MarketplaceID = "A1F83G8C2ARO7P"
+	ClientID      = "amzn1.application-oa2-client.sandbox"
+	ClientSecret  = "sandbox-client-secret"
+	RefreshToken  = "Atzr|sandbox-refresh-token"
+	TokenPath     = "/auth/o2/token"
+)
+
+// Settings is how the marketplace behaves. The zero value is healthy and instant, under the published rate limits.
+type Settings struct {
+	NoRateLimits bool
+
+	// A feed is IN_QUEUE for QueueTime, and until the one before has ended; then IN_PROGRESS for ProcessTime.
+	QueueTime, ProcessTime time.Duration
+	// Stuck, if InQueue or InProgress, keeps every feed from getting past that status.
+	Stuck FeedStatus
+	// Outcome decides the fate of the nth feed, counting from 1. It must not call the Server.
+	Outcome func(n int) Outcome
+	// ListLag is how long getFeeds takes to show a new feed.
+	ListLag time.Duration
+
+	// OrderLag is how long an order takes to show a confirmation.
+	OrderLag time.Duration
+	// RefuseRepeats makes a feed message for what is already shipped an error. Otherwise it overwrites the tracking.
+	RefuseRepeats bool
+	// InventOrders places an unshipped order when a well-formed number is first mentioned.
+	InventOrders bool
+	// ExtraCarriers are accepted beside the usual codes.
+	ExtraCarriers []string
+
+	// TokenLife is an hour if zero.
+	TokenLife time.Duration
+	// SecretRevoked refuses token exchanges with invalid_client. Tokens already issued last until ExpireTokens.
+	SecretRevoked bool
+	// SecretOverdue issues tokens, but refuses every API call with a 403.
+	SecretOverdue bool
+}
+
+// A Server is the token service, the API and the document store, on whatever host it is asked as.
+type Server struct {
+	// Faults knows calls by the API's names, and as token, upload and download.
+	Faults sandbox.Faults
+	mux    *http.ServeMux
+
+	mu         sync.Mutex
+	settings   Settings
+	changed    time.Time // when the settings last did
+	tokens     map[string]time.Time
+	limiters   map[string]*rate.Limiter
+	throttled  int
+	violations []string
+	orders     []*order // as placed
+	byNumber   map[string]*order
+	documents  map[string]*document
+	feeds      []*feed // as created
+	feedsEnded int     // how many at the front of feeds need no more work
+	idleSince  time.Time
+}
+
+// New returns a marketplace with no orders.
+func New(settings Settings) *Server {
+	s := &Server{
+		settings: settings, tokens: map[string]time.Time{}, limiters: map[string]*rate.Limiter{},
+		byNumber: map[string]*order{}, documents: map[string]*document{},
+	}
+	s.route()
+	return s
+}
+
+// lock takes the lock and brings the marketplace up to the time that it returns.
+func (s *Server) lock() time.Time {
+	s.mu.Lock()
+	now := time.Now()
+	s.advance(now)
+	return now
+}
+
+// Change alters the settings from now on.
+func (s *Server) Change(change func(*Settings)) {
+	now := s.lock()
+	defer s.mu.Unlock()
+	s.changed = now
+	change(&s.settings)
+}
+
+// ExpireTokens ends the life of every access token issued so far.
+func (s *Server) ExpireTokens() {
+	s.lock()
+	defer s.mu.Unlock()
+	clear(s.tokens)
+}
+
+// Drain empties an operation's rate limit, as another program on the same account might.
+func (s *Server) Drain(op string) {
+	now := s.lock()
+	defer s.mu.Unlock()
+	old := s.limiters[op]
+	if old == nil {
+		panic("amazonsim: no rate limit for " + op)
+	}
+	s.limiters[op] = rate.NewLimiter(old.Limit(), old.Burst())
+	s.limiters[op].AllowN(now, old.Burst())
+}
+
+// Throttled counts the calls that the rate limits have refused.
+func (s *Server) Throttled() int {
+	s.lock()
+	defer s.mu.Unlock()
+	return s.throttled
+}
+
+// Violations lists the first thousand things seen that no correct client would send.
+func (s *Server) Violations() []string {
+	s.lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.violations)
+}
+
+func (s *Server) violate(format string, args ...any) {
+	if len(s.violations) < 1000 {
+		s.violations = append(s.violations, fmt.Sprintf(format, args...))
+	}
+}
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
