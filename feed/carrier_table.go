@@ -49,11 +49,8 @@ var knownCarriers = []carrier{
 	{code: "Amazon Shipping", openers: []string{"amazonshipping", "shipwithamazon"}, initials: []string{"swa"}},
 
 	{code: "Aramex", names: []string{"aramex"}},
-	{code: "Australia Post", openers: []string{"australiapost", "auspost"}, doubt: doubtS10},
 	{code: "Canada Post", openers: []string{"canadapost", "postescanada"}, doubt: doubtS10},
-	{code: "China Post", openers: []string{"chinapost"}, doubt: doubtS10},
 	{code: "Chronopost", names: []string{"chronopost"}},
-	{code: "Correos", openers: []string{"correos"}},
 	{code: "Deutsche Post", names: []string{"deutschepost"}, doubt: doubtS10},
 	{code: "DHL Global Mail", family: "DHL", names: []string{"dhlglobalmail"}},
 	{code: "Fastway", openers: []string{"fastway"}},

@@ -32,6 +32,10 @@ type Config struct {
 	Calendar     *schedule.Calendar `yaml:"-"`
 	CarrierTable *feed.Carriers     `yaml:"-"`
 	Reader       *feed.Reader       `yaml:"-"`
+
+	// Where the settings came from, for errors.
+	file  string
+	lines map[string]int
 }
 
 // Queue says where the messages are and how they are drained.

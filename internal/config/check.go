@@ -1,0 +1,234 @@
+package config
+
+import (
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/schedule"
+)
+
+const (
+	// sqsRetentionDays is the longest that a message can wait, and so come back as a repeat.
+	sqsRetentionDays = 14
+	// historyMarginDays also brings the least history up to the 30 days of the late rate.
+	historyMarginDays = 16
+)
+
+var (
+	bucketName = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
+	topicARN   = regexp.MustCompile(`^arn:aws[a-z-]*:sns:[a-z0-9-]+:\d+:[\w.-]+$`)
+	sellerID   = regexp.MustCompile(`^[!-~]{0,50}$`)
+	regionName = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d+$`)
+)
+
+// check reports all that is wrong, and sets the derived fields.
+func (c *Config) check(p *problems) {
+	zone := loadZone(p, "timezone", c.Timezone)
+	c.checkLedger(p)
+	c.Queue.check(p)
+	c.Amazon.check(p)
+	c.Feed.check(p)
+	c.Alerts.check(p)
+	c.checkDays(p)
+	c.checkSources(p, zone)
+	c.buildCalendar(p, zone)
+	c.buildReader(p, zone)
+	_, port, err := net.SplitHostPort(c.Listen)
+	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
+		p.add("listen", "must be an address and a port, such as 127.0.0.1:8480")
+	}
+}
+
+// RequireServices checks that the settings which reach the queue and Amazon have been filled in.
+func (c *Config) RequireServices() error {
+	p := &problems{lines: c.lines}
+	for _, s := range []struct{ key, value, placeholder, want string }{
+		{"queue.url", c.Queue.URL, placeholderQueueURL, "the URL of the SQS queue that the warehouse writes to"},
+		{"amazon.seller_id", c.Amazon.SellerID, placeholderSellerID, "the merchant token that Seller Central shows"},
+		{"amazon.client_id", c.Amazon.ClientID, placeholderClientID, "the client id of your Selling Partner application"},
+		{"amazon.marketplace_id", c.Amazon.MarketplaceID, "", "the marketplace's id, which is A1F83G8C2ARO7P for the UK"},
+	} {
+		switch s.value {
+		case "":
+			p.add(s.key, "is missing; set it to %s", s.want)
+		case s.placeholder:
+			p.add(s.key, "is still the placeholder; set it to %s", s.want)
+		}
+	}
+	return p.err(c.file)
+}
+
+// loadZone falls back on UTC, so that the other checks can go on.
+func loadZone(p *problems, key, name string) *time.Location {
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "" || name == "Local" {
+		p.add(key, "is %q, which is not a time zone; use a name such as Europe/London", name)
+		return time.UTC
+	}
+	return zone
+}
+
+func (c *Config) checkLedger(p *problems) {
+	c.Ledger, _ = sqlitePath(c.Ledger)
+	switch {
+	case isPostgres(c.Ledger):
+		checkDatabaseURL(p, "ledger", c.Ledger)
+	case c.Ledger == "" || c.Ledger == ":memory:" || strings.Contains(c.Ledger, "://") || strings.Contains(c.Ledger, "password="):
+		p.add("ledger", "must be the path of a file, or a postgres:// URL")
+	case c.LedgerPasswordFile != "":
+		p.add("ledger_password_file", "is only for a postgres:// ledger; remove it")
+	}
+}
+
+func isPostgres(location string) bool {
+	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
+}
+
+// checkDatabaseURL never shows the URL, which may hold a password.
+func checkDatabaseURL(p *problems, key, location string) {
+	if _, err := url.Parse(location); err != nil {
+		p.add(key, "is not a valid URL; write it like SCHEME://USER@HOST:PORT/DATABASE, and give the password in a file or the environment")
+	}
+}
+
+func isWebURL(s string) bool {
+	u, err := url.Parse(s)
+	return err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Hostname() != ""
+}
+
+// checkWebURL never shows the URL: that of a webhook is a secret.
+func checkWebURL(p *problems, key, value string) {
+	if value != "" && !isWebURL(value) {
+		p.add(key, "must be a URL that begins https:// or http://")
+	}
+}
+
+func (q Queue) check(p *problems) {
+	for key, value := range map[string]string{"queue.url": q.URL, "queue.dead_letter_url": q.DeadLetterURL} {
+		if u, _ := url.Parse(value); value != "" && (!isWebURL(value) || strings.Trim(u.Path, "/") == "") {
+			p.add(key, "must be a queue's URL, not its name or ARN, such as https://sqs.eu-west-2.amazonaws.com/123456789012/despatches")
+		}
+	}
+	if q.URL != "" && strings.TrimRight(q.URL, "/") == strings.TrimRight(q.DeadLetterURL, "/") {
+		p.add("queue.dead_letter_url", "is the queue itself, so unreadable messages would go round for ever; name another queue")
+	}
+	switch {
+	case q.Wait < time.Second || q.Wait > 20*time.Second || q.Wait%time.Second != 0:
+		p.add("queue.wait", "must be whole seconds from 1s to 20s: SQS allows no more, and a short poll can miss messages")
+	case q.MaxDrain/q.Wait < time.Duration(q.EmptyPolls):
+		p.add("queue.max_drain", "must allow for %d empty polls of %s, or no drain could see that the queue is empty", q.EmptyPolls, q.Wait)
+	}
+	if q.EmptyPolls < 2 {
+		p.add("queue.empty_polls", "must be at least 2: one empty reply does not prove an empty queue")
+	}
+	if q.Visibility < 2*time.Second || q.Visibility > 12*time.Hour {
+		p.add("queue.visibility", "must be from 2s, which leaves time to extend it, to SQS's limit of 12h")
+	}
+	for i, bucket := range q.PayloadBuckets {
+		if !bucketName.MatchString(bucket) {
+			p.add(entryKey("queue.payload_buckets", i), "must be a bucket's bare name, with no s3://, path or wildcard")
+		}
+	}
+}
+
+// Region is the AWS region in the host of the queue's URL, or "" if it names none.
+func (q Queue) Region() string {
+	u, err := url.Parse(q.URL)
+	if err != nil {
+		return ""
+	}
+	labels := strings.Split(strings.ToLower(u.Hostname()), ".")
+	for i, label := range labels {
+		// sqs.REGION.amazonaws.com and its private forms, or the older REGION.queue.amazonaws.com.
+		current := i > 0 && (labels[i-1] == "sqs" || labels[i-1] == "sqs-fips")
+		if regionName.MatchString(label) && (current || slices.Index(labels, "queue") == i+1) {
+			return label
+		}
+	}
+	return ""
+}
+
+func (a Amazon) check(p *problems) {
+	if !sellerID.MatchString(a.SellerID) {
+		p.add("amazon.seller_id", "must be the merchant token, which has no spaces and at most 50 characters")
+	}
+	if a.SellerID != "" && a.SellerID == a.MarketplaceID {
+		p.add("amazon.seller_id", "is the marketplace's id; set it to the merchant token that Seller Central shows")
+	}
+	checkWebURL(p, "amazon.endpoint", a.Endpoint)
+	checkWebURL(p, "amazon.token_url", a.TokenURL)
+}
+
+func (f Feed) check(p *problems) {
+	if f.Poll <= 0 {
+		p.add("feed.poll", "must be more than 0s")
+	}
+	if f.Settle <= 0 {
+		p.add("feed.settle", "must be more than 0s, or a confirmation that has yet to show would be sent again")
+	}
+	switch {
+	case f.Wait <= 0 || f.Wait >= 12*time.Hour:
+		p.add("feed.wait", "must be more than 0s, and under the 12h for which SQS lets a message be held")
+	case f.Poll >= f.Wait:
+		p.add("feed.poll", "(%s) must be shorter than feed.wait (%s), or a run ends before it sees the report", f.Poll, f.Wait)
+	}
+}
+
+func (a Alerts) check(p *problems) {
+	checkWebURL(p, "alerts.webhook_url", a.WebhookURL)
+	checkWebURL(p, "alerts.heartbeat_url", a.HeartbeatURL)
+	if a.SNSTopicARN != "" && !topicARN.MatchString(a.SNSTopicARN) {
+		p.add("alerts.sns_topic_arn", "must be a topic's ARN, such as arn:aws:sns:eu-west-2:123456789012:despatch-alerts")
+	}
+}
+
+func (c *Config) checkDays(p *problems) {
+	least := max(c.Reconcile.LookbackDays, sqsRetentionDays) + historyMarginDays
+	switch {
+	case c.Reconcile.LookbackDays < 0 || c.Reconcile.LookbackDays > 365:
+		p.add("reconcile.lookback_days", "must be from 0 to 365")
+	case c.History.KeepDays < least || c.History.KeepDays > 36500:
+		p.add("history.keep_days", "must be from %d to 36500: the ledger has to outlast reconcile.lookback_days and SQS's %d days, or an old record would look new",
+			least, sqsRetentionDays)
+	}
+}
+
+func (c *Config) buildCalendar(p *problems, zone *time.Location) {
+	// Each part is tried alone first, so that its fault is given its own line.
+	for i, expression := range c.Schedule.Runs {
+		_, err := schedule.NewCalendar(zone, []string{expression}, nil, "24:00")
+		p.addError(entryKey("schedule.runs", i), err)
+	}
+	for i, expression := range c.Schedule.Reconcile {
+		_, err := schedule.NewCalendar(zone, nil, []string{expression}, "24:00")
+		p.addError(entryKey("schedule.reconcile", i), err)
+	}
+	_, err := schedule.NewCalendar(zone, nil, nil, c.Reconcile.CutOff)
+	p.addError("reconcile.cut_off", err)
+	c.Calendar, _ = schedule.NewCalendar(zone, c.Schedule.Runs, c.Schedule.Reconcile, c.Reconcile.CutOff)
+}
+
+func (c *Config) buildReader(p *problems, zone *time.Location) {
+	rules := make(map[string]feed.CarrierRule, len(c.Carriers))
+	for name, rule := range c.Carriers {
+		rules[name] = feed.CarrierRule(rule)
+		if rule.Name != "" && rule.Code != "" && !strings.EqualFold(rule.Code, "Other") && !strings.EqualFold(rule.Code, rule.Name) {
+			p.add("carriers."+name+".name", "is sent only with the code Other; remove it, or change the code")
+		}
+	}
+	var err error
+	if c.CarrierTable, err = feed.NewCarriers(rules); p.addError("carriers", err) {
+		c.CarrierTable, _ = feed.NewCarriers(nil)
+	}
+	_, err = feed.NewReader(c.CarrierTable, c.Message.Fields, nil, zone)
+	p.addError("message.fields", err)
+	_, err = feed.NewReader(c.CarrierTable, nil, c.Message.Keep, zone)
+	p.addError("message.keep", err)
+	c.Reader, _ = feed.NewReader(c.CarrierTable, c.Message.Fields, c.Message.Keep, zone)
+}

@@ -1,0 +1,116 @@
+package config
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// maxFileBytes bounds the configuration and each secret, so that a wrong path is refused at once.
+const maxFileBytes = 1 << 20
+
+func defaults() *Config {
+	return &Config{
+		Timezone:  "Europe/London",
+		Ledger:    "despatch.db",
+		Queue:     Queue{Wait: 20 * time.Second, EmptyPolls: 2, Visibility: 5 * time.Minute, MaxDrain: 5 * time.Minute},
+		Amazon:    Amazon{MarketplaceID: "A1F83G8C2ARO7P"},
+		Feed:      Feed{Wait: 45 * time.Minute, Poll: 15 * time.Second, Settle: 10 * time.Minute},
+		Reconcile: Reconcile{LookbackDays: 3, CutOff: "24:00"},
+		Schedule: Schedule{
+			Runs:      []string{"30 17 * * *", "30 21 * * *"},
+			Reconcile: []string{"0 23 * * *", "40 23 * * *"},
+		},
+		History: History{KeepDays: 400},
+		Listen:  "127.0.0.1:8480",
+	}
+}
+
+// Default is what an empty file in the working directory gives.
+func Default() *Config {
+	c, err := Parse(nil, "")
+	if err != nil {
+		panic(err) // The defaults are constants, and the time zones are built in.
+	}
+	return c
+}
+
+// Load reads and checks a file. It leaves the presence of the queue and Amazon settings to
+// [Config.RequireServices], and reads no secret. Every error is an [*Error].
+func Load(path string) (*Config, error) {
+	text, err := readFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errorf("there is no configuration at %s; write one with `despatch init`, or name yours with --config", path)
+	}
+	if err != nil {
+		return nil, errorf("the configuration at %s cannot be read (%v); check the file, or name another with --config", path, err)
+	}
+	dir := filepath.Dir(path)
+	if absolute, err := filepath.Abs(dir); err == nil {
+		dir = absolute
+	}
+	return parse(text, dir, path)
+}
+
+// Parse is [Load] for text that is already in hand. Relative paths start at dir.
+func Parse(text []byte, dir string) (*Config, error) { return parse(text, dir, "") }
+
+func parse(text []byte, dir, file string) (*Config, error) {
+	c := defaults()
+	c.file, c.lines = file, map[string]int{}
+	p := &problems{lines: c.lines}
+	if decode(text, c, p) {
+		c.check(p)
+	}
+	if err := p.err(file); err != nil {
+		return nil, err
+	}
+	c.anchorPaths(dir)
+	return c, nil
+}
+
+// readFile's error leaves out the path, which may be a secret that was put in the wrong place.
+func readFile(path string) (text []byte, err error) {
+	f, err := os.Open(path)
+	if err == nil {
+		defer f.Close()
+		text, err = io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, pathErr.Err
+	}
+	if len(text) > maxFileBytes {
+		return nil, errors.New("it is over 1 MiB")
+	}
+	return text, err
+}
+
+func (c *Config) anchorPaths(dir string) {
+	anchor := func(paths ...*string) {
+		for _, path := range paths {
+			if *path != "" && !filepath.IsAbs(*path) && !strings.Contains(*path, "://") {
+				*path = filepath.Join(dir, *path)
+			}
+		}
+	}
+	anchor(&c.Ledger, &c.LedgerPasswordFile, &c.ListenPasswordFile, &c.Amazon.ClientSecretFile, &c.Amazon.RefreshTokenFile,
+		&c.Alerts.WebhookURLFile, &c.Alerts.HeartbeatURLFile)
+	for i := range c.Warehouse {
+		s := &c.Warehouse[i]
+		anchor(&s.File, &s.PasswordFile)
+		if path, ok := sqlitePath(s.SQL); ok {
+			anchor(&path)
+			s.SQL = "sqlite:" + path
+		}
+	}
+}
+
+// sqlitePath also takes sqlite://PATH, which other tools have made a habit.
+func sqlitePath(location string) (string, bool) {
+	path, ok := strings.CutPrefix(location, "sqlite:")
+	return strings.TrimPrefix(path, "//"), ok
+}

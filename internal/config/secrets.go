@@ -1,0 +1,120 @@
+package config
+
+import (
+	"errors"
+	"net"
+	"net/url"
+	"os"
+	"strings"
+)
+
+// A secret comes from a file if one is configured, and otherwise from the environment.
+// It is read at each use, so that it can be rotated without a restart.
+type secret struct {
+	fileKey, file string
+	env           string
+}
+
+// read returns "" only if neither is set. Its errors name the key and not the path, in case the secret was put there.
+func (s secret) read() (string, error) {
+	if s.file == "" {
+		return strings.TrimSpace(os.Getenv(s.env)), nil
+	}
+	text, err := readFile(s.file)
+	if err != nil {
+		return "", errorf("the file named by %s cannot be read (%v); check its path and permissions", s.fileKey, err)
+	}
+	value := strings.TrimSpace(strings.TrimPrefix(string(text), "\uFEFF"))
+	if value == "" {
+		return "", errorf("the file named by %s is empty; put the secret in it", s.fileKey)
+	}
+	return value, nil
+}
+
+func (s secret) require(what string) (string, error) {
+	value, err := s.read()
+	if err == nil && value == "" {
+		err = errorf("%s is missing; set %s, or %s", what, s.env, s.fileKey)
+	}
+	return value, err
+}
+
+// Secrets reads the application's client secret and the seller's refresh token.
+func (a Amazon) Secrets() (clientSecret, refreshToken string, err error) {
+	clientSecret, secretErr := secret{"amazon.client_secret_file", a.ClientSecretFile, "DESPATCH_AMAZON_CLIENT_SECRET"}.require("Amazon's client secret")
+	refreshToken, tokenErr := secret{"amazon.refresh_token_file", a.RefreshTokenFile, "DESPATCH_AMAZON_REFRESH_TOKEN"}.require("Amazon's refresh token")
+	var p problems
+	for _, err := range []error{secretErr, tokenErr} {
+		if e, ok := errors.AsType[*Error](err); ok {
+			p.list = append(p.list, e.Problems...)
+		}
+	}
+	if err := p.err(""); err != nil {
+		return "", "", err
+	}
+	return clientSecret, refreshToken, nil
+}
+
+// LedgerLocation is the ledger's path, or its URL with the password put in. It must not be shown.
+func (c *Config) LedgerLocation() (string, error) {
+	if !isPostgres(c.Ledger) {
+		return c.Ledger, nil
+	}
+	password, err := secret{"ledger_password_file", c.LedgerPasswordFile, "DESPATCH_LEDGER_PASSWORD"}.read()
+	if err != nil {
+		return "", err
+	}
+	if password == "" {
+		return c.Ledger, nil
+	}
+	u, err := url.Parse(c.Ledger)
+	if err != nil {
+		return "", errorf("ledger is not a valid URL; write it like postgres://USER@HOST:PORT/DATABASE")
+	}
+	u.User = url.UserPassword(u.User.Username(), password)
+	// One in the query would win.
+	if query := u.Query(); query.Has("password") {
+		query.Del("password")
+		u.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
+	}
+	return u.String(), nil
+}
+
+// ListenPassword guards the status page. It may be "" only if the page listens on loopback.
+func (c *Config) ListenPassword() (string, error) {
+	s := secret{"listen_password_file", c.ListenPasswordFile, "DESPATCH_LISTEN_PASSWORD"}
+	if host, _, _ := net.SplitHostPort(c.Listen); strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback() {
+		return s.read()
+	}
+	return s.require("other machines can reach listen (" + c.Listen + "), and its password")
+}
+
+// Password is the database password from password_file or password_env, or "" if neither is configured.
+func (s Source) Password() (string, error) {
+	password, err := secret{"a warehouse's password_file", s.PasswordFile, s.PasswordEnv}.read()
+	if err == nil && password == "" && s.PasswordEnv != "" {
+		err = errorf("%s, which a warehouse's password_env names, is not set; set it, or use password_file", s.PasswordEnv)
+	}
+	return password, err
+}
+
+// Webhook is the URL that alerts are posted to, or "" if there is none. It must not be shown.
+func (a Alerts) Webhook() (string, error) {
+	return secretURL("alerts.webhook_url_file", a.WebhookURLFile, a.WebhookURL)
+}
+
+// Heartbeat is the URL that is called after finished work, or "" if there is none. It must not be shown.
+func (a Alerts) Heartbeat() (string, error) {
+	return secretURL("alerts.heartbeat_url_file", a.HeartbeatURLFile, a.HeartbeatURL)
+}
+
+func secretURL(fileKey, file, configured string) (string, error) {
+	if file == "" {
+		return configured, nil
+	}
+	value, err := secret{fileKey: fileKey, file: file}.read()
+	if err == nil && !isWebURL(value) {
+		return "", errorf("the file named by %s must hold one URL that begins https:// or http://", fileKey)
+	}
+	return value, err
+}
