@@ -1,0 +1,51 @@
+package ledger
+
+import (
+	"time"
+
+	"github.com/despatchfeed/despatch/feed"
+)
+
+// unsettled must be spelt as in the parcel_unsettled index, or SQLite will not use it.
+const unsettled = `state <> 'confirmed' AND state <> 'closed'`
+
+// OrdersIn lists the orders that have a parcel in a state: Owed, Sent or Refused.
+func (l *Ledger) OrdersIn(state State) ([]string, error) {
+	return l.texts(`SELECT order_number FROM parcel WHERE `+unsettled+` AND state = $1 GROUP BY attempt_id, order_number`, string(state))
+}
+
+// UnsettledOrders lists the orders with a parcel that is neither confirmed nor closed. One may be listed twice.
+func (l *Ledger) UnsettledOrders() ([]string, error) {
+	return l.texts(`SELECT order_number FROM parcel WHERE ` + unsettled)
+}
+
+// CountUnsettled returns the number of parcels that are owed, sent and refused.
+func (l *Ledger) CountUnsettled() (map[State]int, error) {
+	type row struct {
+		state State
+		n     int
+	}
+	rows, err := list(l, func(r *row) []any { return []any{(*string)(&r.state), &r.n} },
+		`SELECT state, COUNT(*) FROM parcel WHERE `+unsettled+` GROUP BY state`)
+	counts := map[State]int{}
+	for _, r := range rows {
+		counts[r.state] = r.n
+	}
+	return counts, err
+}
+
+// OrdersDespatched lists the orders of this marketplace with a parcel that left in [from, to).
+func (l *Ledger) OrdersDespatched(from, to time.Time) ([]string, error) {
+	return l.texts(`SELECT order_number FROM parcel WHERE despatched_at >= $1 AND despatched_at < $2 AND closure <> $3`,
+		ms(from), ms(to), string(OtherChannel))
+}
+
+// OrdersInTrouble lists the orders that have an open problem.
+func (l *Ledger) OrdersInTrouble() ([]string, error) {
+	return l.texts(`SELECT order_number FROM problem WHERE closed_at = 0 AND id = order_number`)
+}
+
+// OrdersTracked lists the orders that have, or had, a tracking number.
+func (l *Ledger) OrdersTracked(trackingNumber string) ([]string, error) {
+	return l.texts(`SELECT order_number FROM parcel WHERE identity = $1 ORDER BY order_number`, feed.TrackingKey(trackingNumber))
+}

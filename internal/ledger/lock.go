@@ -1,0 +1,150 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/despatchfeed/despatch/internal/plain"
+)
+
+// ErrLockLost is the cause with which a lock's context ends when its connection does.
+var ErrLockLost = errors.New("the connection that held the ledger's lock was lost")
+
+// A BusyError says who holds the lock.
+type BusyError struct{ Holder string }
+
+func (e *BusyError) Error() string {
+	if e.Holder == "" {
+		return "another despatch command holds the lock"
+	}
+	return "the lock is held by despatch " + e.Holder
+}
+
+// IsBusy reports whether err says that another command holds the lock.
+func IsBusy(err error) bool {
+	_, is := errors.AsType[*BusyError](err)
+	return is
+}
+
+// Lock takes the lock that lets one command at a time receive, send and change parcels, or returns a
+// [*BusyError] at once. The context returned ends if the lock is lost. A killed process leaves no lock behind.
+func (l *Ledger) Lock(ctx context.Context, verb string, now time.Time) (held context.Context, release func(), err error) {
+	host, _ := os.Hostname()
+	holder := fmt.Sprintf("%s since %s (pid %d on %s)", verb, now.Format("2006-01-02 15:04:05 MST"), os.Getpid(), host)
+	if l.path == "" {
+		return l.lockServer(ctx, holder)
+	}
+	release, err = l.lockFile(holder)
+	return ctx, release, err
+}
+
+func (l *Ledger) lockFile(holder string) (release func(), err error) {
+	lock := flock.New(l.path + ".lock")
+	locked, err := lock.TryLock()
+	if err != nil {
+		return nil, l.failure(err)
+	}
+	if !locked {
+		other, _ := os.ReadFile(lock.Path())
+		return nil, &BusyError{plain.Text(string(other))}
+	}
+	_ = os.WriteFile(lock.Path(), []byte(holder), 0o600) // only a courtesy: a full disk must not stop us here
+	return func() { _ = lock.Close() }, nil
+}
+
+const (
+	// lockClass and the id of the parcel table name the advisory lock, so ledgers in different schemas do not meet.
+	lockClass = 0x64737074
+	lockID    = `'parcel'::regclass::oid`
+
+	// A holder that is cut off stops within pulse and pulseTimeout, well before the server hands its lock on.
+	pulse        = time.Second
+	pulseTimeout = 5 * time.Second
+	dropSilent   = `SELECT set_config(name, '30s', false) FROM pg_settings
+		WHERE name IN ('idle_session_timeout', 'idle_in_transaction_session_timeout', 'tcp_user_timeout', 'tcp_keepalives_idle')`
+)
+
+// A session is the one PostgreSQL connection on which the lock is held.
+type session struct {
+	conn *sql.Conn
+	turn chan struct{}
+}
+
+func (s *session) use(limit time.Duration, do func(context.Context) error) error {
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	return do(ctx)
+}
+
+// discard closes the connection instead of returning it to the pool with its settings.
+func (s *session) discard() {
+	_ = s.conn.Raw(func(any) error { return driver.ErrBadConn })
+}
+
+func (l *Ledger) lockServer(ctx context.Context, holder string) (context.Context, func(), error) {
+	s := &session{turn: make(chan struct{}, 1)}
+	if err := s.use(serverTimeout, func(ctx context.Context) error { return s.acquire(ctx, l.db, holder) }); err != nil {
+		if IsBusy(err) {
+			return nil, nil, err
+		}
+		return nil, nil, l.failure(err)
+	}
+	l.session.Store(s)
+
+	held, lose := context.WithCancelCause(ctx)
+	stop, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for s.use(pulseTimeout, s.conn.PingContext) == nil {
+			select {
+			case <-stop:
+				return
+			case <-time.After(pulse):
+			}
+		}
+		lose(ErrLockLost)
+	}()
+	return held, func() {
+		close(stop)
+		<-stopped
+		l.session.Store(nil)
+		// Closing alone would free the lock too, but not before this returns.
+		_ = s.use(pulseTimeout, func(ctx context.Context) error {
+			return conn{ctx: ctx, db: s.conn}.exec(`SELECT pg_advisory_unlock_all()`)
+		})
+		s.discard()
+		lose(nil)
+	}, nil
+}
+
+func (s *session) acquire(ctx context.Context, db *sql.DB, holder string) (err error) {
+	if s.conn, err = db.Conn(ctx); err != nil {
+		return err
+	}
+	c := conn{ctx: ctx, db: s.conn}
+	var locked bool
+	err = c.scan(`SELECT pg_try_advisory_lock($1, `+lockID+`::int)`, []any{lockClass}, &locked)
+	if err == nil && !locked {
+		busy := &BusyError{}
+		_ = c.scan(`SELECT application_name FROM pg_locks JOIN pg_stat_activity USING (pid)
+			WHERE locktype = 'advisory' AND classid = $1 AND objid = `+lockID+` AND datname = current_database()`, []any{lockClass}, &busy.Holder)
+		_ = s.conn.Close()
+		return busy
+	}
+	if err == nil {
+		err = errors.Join(c.exec(`SELECT set_config('application_name', $1, false)`, holder), c.exec(dropSilent))
+	}
+	if err != nil {
+		s.discard()
+	}
+	return err
+}

@@ -1,0 +1,179 @@
+package ledger
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/plain"
+)
+
+// maxReason bounds text that comes from outside.
+const maxReason = 1000
+
+// An Order is all that the ledger knows of one order. Its methods are the state rules;
+// what they change is kept only inside [Ledger.Update].
+type Order struct {
+	Number  string
+	Parcels []*Parcel
+
+	// Seen is the marketplace's last word on it. Its Status is empty if it was never read.
+	Seen   feed.Order
+	SeenAt time.Time
+	// AuditedAt is when a reconciliation read it as shipped. Any change to a parcel clears it.
+	AuditedAt time.Time
+	// Trouble is the kind of its open problem. An order has at most one, so that it is alerted once.
+	Trouble     ProblemKind
+	DismissedAt time.Time
+
+	now      time.Time
+	dirty    bool
+	moved    bool
+	accepted int
+	events   []*Event
+	raised   *Problem
+	cleared  bool
+}
+
+// Parcel finds a parcel by its identity, or returns nil.
+func (o *Order) Parcel(identity string) *Parcel {
+	return o.find(func(p *Parcel) bool { return p.Identity == identity })
+}
+
+// Has reports whether any parcel is in the state.
+func (o *Order) Has(state State) bool {
+	return o.find(func(p *Parcel) bool { return p.State == state }) != nil
+}
+
+// Settled reports whether nothing remains to be done for any parcel.
+func (o *Order) Settled() bool {
+	return o.find(func(p *Parcel) bool { return !p.State.Settled() }) == nil
+}
+
+// Flagged reports whether this update found that the order needs a person.
+func (o *Order) Flagged() bool { return o.raised != nil }
+
+// NewlyConfirmed counts the parcels that this update confirmed.
+func (o *Order) NewlyConfirmed() int { return o.accepted }
+
+func (o *Order) find(match func(*Parcel) bool) *Parcel {
+	if i := slices.IndexFunc(o.Parcels, match); i >= 0 {
+		return o.Parcels[i]
+	}
+	return nil
+}
+
+// move is the one place where a parcel's state changes, so each change is in the order's history.
+func (o *Order) move(p *Parcel, to State, reason string) {
+	p.State, p.Reason, p.ChangedAt, p.dirty = to, plain.Clip(plain.Text(reason), maxReason), o.now, true
+	p.Closure, p.ReplacedBy, p.Route, p.AttemptID = "", "", "", ""
+	o.moved = true
+	if !o.AuditedAt.IsZero() {
+		o.AuditedAt, o.dirty = time.Time{}, true
+	}
+	o.note(p.Identity, string(to), reason)
+}
+
+func (o *Order) note(identity, what, detail string) {
+	o.events = append(o.events, &Event{
+		OrderNumber: o.Number, At: o.now, Identity: identity, What: what, Detail: plain.Clip(plain.Text(detail), maxReason),
+	})
+}
+
+func (o *Order) confirm(p *Parcel, at time.Time, how string) {
+	o.move(p, Confirmed, how)
+	o.accepted++
+	if p.ConfirmedAt.IsZero() {
+		p.ConfirmedAt = at
+	}
+}
+
+func (o *Order) close(p *Parcel, why Closure, reason string) {
+	o.move(p, Closed, reason)
+	p.Closure = why
+}
+
+func (o *Order) refuse(p *Parcel, kind ProblemKind, reason string) {
+	o.move(p, Refused, reason)
+	o.Flag(kind, reason)
+}
+
+func (o *Order) closeAsShippedElsewhere(p *Parcel) {
+	reason := "the marketplace shows " + strings.Join(o.Seen.TrackingNumbers(), ", ") + ", and the warehouse gave " + p.TrackingNumber
+	o.close(p, ShippedElsewhere, reason)
+	o.Flag(TrackingDiffers, reason)
+}
+
+// Flag opens the order's problem, or brings it up to date. A dismissed order has none.
+func (o *Order) Flag(kind ProblemKind, detail string) {
+	if !o.DismissedAt.IsZero() {
+		return
+	}
+	if o.Trouble != kind {
+		o.note("", "needs a person", string(kind)+": "+detail)
+	}
+	o.Trouble, o.dirty, o.cleared = kind, true, false
+	o.raised = &Problem{ID: o.Number, Kind: kind, OrderNumber: o.Number, Detail: detail, Deadline: o.Seen.Deadline}
+}
+
+// Clear closes the order's problem.
+func (o *Order) Clear() {
+	if o.Trouble != "" {
+		o.note("", "problem closed", string(o.Trouble))
+		o.Trouble, o.dirty, o.cleared, o.raised = "", true, true, nil
+	}
+}
+
+// MarkAudited lets later reconciliations skip the order, if it was read as shipped and nothing is left to do.
+func (o *Order) MarkAudited() {
+	if o.Seen.Status == feed.Shipped && o.Settled() && o.Trouble == "" && o.AuditedAt.IsZero() {
+		o.AuditedAt, o.dirty = o.now, true
+	}
+}
+
+// tidy draws the conclusions that follow from any change.
+func (o *Order) tidy() {
+	if len(o.Parcels) > 1 || len(o.Seen.Items) > 0 {
+		for o.resolveOneShare() {
+		}
+	}
+	if o.moved && o.raised == nil && o.Settled() && o.Has(Confirmed) {
+		o.Clear()
+	}
+}
+
+// resolveOneShare deals with the first owed parcel that can never be sent, and reports whether there was one.
+func (o *Order) resolveOneShare() bool {
+	var carrier *Parcel // a confirmed parcel that stands for the order
+	waiting := false
+	for _, s := range o.shares() {
+		switch {
+		case s.State == Owed && s.mismatch != "":
+			o.refuse(s.Parcel, ParcelRefused, s.mismatch)
+			return true
+		case s.State == Confirmed:
+			carrier = s.Parcel
+		case s.State != Owed || !s.spare:
+			waiting = true
+		case waiting: // it takes the place of an earlier parcel if that is refused
+		case carrier != nil:
+			o.close(s.Parcel, ExtraBox, "an extra box; the order is confirmed with "+carrier.label())
+			return true
+		case len(o.Seen.TrackingNumbers()) > 0 && s.TrackingNumber != "":
+			o.closeAsShippedElsewhere(s.Parcel)
+			return true
+		default:
+			o.confirm(s.Parcel, o.shownSince(s.Parcel), "the marketplace shows its items as shipped")
+			return true
+		}
+	}
+	return false
+}
+
+func (p *Parcel) label() string {
+	if p.TrackingNumber == "" {
+		return "an untracked parcel"
+	}
+	return p.TrackingNumber
+}

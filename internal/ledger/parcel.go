@@ -1,0 +1,140 @@
+package ledger
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/despatchfeed/despatch/feed"
+)
+
+// State is how far a parcel has come.
+type State string
+
+// The states of a parcel.
+const (
+	Owed      State = "owed"      // it left, and the marketplace lacks it
+	Sent      State = "sent"      // in an attempt whose outcome is not known yet
+	Confirmed State = "confirmed" // the marketplace accepted it
+	Refused   State = "refused"   // it needs a person
+	Closed    State = "closed"    // there is nothing to send; Closure says why
+)
+
+// Settled reports whether a parcel's message may be deleted.
+func (s State) Settled() bool { return s == Confirmed || s == Closed }
+
+// Closure is why there is nothing to send.
+type Closure string
+
+// The reasons for closing a parcel.
+const (
+	ExtraBox         Closure = "extra_box"
+	Replaced         Closure = "replaced"
+	ShippedElsewhere Closure = "shipped_elsewhere"
+	OtherChannel     Closure = "other_channel"
+	Dismissed        Closure = "dismissed"
+)
+
+// Source is who said that a parcel left.
+type Source string
+
+// The sources of a parcel.
+const (
+	FromOperator  Source = "operator"
+	FromMessage   Source = "message"
+	FromWarehouse Source = "warehouse"
+	// fromCorrection is a number known only because another replaces it.
+	fromCorrection Source = "correction"
+)
+
+// doubt is lower for the source that is believed over another.
+func (s Source) doubt() int {
+	switch s {
+	case FromOperator:
+		return 0
+	case FromMessage:
+		return 1
+	case FromWarehouse:
+		return 2
+	default:
+		return 3
+	}
+}
+
+// Route marks an owed parcel that does not simply go in the next feed.
+type Route string
+
+// The special routes.
+const (
+	// Rejected by a feed: its order is read, and then it gets one direct confirmation.
+	Rejected Route = "rejected"
+	// Again is sent even if the order shows its number, since that reading may be about to change.
+	Again Route = "again"
+)
+
+// A Key names one parcel.
+type Key struct {
+	OrderNumber string `json:"o"`
+	Identity    string `json:"i"`
+}
+
+// A Parcel is a parcel's record and its progress. Only [Order]'s methods change it.
+type Parcel struct {
+	feed.Parcel
+	Identity string
+	Source   Source
+	Sequence int64
+
+	State      State
+	Closure    Closure
+	ReplacedBy string // an identity
+	Reason     string
+	Route      Route
+	AttemptID  string
+
+	// ShipDate and Lines are what was sent, so that a repeat says the same. No Lines means the whole order.
+	ShipDate time.Time
+	Lines    []feed.Item
+
+	RecordedAt, ChangedAt, SentAt, ConfirmedAt time.Time
+
+	revision int64
+	dirty    bool
+}
+
+// Key names the parcel.
+func (p *Parcel) Key() Key { return Key{p.OrderNumber, p.Identity} }
+
+// Left reports whether the parcel is still a record that something of this order left.
+func (p *Parcel) Left() bool { return p.Closure != Replaced && p.Closure != OtherChannel }
+
+// live parcels share out the order's items.
+func (p *Parcel) live() bool { return p.State != Refused && p.State != Closed }
+
+// wentOut reports whether the marketplace has, or may have, this parcel's number.
+func (p *Parcel) wentOut() bool {
+	return p.State == Sent || !p.ConfirmedAt.IsZero() || p.Closure == Replaced && !p.SentAt.IsZero()
+}
+
+// compareParcels puts first the parcel with the best claim to stand for its order.
+// It does not depend on the order in which messages were received.
+func compareParcels(a, b *Parcel) int {
+	return cmp.Or(
+		trueFirst(a.wentOut(), b.wentOut()),
+		cmp.Compare(a.Source.doubt(), b.Source.doubt()),
+		a.DespatchedAt.Compare(b.DespatchedAt),
+		trueFirst(len(a.Items) > 0, len(b.Items) > 0),
+		cmp.Compare(a.Sequence, b.Sequence),
+		cmp.Compare(a.Identity, b.Identity),
+	)
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	default:
+		return 1
+	}
+}

@@ -1,0 +1,73 @@
+package ledger
+
+import (
+	"time"
+)
+
+// Outcome is how a run or a reconciliation ended.
+type Outcome string
+
+// The outcomes. A pass that is under way, or was killed, has none.
+const (
+	Finished    Outcome = "finished"
+	NeedsPerson Outcome = "needs_person" // finished, and met something that needs a person
+	Unfinished  Outcome = "unfinished"
+)
+
+// Done reports whether the pass needs no repeating.
+func (o Outcome) Done() bool { return o == Finished || o == NeedsPerson }
+
+// A Pass is one run or one reconciliation.
+type Pass struct {
+	ID string
+	// Kind is "run" or "reconcile".
+	Kind string
+	// Day is the date that a reconciliation checked, as 2006-01-02.
+	Day                string
+	StartedAt, EndedAt time.Time
+	Outcome            Outcome
+	Summary            Summary
+}
+
+// A Summary is what a pass did.
+type Summary struct {
+	Received     int `json:"received"`
+	Deleted      int `json:"deleted"`
+	DeadLettered int `json:"dead_lettered"`
+	Released     int `json:"released"`
+	Confirmed    int `json:"confirmed"`
+	// Findings counts a reconciliation's orders by finding.
+	Findings map[string]int `json:"findings,omitempty"`
+	// Causes says why it is unfinished.
+	Causes []string `json:"causes,omitempty"`
+	// Drained is set when everything on the queue reached the ledger, so that a retry need not receive.
+	Drained bool `json:"drained"`
+	// ReceivedNothing marks a retry that left the queue alone.
+	ReceivedNothing bool `json:"received_nothing,omitempty"`
+}
+
+var passes = table[Pass]{
+	name: "pass", keys: 1,
+	columns: []string{"id", "kind", "day", "started_at", "ended_at", "outcome", "summary"},
+	fields: func(p *Pass) []any {
+		return []any{&p.ID, &p.Kind, &p.Day, millis{&p.StartedAt}, millis{&p.EndedAt}, (*string)(&p.Outcome), asJSON(&p.Summary)}
+	},
+}
+
+// SavePass records a pass as it now stands, and gives a new one its ID.
+func (l *Ledger) SavePass(p *Pass) error {
+	if p.ID == "" {
+		p.ID = newID(p.StartedAt)
+	}
+	return l.writeLocked(func(c conn) error { return passes.save(c, p) })
+}
+
+// PassesSince lists the passes that started at or after a time, oldest first.
+func (l *Ledger) PassesSince(since time.Time) ([]Pass, error) {
+	return passes.list(l, `WHERE started_at >= $1 ORDER BY started_at, ended_at, id`, ms(since))
+}
+
+// RecentPasses lists the last n passes, newest first.
+func (l *Ledger) RecentPasses(n int) ([]Pass, error) {
+	return passes.list(l, `ORDER BY started_at DESC, ended_at DESC, id DESC LIMIT $1`, n)
+}

@@ -1,0 +1,128 @@
+package ledger
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/plain"
+)
+
+// ProblemKind says what needs a person. docs/runbook.md has an entry for each.
+type ProblemKind string
+
+// The problems of one order. Those that are also findings are spelt as the findings are.
+const (
+	ParcelRefused   ProblemKind = "refused"
+	Missing         ProblemKind = "missing"
+	TrackingDiffers ProblemKind = "tracking_differs"
+	OrderCancelled  ProblemKind = "cancelled"
+	UnknownOrder    ProblemKind = "unknown_order"
+	NotDespatched   ProblemKind = "not_despatched"
+)
+
+// The other problems.
+const (
+	BadRecord         ProblemKind = "bad_record"
+	UnreadableMessage ProblemKind = "unreadable"
+	FeedStuck         ProblemKind = "feed_stuck"
+	Credentials       ProblemKind = "credentials"
+	Incomplete        ProblemKind = "incomplete"
+	MissedSlot        ProblemKind = "missed_slot"
+	LateRate          ProblemKind = "late_rate"
+	OldMessage        ProblemKind = "old_message"
+)
+
+// A Problem is something that needs a person. While it stays open it is alerted once, and reminded of once.
+type Problem struct {
+	// ID is the order's number for an order's problem.
+	ID          string
+	Kind        ProblemKind
+	OrderNumber string
+	Detail      string
+	// Deadline is when it starts to make an order late; zero if that is not known.
+	Deadline time.Time
+
+	OpenedAt, AlertedAt, RemindedAt, ClosedAt time.Time
+	// Dismissed problems are not opened again until their cause has gone and come back.
+	Dismissed bool
+}
+
+var problems = table[Problem]{
+	name: "problem", keys: 1,
+	columns: []string{"id", "kind", "order_number", "detail", "deadline", "opened_at", "alerted_at", "reminded_at", "closed_at", "dismissed"},
+	fields: func(p *Problem) []any {
+		return []any{&p.ID, (*string)(&p.Kind), &p.OrderNumber, &p.Detail, millis{&p.Deadline},
+			millis{&p.OpenedAt}, millis{&p.AlertedAt}, millis{&p.RemindedAt}, millis{&p.ClosedAt}, &p.Dismissed}
+	},
+}
+
+// ProblemID makes an id, short enough to type, that is the same whenever the same subject is met.
+func ProblemID(prefix, subject string) string {
+	sum := sha256.Sum256([]byte(subject))
+	return prefix + "-" + hex.EncodeToString(sum[:6])
+}
+
+// Raise opens problems that are not one order's, or brings them up to date.
+func (l *Ledger) Raise(now time.Time, found ...Problem) error {
+	return l.write(func(c conn) error {
+		for _, p := range found {
+			if err := c.raise(now, p); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (c conn) raise(now time.Time, p Problem) error {
+	p.OpenedAt, p.Detail = now, plain.Clip(plain.Text(p.Detail), 2*maxReason)
+	_, err := problems.insert(c, `ON CONFLICT (id) DO UPDATE SET
+		kind = excluded.kind, detail = excluded.detail, deadline = excluded.deadline, closed_at = 0,
+		opened_at   = CASE WHEN problem.closed_at = 0 THEN problem.opened_at ELSE excluded.opened_at END,
+		alerted_at  = CASE WHEN problem.closed_at = 0 THEN problem.alerted_at ELSE 0 END,
+		reminded_at = CASE WHEN problem.closed_at = 0 THEN problem.reminded_at ELSE 0 END
+		WHERE NOT problem.dismissed`, &p)
+	return err
+}
+
+// Resolve closes problems, not of one order, whose cause has gone.
+func (l *Ledger) Resolve(now time.Time, ids ...string) error {
+	return l.write(func(c conn) error { return c.resolve(now, ids...) })
+}
+
+func (c conn) resolve(now time.Time, ids ...string) error {
+	for _, id := range ids {
+		if err := c.exec(`UPDATE problem SET closed_at = $1, dismissed = FALSE WHERE id = $2 AND (closed_at = 0 OR dismissed)`, ms(now), id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// OpenProblems lists what needs a person, oldest first.
+func (l *Ledger) OpenProblems() ([]Problem, error) {
+	return problems.list(l, `WHERE closed_at = 0 ORDER BY opened_at, id`)
+}
+
+// Problem returns a problem, open or not. Its ID is empty if there is none.
+func (l *Ledger) Problem(id string) (Problem, error) { return problems.one(l, id) }
+
+// DismissedProblems lists the ids of the dismissed problems of a kind.
+func (l *Ledger) DismissedProblems(kind ProblemKind) ([]string, error) {
+	return l.texts(`SELECT id FROM problem WHERE dismissed AND kind = $1`, string(kind))
+}
+
+// Remind has the open problems whose deadline falls in (now, before] alerted once more, and never again.
+// Those alerted since the reconciliation started have had their last word already.
+func (l *Ledger) Remind(now, started, before time.Time) error {
+	return l.write(func(c conn) error {
+		return c.exec(`UPDATE problem SET
+			reminded_at = CASE WHEN alerted_at > 0 AND alerted_at < $2 THEN $1 ELSE opened_at END,
+			alerted_at  = CASE WHEN alerted_at < $2 THEN 0 ELSE alerted_at END
+			WHERE closed_at = 0 AND reminded_at = 0 AND deadline > $1 AND deadline <= $3`, ms(now), ms(started), ms(before))
+	})
+}
+
+// IsReminder reports whether the problem's next alert is its second.
+func (p Problem) IsReminder() bool { return p.RemindedAt.After(p.OpenedAt) }

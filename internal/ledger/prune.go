@@ -1,0 +1,49 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+)
+
+// Prune deletes history that was settled before a time, and returns the number of orders deleted.
+// An order goes whole or not at all, and nothing unsettled or open ever goes. The caller holds the lock.
+func (l *Ledger) Prune(before time.Time) (int, error) {
+	old, err := l.texts(`
+		SELECT order_number FROM (
+			SELECT order_number FROM parcel WHERE despatched_at < $1
+			UNION SELECT order_number FROM marketplace_order WHERE deadline < $1 AND seen_at < $1 AND dismissed_at < $1
+		) AS candidate
+		WHERE NOT EXISTS (SELECT 1 FROM parcel WHERE parcel.order_number = candidate.order_number AND (changed_at >= $1 OR `+unsettled+`))
+		AND NOT EXISTS (SELECT 1 FROM problem WHERE id = candidate.order_number AND (closed_at = 0 OR closed_at >= $1))`, ms(before))
+	if err != nil {
+		return 0, err
+	}
+	for batch := range slices.Chunk(old, batchRows) {
+		err := l.writeLocked(func(c conn) error {
+			for _, name := range []string{parcels.name, orders.name, events.name} {
+				if err := c.exec(`DELETE FROM `+name+` WHERE order_number IN `+placeholders(1, len(batch)), arguments(batch)...); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return 0, err
+		}
+	}
+	return len(old), l.writeLocked(func(c conn) error {
+		for _, statement := range []string{
+			`DELETE FROM unreadable WHERE id IN (SELECT id FROM problem WHERE closed_at BETWEEN 1 AND $1)`,
+			`DELETE FROM problem WHERE closed_at BETWEEN 1 AND $1`,
+			`DELETE FROM attempt WHERE closed_at BETWEEN 1 AND $1`,
+			`DELETE FROM request WHERE taken_at BETWEEN 1 AND $1`,
+			`DELETE FROM alert WHERE delivered_at BETWEEN 1 AND $1`,
+			`DELETE FROM pass WHERE started_at < $1`,
+		} {
+			if err := c.exec(statement, ms(before)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
