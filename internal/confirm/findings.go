@@ -1,0 +1,108 @@
+package confirm
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/reconcile"
+)
+
+// A Finding is a reconciliation's result for one order or one unreadable row.
+type Finding struct {
+	OrderNumber    string            `json:"order_number"`
+	Finding        reconcile.Finding `json:"finding"`
+	Detail         string            `json:"detail,omitempty"`
+	Carrier        string            `json:"carrier,omitempty"`
+	TrackingNumber string            `json:"tracking_number,omitempty"`
+	Warehouse      string            `json:"warehouse,omitempty"`
+	Deadline       time.Time         `json:"deadline,omitzero"`
+	// Unconfirmed marks an unchecked order that the marketplace is not known to have accepted.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
+	// Source, Line and Problem are set for a bad record.
+	Source  string `json:"source,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	Problem string `json:"problem,omitempty"`
+}
+
+// Findings judges every order as it now stands, and opens and closes their problems to match.
+func (s *Sweep) Findings() (findings []Finding, err error) {
+	var numbers []string
+	s.locked(func() { numbers = slices.Sorted(maps.Keys(s.scope)) })
+	err = s.Update(numbers, func(o *ledger.Order) {
+		if f := s.judge(o); f.Finding != "" {
+			findings = append(findings, f)
+		}
+	})
+	return findings, err
+}
+
+// judge gives an order its finding, and brings its problem into line with it.
+func (s *Sweep) judge(o *ledger.Order) Finding {
+	if !o.DismissedAt.IsZero() {
+		return Finding{}
+	}
+	e := s.evidence(o)
+	f := Finding{OrderNumber: o.Number, Deadline: o.Seen.Deadline}
+	f.Finding, f.Detail = reconcile.Judge(e, s.night.CutOff)
+	if len(e.Left) > 0 {
+		f.Carrier, f.TrackingNumber, f.Warehouse = e.Left[0].Shipping.Code, e.Left[0].TrackingNumber, e.Left[0].Warehouse
+	}
+	kind := ledger.ProblemKind(f.Finding)
+	switch f.Finding {
+	case reconcile.Unchecked:
+		f.Unconfirmed = e.Outstanding
+		return f
+	case reconcile.Missing:
+		if f.Detail += s.whyMissing(o); o.Has(ledger.Refused) {
+			kind = ledger.ParcelRefused
+		}
+	}
+	// Seen from an earlier day, an order that is due tonight is not yet a problem, but it still is one.
+	dueTonight := o.Trouble == ledger.NotDespatched && o.Seen.AwaitsDespatch() && !o.Seen.Deadline.After(s.CutOff)
+	switch {
+	case f.Finding.NeedsPerson():
+		o.Flag(kind, f.Detail)
+	case o.Settled() && !dueTonight:
+		o.Clear()
+		o.MarkAudited()
+	}
+	return f
+}
+
+func (s *Sweep) evidence(o *ledger.Order) reconcile.Evidence {
+	e := reconcile.Evidence{Order: o.Seen, Outstanding: !o.Settled() || len(s.rows[o.Number]) > 0}
+	for _, r := range s.rows[o.Number] {
+		e.Left = append(e.Left, r.Parcel)
+	}
+	for _, p := range o.Parcels {
+		if p.Left() {
+			e.Left = append(e.Left, p.Parcel)
+			e.Sent = e.Sent || !p.SentAt.Before(s.started)
+		}
+	}
+	// A reading says nothing about a confirmation that it was too early to show.
+	tooEarly := slices.ContainsFunc(o.Unshown(), func(p *ledger.Parcel) bool { return o.SeenAt.Before(p.ChangedAt.Add(s.Settle)) })
+	if tooEarly && o.Settled() || !s.hasRead(o) && o.AuditedAt.IsZero() {
+		e.Order = feed.Order{}
+	}
+	return e
+}
+
+func (s *Sweep) whyMissing(o *ledger.Order) string {
+	for _, p := range o.Parcels {
+		switch {
+		case p.State == ledger.Refused:
+			return "; it was refused: " + p.Reason
+		case p.State == ledger.Sent:
+			return "; it was sent, and the outcome is not known yet"
+		case p.State == ledger.Owed && s.DryRun:
+			return "; a real reconciliation would send it"
+		case p.State == ledger.Owed && p.Reason != "":
+			return "; " + p.Reason
+		}
+	}
+	return ""
+}

@@ -1,0 +1,221 @@
+package confirm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/market"
+)
+
+// A Night says what one reconciliation covers.
+type Night struct {
+	// Day to Until is the day being reconciled, and From is the start of its look back.
+	From, Day, Until time.Time
+	// CutOff is that day's, by which an order is judged to be due.
+	CutOff time.Time
+	// Last is set when no other reconciliation comes before the next cut-off.
+	Last bool
+}
+
+// A Sweep is a reconciliation's work at the marketplace. Reading and direct confirmation go on side
+// by side, each at its own rate limit. The fields from rows on are guarded by the Confirmer's mutex.
+type Sweep struct {
+	*Confirmer
+	night           Night
+	unshipped       *search
+	shipped         *search
+	searchedShipped bool
+	retryReads      time.Time
+	wake            chan struct{}
+	nextWatch       time.Time
+	ahead           outlook
+	feeding         feeding
+
+	// rows are the warehouse's records of orders that the ledger does not know. They enter it when their
+	// order is read, so that a day which another program confirmed does not become a day of owed parcels.
+	rows  map[string][]ledger.Record
+	scope map[string]bool
+	// unread, again, backlog and needFeed hold the orders that need a first reading, another, a direct confirmation, or a feed.
+	unread   map[string]unread
+	again    map[string]time.Time
+	backlog  map[string]queued
+	needFeed map[string]bool
+	// rescueFrom is when this sweep stops trusting each feed of its own.
+	rescueFrom  map[string]time.Time
+	setbacks    map[string]int // failed calls by order, which go to the back of their queues
+	sending     bool
+	inDoubt     bool // a direct confirmation has failed since the last watch
+	noFeeds     bool
+	searched    bool
+	searchDown  outage
+	readsDown   outage
+	directsDown outage
+}
+
+// An outage is a run of failures with no success between.
+type outage struct {
+	since time.Time
+	err   error
+}
+
+func (o *outage) note(err error) {
+	if err == nil {
+		*o = outage{}
+	} else if o.err = err; o.since.IsZero() {
+		o.since = time.Now()
+	}
+}
+
+func (o *outage) longerThan(d time.Duration) bool { return o.err != nil && time.Since(o.since) >= d }
+
+// Sweep starts following every change to an order on behalf of a reconciliation.
+func (c *Confirmer) Sweep(night Night) *Sweep {
+	s := &Sweep{
+		Confirmer: c, night: night, unshipped: unshippedOrders(), wake: make(chan struct{}, 1),
+		rows: map[string][]ledger.Record{}, scope: map[string]bool{},
+		unread: map[string]unread{}, again: map[string]time.Time{}, backlog: map[string]queued{}, needFeed: map[string]bool{},
+		rescueFrom: map[string]time.Time{}, setbacks: map[string]int{},
+	}
+	s.unshipped.toTheEnd = true
+	c.sweep = s
+	return s
+}
+
+// Include sets what is to be checked: the warehouse's parcels, the ledger's of the same days, and whatever is unsettled or in trouble.
+func (s *Sweep) Include(parcels []feed.Parcel) error {
+	despatched, despatchedErr := s.ledger.OrdersDespatched(s.night.From, s.night.Until)
+	unsettled, unsettledErr := s.ledger.UnsettledOrders()
+	troubled, troubledErr := s.ledger.OrdersInTrouble()
+	if err := cmp.Or(despatchedErr, unsettledErr, troubledErr); err != nil {
+		return err
+	}
+	numbers := slices.Concat(despatched, unsettled, troubled)
+
+	rows := map[string][]ledger.Record{}
+	for i, p := range parcels {
+		rows[p.OrderNumber] = append(rows[p.OrderNumber], ledger.Record{Parcel: p, Source: ledger.FromWarehouse, Sequence: int64(i)})
+		numbers = append(numbers, p.OrderNumber)
+	}
+	s.locked(func() {
+		s.rows = rows
+		for _, number := range numbers {
+			s.scope[number] = true
+		}
+	})
+	return s.Update(numbers, func(o *ledger.Order) {
+		if len(o.Parcels) > 0 {
+			s.recordRows(o)
+		}
+	})
+}
+
+func (s *Sweep) recordRows(o *ledger.Order) {
+	for _, r := range s.rows[o.Number] {
+		o.Record(r)
+	}
+	delete(s.rows, o.Number)
+}
+
+// observe takes in a reading, and draws at once the conclusions that a person should hear of.
+func (s *Sweep) observe(o *ledger.Order, seen feed.Order, asked time.Time) {
+	s.recordRows(o)
+	o.Observe(seen, asked, s.Settle)
+	o.Revive(s.started)
+	if o.Settled() {
+		s.judge(o)
+	}
+}
+
+// LookAndSend reads the unshipped orders and, as each page arrives, confirms those that have left.
+func (s *Sweep) LookAndSend(ctx context.Context) error {
+	return s.work(ctx, false, func() bool {
+		stalled := s.unshipped.err != nil && (!s.hasSuspects() || s.readsDown.err != nil)
+		return (s.unshipped.over() || stalled) && s.sentAll()
+	})
+}
+
+// Audit reads all the other orders, sends what they lack, and reads back what was sent.
+func (s *Sweep) Audit(ctx context.Context) error {
+	return s.work(ctx, true, func() bool {
+		outOfPages := s.unshipped.over() || s.market.Allowance(market.SearchOrders, s.Deadline) == 0
+		waiting := s.ahead.waiting && !s.DryRun || s.inDoubt || len(s.ahead.toRead) > 0
+		return outOfPages && s.sentAll() && len(s.unread)+len(s.again) == 0 && !waiting
+	})
+}
+
+func (s *Sweep) sentAll() bool { return !s.sending && len(s.backlog)+len(s.needFeed) == 0 }
+
+// work goes round until done, which is called with the mutex held, or until ctx ends. Its error is the ledger's.
+func (s *Sweep) work(ctx context.Context, auditing bool, done func() bool) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	stop := make(chan struct{})
+	var sender sync.WaitGroup
+	sender.Go(func() {
+		if err := s.sendBacklog(ctx, stop); err != nil {
+			fail(err)
+		}
+	})
+
+	for finished := false; !finished && ctx.Err() == nil; {
+		if err := s.round(ctx, auditing); err != nil {
+			fail(err)
+		}
+		s.locked(func() { finished = done() })
+		if !finished {
+			sleep(ctx, min(s.Poll, time.Second)/4)
+		}
+	}
+	close(stop)
+	sender.Wait()
+	return onlyFatal(context.Cause(ctx))
+}
+
+func (s *Sweep) round(ctx context.Context, auditing bool) (err error) {
+	if !time.Now().Before(s.nextWatch) {
+		s.locked(func() { s.inDoubt = false })
+		limited, cancel := context.WithTimeout(ctx, resumeLimit)
+		s.ahead, err = s.watch(limited)
+		s.ahead.waiting = s.ahead.waiting || limited.Err() != nil
+		cancel()
+		if s.nextWatch = time.Now().Add(s.Poll); err != nil {
+			return err
+		}
+	}
+	if err := s.readSome(ctx, auditing); err != nil {
+		return err
+	}
+	return s.feedTheRest(ctx)
+}
+
+// Searched reports whether every unshipped order has been listed.
+func (s *Sweep) Searched() (searched bool) {
+	s.locked(func() { searched = s.searched })
+	return searched
+}
+
+// Failures says how the marketplace is failing the sweep, if it is.
+func (s *Sweep) Failures() (causes []string) {
+	s.locked(func() {
+		for _, down := range []outage{s.searchDown, s.readsDown, s.directsDown} {
+			if down.err != nil {
+				causes = append(causes, fmt.Sprintf("the marketplace failed: %v", down.err))
+			}
+		}
+	})
+	return slices.Compact(causes)
+}
+
+// Failing reports whether the marketplace has been failing the sweep for longer than d.
+func (s *Sweep) Failing(d time.Duration) (failing bool) {
+	s.locked(func() {
+		failing = s.searchDown.longerThan(d) || s.readsDown.longerThan(d) || s.directsDown.longerThan(d)
+	})
+	return failing
+}

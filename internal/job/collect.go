@@ -1,0 +1,185 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/sqsdrain"
+)
+
+// loggedWarnings is enough to show a pattern without burying the log.
+const loggedWarnings = 20
+
+// An inbox is the messages that a pass holds, and what each is waiting for.
+type inbox struct {
+	*pass
+	hold *sqsdrain.Hold
+	held map[string]message
+
+	tried        bool
+	last         sqsdrain.Result // of the last drain
+	failure      string          // of the last drain
+	deferred     int             // messages whose payload could not be fetched
+	warnings     int
+	clearFailure error // of the last deleting
+	released     bool
+	// wasUnreadable holds the ids of the kept bodies, which may be readable now.
+	wasUnreadable []string
+	problems      []string // ids of the problems that held messages have met
+}
+
+// A message is held only once its parcels, or its body, are in the ledger.
+type message struct {
+	sentAt  time.Time
+	parcels []ledger.Key
+	// unreadable says what is wrong with it, or with part of it.
+	unreadable string
+}
+
+func newInbox(p *pass) *inbox { return &inbox{pass: p, held: map[string]message{}} }
+
+// collect drains the queue into the ledger, and returns the number of messages that were new.
+func (in *inbox) collect(ctx context.Context) int {
+	in.tried, in.last, in.failure = true, sqsdrain.Result{}, ""
+	var err error
+	if in.wasUnreadable, err = in.Ledger.OpenUnreadableIDs(); !in.ok(err) {
+		return 0
+	}
+	before := in.totals().Received
+	if err = in.openQueue(ctx); err == nil {
+		in.last, err = in.hold.Drain(ctx, func(batch []sqsdrain.Message) error { return in.take(ctx, batch) })
+	}
+	switch {
+	case ledger.IsFailure(err):
+		in.ok(err)
+		fallthrough
+	case err != nil:
+		in.failure = "the queue could not be drained: " + err.Error()
+	case in.last.Unfinished != "":
+		in.failure = "the queue is not drained: " + in.last.Unfinished
+	}
+	received := in.totals().Received - before
+	in.Log.Info("queue read", zap.Int("received", received), zap.Int("delayed", in.last.Delayed), zap.Bool("drained", in.drained()))
+	return received
+}
+
+func (in *inbox) openQueue(ctx context.Context) (err error) {
+	if in.hold != nil {
+		return nil
+	}
+	q := in.Config.Queue
+	in.hold, err = sqsdrain.Open(ctx, in.Queue, q.URL, sqsdrain.Options{
+		Wait: q.Wait, Visibility: q.Visibility, MaxDrain: q.MaxDrain, EmptyPolls: q.EmptyPolls, DeadLetterURL: q.DeadLetterURL,
+		Progress: func(p sqsdrain.Progress) {
+			in.progress(fmt.Sprintf("draining the queue: %s held, %d of %d empty polls", plain.Count(p.Held, "message"), p.EmptyPolls, q.EmptyPolls))
+		},
+		Warn: func(err error) { in.Log.Warn("queue", zap.Error(err)) },
+	})
+	return err
+}
+
+func (in *inbox) fifo() bool { return in.hold != nil && in.hold.Info().FIFO }
+
+func (in *inbox) drained() bool { return in.tried && in.failure == "" && in.deferred == 0 }
+
+// shortfall says why not everything on the queue has reached the ledger.
+func (in *inbox) shortfall() (causes []string) {
+	if in.failure != "" {
+		causes = append(causes, in.failure)
+	}
+	if in.deferred > 0 {
+		causes = append(causes, "the S3 payload of "+plain.Count(in.deferred, "message")+" could not be fetched; see the log")
+	}
+	return causes
+}
+
+func (in *inbox) reportShortfall() {
+	for _, cause := range in.shortfall() {
+		in.unfinished(cause)
+	}
+}
+
+func (in *inbox) totals() Messages {
+	if in.hold == nil {
+		return Messages{}
+	}
+	return Messages(in.hold.Totals())
+}
+
+// take records a batch of messages in a few commits, and only then counts them as held.
+func (in *inbox) take(ctx context.Context, batch []sqsdrain.Message) error {
+	var (
+		records    []ledger.Record
+		unreadable []ledger.Unreadable
+		mended     []string
+	)
+	taken := make(map[string]message, len(batch))
+	for i, c := range in.readAll(ctx, batch) {
+		m := batch[i]
+		if c.postponed != nil {
+			in.deferred++
+			in.Log.Warn("could not fetch a message's payload", zap.String("message", plain.Text(m.ID)), zap.Error(c.postponed))
+			continue
+		}
+		in.warn(c.warnings)
+		held := message{sentAt: m.SentAt, unreadable: c.unreadable}
+		for _, r := range c.records {
+			held.parcels = append(held.parcels, ledger.Key{OrderNumber: r.OrderNumber, Identity: r.Identity()})
+		}
+		records, taken[m.ID] = append(records, c.records...), held
+		if c.unreadable != "" {
+			in.warn([]string{"unreadable message: " + c.unreadable})
+			unreadable = append(unreadable, ledger.Unreadable{ID: ledger.UnreadableID(m.Body), MessageID: plain.Text(m.ID), Body: []byte(m.Body),
+				Attributes: m.Attributes, SentAt: m.SentAt, Reason: c.unreadable, Deadline: in.confirm.CutOff})
+		} else if len(in.wasUnreadable) > 0 && slices.Contains(in.wasUnreadable, ledger.UnreadableID(m.Body)) {
+			mended = append(mended, ledger.UnreadableID(m.Body))
+		}
+	}
+
+	if err := in.confirm.Update(ledger.OrderNumbers(records), ledger.Recorder(records)); err != nil {
+		return err
+	}
+	if err := in.keepUnreadable(unreadable, taken); err != nil {
+		return err
+	}
+	for id, m := range taken {
+		in.held[id] = m
+	}
+	if len(mended) == 0 {
+		return nil
+	}
+	return in.Ledger.Resolve(time.Now(), mended...)
+}
+
+func (in *inbox) keepUnreadable(unreadable []ledger.Unreadable, taken map[string]message) error {
+	if len(unreadable) == 0 {
+		return nil
+	}
+	dismissed, err := in.Ledger.KeepUnreadable(time.Now(), unreadable)
+	for _, u := range unreadable {
+		in.problems = append(in.problems, u.ID)
+	}
+	for _, id := range dismissed {
+		if m, ok := taken[id]; ok {
+			m.unreadable = ""
+			taken[id] = m
+		}
+	}
+	return err
+}
+
+func (in *inbox) warn(warnings []string) {
+	for _, warning := range warnings {
+		if in.warnings++; in.warnings <= loggedWarnings {
+			in.Log.Warn(plain.Text(warning))
+		} else if in.warnings == loggedWarnings+1 {
+			in.Log.Warn("further warnings about messages are left out")
+		}
+	}
+}

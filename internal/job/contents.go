@@ -1,0 +1,73 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/sqsdrain"
+)
+
+// payloadFetches is how many messages are read at once, each with a payload of up to 64 MiB.
+const payloadFetches = 4
+
+// contents is what one message says.
+type contents struct {
+	records    []ledger.Record
+	warnings   []string
+	unreadable string
+	// postponed is a passing failure to fetch its payload.
+	postponed error
+}
+
+func (j *Job) readAll(ctx context.Context, batch []sqsdrain.Message) []contents {
+	all := make([]contents, len(batch))
+	var workers sync.WaitGroup
+	for worker := range payloadFetches {
+		workers.Go(func() {
+			for i := worker; i < len(batch); i += payloadFetches {
+				all[i] = j.read(ctx, batch[i])
+			}
+		})
+	}
+	workers.Wait()
+	return all
+}
+
+func (j *Job) read(ctx context.Context, m sqsdrain.Message) contents {
+	inner, err := j.Unwrapper.Unwrap(ctx, m)
+	if errors.Is(err, sqsdrain.ErrUnreadable) {
+		return contents{unreadable: plain.Text(err.Error())}
+	}
+	if err != nil {
+		return contents{postponed: err}
+	}
+	sentAt := cmp.Or(m.SentAt, time.Now())
+	reading := j.Config.Reader.Read(inner.Body, inner.Attributes, sentAt)
+	c := contents{warnings: reading.Warnings, unreadable: summarise(reading.Errors)}
+	for i, p := range slices.Concat(reading.Parcels, reading.OtherChannel) {
+		c.records = append(c.records, ledger.Record{
+			Parcel: p, Source: ledger.FromMessage, Sequence: ledger.SequenceOf(sentAt, i), OtherChannel: i >= len(reading.Parcels),
+		})
+	}
+	return c
+}
+
+func summarise(errs []error) string {
+	const shown = 5
+	var texts []string
+	for _, err := range errs[:min(len(errs), shown)] {
+		texts = append(texts, plain.Text(err.Error()))
+	}
+	if len(errs) > shown {
+		texts = append(texts, fmt.Sprintf("and %d more", len(errs)-shown))
+	}
+	return strings.Join(texts, "; ")
+}

@@ -1,0 +1,149 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/confirm"
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/schedule"
+	"github.com/despatchfeed/despatch/reconcile"
+)
+
+// shortAudit bounds the audit of a reconciliation that will have to be repeated anyway, so that the repeat comes in time.
+const shortAudit = 2 * time.Minute
+
+// A reconciliation is a pass over one day.
+type reconciliation struct {
+	*pass
+	night confirm.Night
+	sweep *confirm.Sweep
+	// next is the scheduled reconciliation after this one; zero if there is none.
+	next time.Time
+
+	// gaps guards what the sources could not give, which the lookout reads while the steps go on.
+	gaps          sync.Mutex
+	marketGap     string
+	queueGaps     []string
+	warehouseGaps []string
+	badRows       []reconcile.BadRow
+	readWarehouse bool
+}
+
+// Reconcile compares the warehouse's records of a day with the marketplace, and sends the difference.
+func (j *Job) Reconcile(ctx context.Context, day time.Time, o Options) ReconcileResult {
+	ctx, r := j.beginReconciliation(ctx, day, o)
+	defer r.abandon()
+	stopLookout := r.keepLookout(ctx)
+	defer stopLookout()
+
+	if r.open(schedule.Reconcile, day.Format(time.DateOnly)) && r.attend(ctx) && r.resume(ctx) {
+		r.collect(ctx)
+		r.readWarehouses(ctx)
+		r.ok(r.sweep.LookAndSend(ctx))
+		r.uncoverTheRest(ctx)
+		r.audit(ctx)
+	}
+	r.requests.stop()
+	stopLookout()
+	result := r.conclude(ctx)
+	r.inbox.dispose(ctx)
+
+	r.prune(ctx)
+	result.Result = r.finish(result.needsPerson())
+	result.Complete = result.Outcome.Done()
+	return result
+}
+
+func (j *Job) beginReconciliation(ctx context.Context, day time.Time, o Options) (context.Context, *reconciliation) {
+	// One that starts just before its slot, by a clock that is slightly out, is that slot's.
+	now, calendar := time.Now(), j.Config.Calendar
+	own := now.Add(handover + j.Config.Queue.Wait + 10*time.Second)
+	ctx, p := j.begin(ctx, o, own)
+	r := &reconciliation{pass: p, next: calendar.Next(schedule.Reconcile, own)}
+	r.night = confirm.Night{
+		From: day.AddDate(0, 0, -j.Config.Reconcile.LookbackDays), Day: day, Until: day.AddDate(0, 0, 1),
+		CutOff: calendar.CutOff(day), Last: r.next.IsZero() || !r.next.Before(p.confirm.CutOff),
+	}
+	r.sweep = p.confirm.Sweep(r.night)
+	return ctx, r
+}
+
+// resume waits for any part of the marketplace. Meanwhile the warehouse is read, so that an alert can name what is at stake.
+func (r *reconciliation) resume(ctx context.Context) bool {
+	err := r.confirm.PingAny(ctx)
+	if err != nil && !ledger.IsFailure(err) {
+		r.noteGap(func() { r.marketGap = "the marketplace does not answer: " + err.Error() })
+		r.readWarehouses(ctx)
+		if !errors.Is(err, market.ErrCredentials) {
+			err = r.confirm.AwaitMarketplace(ctx, r.confirm.PingAny)
+		}
+		r.noteGap(func() { r.marketGap = "" })
+	}
+	r.answered = r.ok(err)
+	return r.answered && r.ok(r.confirm.Resume(ctx, r.Config.CarrierTable))
+}
+
+// collect reads the queue before the warehouse, because a message's number beats an export's. It never holds up the night for long.
+func (r *reconciliation) collect(ctx context.Context) {
+	if r.DryRun || r.Drained || ctx.Err() != nil {
+		return
+	}
+	limit := time.Now().Add(r.Config.Queue.MaxDrain)
+	r.inbox.collect(ctx)
+	if r.inbox.fifo() {
+		limited, cancel := context.WithDeadline(ctx, limit)
+		defer cancel()
+		r.uncoverDirectly(limited)
+		return // what is still hidden has another chance after the sending
+	}
+	r.noteGap(func() { r.queueGaps = r.inbox.shortfall() })
+}
+
+func (r *reconciliation) uncoverTheRest(ctx context.Context) {
+	if r.inbox.fifo() {
+		r.uncoverDirectly(ctx)
+		r.noteGap(func() { r.queueGaps = r.inbox.shortfall() })
+	}
+}
+
+// uncoverDirectly is a run's FIFO rounds, without waiting for any feed.
+func (r *reconciliation) uncoverDirectly(ctx context.Context) {
+	for ctx.Err() == nil {
+		owed, err := r.Ledger.OrdersIn(ledger.Owed)
+		if r.ok(err) && len(owed) > 0 {
+			if err := r.confirm.SendNow(ctx, owed); ledger.IsFailure(err) {
+				r.ok(err)
+			}
+		}
+		if ctx.Err() != nil || r.inbox.clear(ctx) == 0 || r.inbox.collect(ctx) == 0 {
+			return
+		}
+	}
+}
+
+func (r *reconciliation) audit(ctx context.Context) {
+	if r.Supervised && len(r.sourceGaps()) > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, shortAudit)
+		defer cancel()
+	}
+	r.ok(r.sweep.Audit(ctx))
+}
+
+func (r *reconciliation) noteGap(note func()) {
+	r.gaps.Lock()
+	defer r.gaps.Unlock()
+	note()
+}
+
+// prune keeps the ledger from growing without end.
+func (r *reconciliation) prune(ctx context.Context) {
+	if ctx.Err() == nil && !r.DryRun {
+		_, err := r.Ledger.Prune(time.Now().AddDate(0, 0, -r.Config.History.KeepDays))
+		r.ok(err)
+	}
+}
