@@ -1,0 +1,149 @@
+package warehouse
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/despatchfeed/despatch/feed"
+)
+
+var (
+	footer = regexp.MustCompile(`(?i)^\W*((grand |sub-? ?)?totals?|sum|count|end of|(report )?(generated|printed|exported|created)|page \d|\d+ (rows?|records?|orders?|parcels?|shipments?))\b`)
+	// startOfOrderNumber is what a cut leaves of one.
+	startOfOrderNumber = regexp.MustCompile(`^\d{1,3}(-\d*){0,2}$`)
+)
+
+// furniture is the reason why a row is no record at all, if it is not: a rule, a title, a total.
+func (r *row) furniture() error {
+	var filled []string
+	for column := range r.Cells {
+		if cell := r.cell(column); fold(cell) != "" {
+			filled = append(filled, cell)
+		}
+	}
+	switch {
+	case len(filled) == 0:
+		return skipped("blank")
+	case slices.ContainsFunc(filled, orderNumberAnywhere.MatchString):
+		return nil
+	case footer.MatchString(filled[0]):
+		return skipped("a total or a footer")
+	case len(filled) == 1 && !r.OpenEnded && !startOfOrderNumber.MatchString(filled[0]) && fold(r.cell(0)) != "":
+		return skipped("a title or a note")
+	}
+	return nil
+}
+
+// precedent is what the sound rows of a file look like, by which a damaged one is known.
+type precedent struct {
+	// width is the number of cells in the first row, which may end in a separator that the headings lack.
+	width int
+	// lastCells are the values seen in the last column, up to a limit.
+	lastCells map[string]bool
+	// longestNumber is the length of each carrier's longest tracking number.
+	longestNumber map[feed.Shipping]int
+}
+
+func (p *precedent) note(r *row) {
+	if !r.Delimited || r.OpenEnded {
+		return
+	}
+	if p.width == 0 {
+		p.width = len(r.Cells)
+	}
+	if len(p.lastCells) < 1000 {
+		p.lastCells[r.cell(len(r.headings)-1)] = true
+	}
+}
+
+// damage is the reason why a row's cells may be cut off or under the wrong headings, if there is one.
+func (p *precedent) damage(r *row, dateOrder string) error {
+	if r.Fault != "" {
+		return errors.New(r.Fault)
+	}
+	if !r.Delimited {
+		return nil
+	}
+	have, want := len(r.Cells), len(r.headings)
+	if have > want && (p.width != 0 && have != p.width || fold(strings.Join(r.Cells[want:], "")) != "") {
+		return fmt.Errorf("the row has %d cells under %d headings, so values may be in the wrong columns; quote any cell that holds the separator", have, want)
+	}
+	for want > have && r.headings[want-1] == "" {
+		want--
+	}
+	if have < want && !r.lacksOnlyRemarks(dateOrder) {
+		return fmt.Errorf("the row is cut short, with %d of %d cells; export the file again", have, want)
+	}
+	if r.OpenEnded && have == len(r.headings) && r.uses(have-1) && p.lastCellLooksCut(r, dateOrder) {
+		return mayBeCut(r.cell(have - 1))
+	}
+	return nil
+}
+
+// lacksOnlyRemarks allows for the programs that leave out empty cells at the end of a row.
+func (r *row) lacksOnlyRemarks(dateOrder string) bool {
+	last := len(r.Cells) - 1
+	for column := last + 1; column < len(r.headings); column++ {
+		if r.uses(column) {
+			return false
+		}
+	}
+	if slices.Contains(r.columns[despatchedAt], last) {
+		s, err := r.stamp(dateOrder)
+		return !r.OpenEnded && err == nil && !s.dateOnly()
+	}
+	return !r.OpenEnded && !r.uses(last)
+}
+
+func (p *precedent) lastCellLooksCut(r *row, dateOrder string) bool {
+	column := len(r.Cells) - 1
+	cell := r.cell(column)
+	switch {
+	case p.lastCells[cell], slices.Contains(r.columns[trackingNumber], column): // See numberLooksCut.
+		return false
+	case slices.Contains(r.columns[despatchedAt], column):
+		if s, err := r.stamp(dateOrder); err != nil || !s.dateOnly() {
+			return cell == ""
+		}
+		for seen := range p.lastCells {
+			if seen != "" && len(seen) <= len(cell) {
+				return false
+			}
+		}
+		return len(p.lastCells) > 0
+	}
+	for seen := range p.lastCells {
+		if strings.HasPrefix(seen, cell) {
+			return true
+		}
+	}
+	return false
+}
+
+// shortestWhole is the length from which a number of its carrier's form is not also the start of a longer form in common use.
+const shortestWhole = 12
+
+// numberLooksCut judges a tracking number that the file ends in. It is whole if it ends in a country,
+// or is as long as the carrier's others, or, where there are none, is long and has the carrier's form.
+func (p *precedent) numberLooksCut(r *row, parcel feed.Parcel, doubtful bool) bool {
+	key, who := feed.TrackingKey(parcel.TrackingNumber), feed.Shipping{Code: parcel.Shipping.Code, Name: parcel.Shipping.Name}
+	longest := p.longestNumber[who]
+	if !r.OpenEnded || !slices.Contains(r.columns[trackingNumber], len(r.Cells)-1) {
+		p.longestNumber[who] = max(longest, len(key))
+		return false
+	}
+	switch {
+	case key == "", postalForm.FindString(key) == key:
+		return false
+	case longest > 0:
+		return len(key) < longest
+	}
+	return doubtful || len(key) < shortestWhole
+}
+
+func mayBeCut(cell string) error {
+	return fmt.Errorf("the file ends in %s with no line end, so it may be cut off; export it again, or end the line if it is whole", quote(cell))
+}

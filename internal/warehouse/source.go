@@ -1,0 +1,107 @@
+// Package warehouse reads a warehouse's own record of what has left, from files, S3 or SQL.
+// A row that could mean two things is reported and confirms nothing, because a wrong number reaches a buyer.
+package warehouse
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/config"
+	"github.com/despatchfeed/despatch/reconcile"
+)
+
+const datePlaceholder = "{date}"
+
+// A Source is one entry under warehouse in the configuration.
+type Source struct {
+	config    config.Source
+	carriers  *feed.Carriers
+	objects   Objects
+	zone      *time.Location
+	dateOrder string
+}
+
+// New does no I/O. objects may be nil unless the source is on S3.
+func New(source config.Source, carriers *feed.Carriers, objects Objects) *Source {
+	return &Source{
+		config: source, carriers: carriers, objects: objects,
+		zone: cmp.Or(source.Location, time.UTC), dateOrder: cmp.Or(strings.ToUpper(source.DateOrder), "DMY"),
+	}
+}
+
+// Name is the source's own name, or else where it is. It never holds a password.
+func (s *Source) Name() string {
+	return cmp.Or(s.config.Name, s.config.File, databaseName(s.config.SQL))
+}
+
+// Read returns the records of the day that starts at day, and of the lookbackDays before it where they
+// exist. With an error it still returns all that it could read.
+func (s *Source) Read(ctx context.Context, day time.Time, lookbackDays int) (reconcile.Records, error) {
+	w := window{from: day.AddDate(0, 0, -lookbackDays), day: day, until: day.AddDate(0, 0, 1)}
+	t := newTally()
+	var err error
+	switch {
+	case s.config.SQL != "":
+		e := &export{Source: s, tally: t, window: w, name: databaseName(s.config.SQL)}
+		err = e.finish(e.query(ctx))
+	case strings.Contains(s.config.File, datePlaceholder):
+		// Oldest first, so that an order's earliest parcel comes first.
+		for back := lookbackDays; back >= 0; back-- {
+			err = errors.Join(err, s.readFiles(ctx, t, w, day.AddDate(0, 0, -back)))
+		}
+	default:
+		err = s.readFiles(ctx, t, w, time.Time{})
+	}
+	return t.records(), err
+}
+
+// readFiles reads the files named for a day or, if that is zero, those whose names hold no day.
+func (s *Source) readFiles(ctx context.Context, t *tally, w window, day time.Time) error {
+	pattern := strings.ReplaceAll(s.config.File, datePlaceholder, day.Format(time.DateOnly))
+	list, open := listLocal, openStill
+	if strings.HasPrefix(pattern, "s3://") {
+		list, open = s.listObjects, s.openObject
+	}
+	names, err := list(ctx, pattern)
+	if err != nil {
+		return fmt.Errorf("look for %s: %w", pattern, err)
+	}
+	var failures []error
+	found, current := false, !day.IsZero()
+	for _, name := range names {
+		f, err := open(ctx, name)
+		if errors.Is(err, errAbsent) {
+			continue
+		}
+		found = true
+		if err != nil {
+			failures, current = append(failures, fmt.Errorf("%s: %w", name, err)), true
+			continue
+		}
+		e := &export{Source: s, tally: t, window: w, name: name, day: day, changed: f.changed, growing: f.growing}
+		failures = append(failures, e.readFile(ctx, f.SectionReader))
+		f.close()
+		if f.growing {
+			failures = append(failures, fmt.Errorf("%s is still being written; run again when the export has finished", name))
+		}
+		current = current || e.hasDay || !f.changed.Before(w.day)
+	}
+	if (day.IsZero() || day.Equal(w.day)) && s.config.Expected(w.day) && (!found || !current) {
+		failures = append(failures, missingExport(pattern, w.day, found))
+	}
+	return errors.Join(failures...)
+}
+
+func missingExport(pattern string, day time.Time, stale bool) error {
+	cause := "there is no " + pattern
+	if stale {
+		cause = pattern + " has not changed since before that day, and holds nothing of it"
+	}
+	return fmt.Errorf("the export for %s is missing: %s; export it, or if the warehouse was shut, say so in days or closed_dates",
+		day.Format(time.DateOnly), cause)
+}

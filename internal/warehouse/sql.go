@@ -1,0 +1,117 @@
+package warehouse
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/warehouse/table"
+)
+
+// A database is a connection that has yet to be made, and what is particular to its kind.
+type database struct {
+	*sql.DB
+	// ask runs the user's query, with the bounds as that kind of database compares them best.
+	ask func(ctx context.Context, tx *sql.Tx, query string, from, until time.Time) (*sql.Rows, error)
+	// password is the one in use, wherever it came from.
+	password string
+}
+
+func (e *export) query(ctx context.Context) error {
+	password, err := e.config.Password()
+	if err != nil {
+		return err
+	}
+	db, err := openDatabase(e.config.SQL, password)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	err = e.queryReadOnly(ctx, db)
+	if err != nil && db.password != "" && strings.Contains(err.Error(), db.password) {
+		return errors.New(strings.ReplaceAll(err.Error(), db.password, "[password]"))
+	}
+	return err
+}
+
+func (e *export) queryReadOnly(ctx context.Context, db database) error {
+	tx, err := db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	if err != nil {
+		return fmt.Errorf("connect: %w", err)
+	}
+	defer func() { _ = tx.Rollback() }() // It has nothing to undo.
+	rows, err := db.ask(ctx, tx, e.config.Query, e.window.from.In(e.zone), e.window.until.In(e.zone))
+	if err == nil {
+		defer rows.Close()
+		if err := e.addRows(rows); err != nil {
+			return err
+		}
+		err = rows.Err()
+	}
+	if err != nil {
+		return fmt.Errorf("the query failed: %w; it must be one SELECT, whose two parameters are the start and the end of the days read", err)
+	}
+	return nil
+}
+
+func (e *export) addRows(rows *sql.Rows) error {
+	columns, err := rows.ColumnTypes()
+	if err != nil {
+		return err
+	}
+	headings, values, targets := make([]string, len(columns)), make([]any, len(columns)), make([]any, len(columns))
+	for i, column := range columns {
+		headings[i], targets[i] = column.Name(), &values[i]
+	}
+	if len(columns) == 0 {
+		rows.Next() // A statement that returns nothing reports its failure only now.
+		return cmp.Or(rows.Err(), errors.New("the query returns no columns; it must be a SELECT"))
+	}
+	if err := e.add(table.Row{Cells: headings}); err != nil {
+		return err
+	}
+	for line := 1; rows.Next(); line++ {
+		if err := rows.Scan(targets...); err != nil {
+			return err
+		}
+		r := table.Row{Line: line, Cells: make([]string, len(values))}
+		for i, value := range values {
+			r.Cells[i] = e.text(value, columns[i].DatabaseTypeName())
+		}
+		if err := e.add(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// text writes a value as an export would, so that one set of rules reads both.
+func (e *export) text(value any, typeName string) string {
+	switch value := value.(type) {
+	case nil:
+		return ""
+	case []byte:
+		if typeName == "BIT" && len(value) == 1 {
+			return strconv.Itoa(int(value[0]))
+		}
+		return string(value)
+	case time.Time:
+		if typeName == "TIMESTAMPTZ" {
+			return value.In(e.zone).Format(time.RFC3339)
+		}
+		return value.Format(time.DateTime) // The driver's UTC stands for no zone at all.
+	case float64:
+		if math.Abs(value) < 1e15 { // Beyond that, digits are lost, and the exponent shows it.
+			return strconv.FormatFloat(value, 'f', -1, 64)
+		}
+	}
+	return fmt.Sprint(value)
+}
