@@ -26,6 +26,9 @@ var postgres = &server{
 	serveArgs: func(dir, port string) []string {
 		return []string{"-D", dir + "/data", "-h", "127.0.0.1", "-p", port, "-k", dir, "-F"}
 	},
+	logReady:   "ready to accept connections",
+	logFailed:  "FATAL",
+	choosePort: freePort,
 	stopSignal: "QUIT",
 	driver:     "pgx",
 	adminDSN:   "postgres://postgres@127.0.0.1:%s/postgres?sslmode=disable",
@@ -43,6 +46,9 @@ var mariaDB = &server{
 		return append(mariaDBArgs(dir), "--bind-address=127.0.0.1", "--port="+port, "--socket="+dir+"/socket",
 			"--pid-file="+dir+"/pid", "--character-set-server=utf8mb4")
 	},
+	logReady:   "ready for connections",
+	logFailed:  "Aborting",
+	choosePort: freePort,
 	stopSignal: "KILL",
 	driver:     "mysql",
 	adminDSN:   "root@tcp(127.0.0.1:%s)/",

@@ -1,14 +1,15 @@
 package dbtest
 
 import (
-	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -21,13 +22,15 @@ kill -s "$signal" $!; wait; cd /; rm -rf "$dir"`
 type server struct {
 	debianPackage string
 	// programs are the one that makes a data folder and the one that serves it.
-	programs      [2]string
-	folders       []string
-	setUpArgs     func(dir string) []string
-	serveArgs     func(dir, port string) []string
-	stopSignal    string
-	driver        string
-	adminDSN, url string
+	programs            [2]string
+	folders             []string
+	setUpArgs           func(dir string) []string
+	serveArgs           func(dir, port string) []string
+	logReady, logFailed string
+	stopSignal          string
+	choosePort          func() (string, error)
+	driver              string
+	adminDSN, url       string
 
 	port      string
 	keeper    *exec.Cmd
@@ -52,7 +55,20 @@ func (s *server) newDatabase() (string, error) {
 	return fmt.Sprintf(s.url, s.port, name), nil
 }
 
-func (s *server) start() error {
+var errPortTaken = errors.New("its port was taken")
+
+// start tries again if another process takes the port between its choosing and its use.
+func (s *server) start() (err error) {
+	for range 5 {
+		if err = s.startOnce(); !errors.Is(err, errPortTaken) {
+			break
+		}
+		s.stop()
+	}
+	return err
+}
+
+func (s *server) startOnce() error {
 	setUp, err := s.find(s.programs[0])
 	if err != nil {
 		return err
@@ -61,7 +77,11 @@ func (s *server) start() error {
 	if err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "dbtest")
+	parent := os.TempDir()
+	if os.Geteuid() == 0 {
+		parent = "/tmp" // Root's own TMPDIR may be shut to the user that the server runs as.
+	}
+	dir, err := os.MkdirTemp(parent, "dbtest")
 	if err != nil {
 		return err
 	}
@@ -69,19 +89,26 @@ func (s *server) start() error {
 		os.RemoveAll(dir)
 		return err
 	}
-	if s.admin, err = sql.Open(s.driver, fmt.Sprintf(s.adminDSN, s.port)); err != nil {
-		return err
+	if err := s.awaitReady(filepath.Join(dir, "log")); err != nil {
+		return fmt.Errorf("%s did not start: %w", serve, err)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
-	defer cancel()
-	for s.admin.PingContext(ctx) != nil {
-		if ctx.Err() != nil {
-			log, _ := os.ReadFile(filepath.Join(dir, "log"))
-			return fmt.Errorf("%s did not start:\n%s", serve, log)
+	s.admin, err = sql.Open(s.driver, fmt.Sprintf(s.adminDSN, s.port))
+	return err
+}
+
+// awaitReady watches the log, since whatever answers on the port may be another test binary's server.
+func (s *server) awaitReady(logFile string) error {
+	for giveUp := time.Now().Add(2 * time.Minute); ; time.Sleep(20 * time.Millisecond) {
+		text, _ := os.ReadFile(logFile) // It may not be there yet.
+		switch log := string(text); {
+		case strings.Contains(log, "Address already in use"):
+			return errPortTaken
+		case strings.Contains(log, s.logReady):
+			return nil
+		case strings.Contains(log, s.logFailed), time.Now().After(giveUp):
+			return fmt.Errorf("its log says:\n%s", log)
 		}
-		time.Sleep(50 * time.Millisecond)
 	}
-	return nil
 }
 
 func (s *server) launch(dir, setUp, serve string) error {
@@ -91,13 +118,13 @@ func (s *server) launch(dir, setUp, serve string) error {
 	}
 	command := func(program string, args ...string) *exec.Cmd {
 		cmd := exec.Command(program, args...)
-		cmd.Dir, cmd.SysProcAttr = dir, attributes
+		cmd.Dir, cmd.SysProcAttr, cmd.Env = dir, attributes, append(os.Environ(), "LC_ALL=C", "HOME="+dir)
 		return cmd
 	}
 	if out, err := command(setUp, s.setUpArgs(dir)...).CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", setUp, err, out)
 	}
-	if s.port, err = freePort(); err != nil {
+	if s.port, err = s.choosePort(); err != nil {
 		return err
 	}
 	s.keeper = command("sh", append([]string{"-c", keeper, "sh", dir, s.stopSignal, serve}, s.serveArgs(dir, s.port)...)...)
@@ -113,7 +140,8 @@ func (s *server) stop() {
 	}
 	if s.lifeline != nil {
 		s.lifeline.Close()
-		_ = s.keeper.Wait() // The tests are over, so there is nobody to tell.
+		_ = s.keeper.Wait() // It has done its work whatever its status.
+		s.lifeline = nil
 	}
 }
 
