@@ -51,7 +51,7 @@ type Options struct {
 }
 
 // Locked calls work while holding the ledger's lock, or returns a [*ledger.BusyError].
-// Run, Reconcile and Attend are called inside it.
+// Run and Reconcile are called inside it.
 func (j *Job) Locked(ctx context.Context, verb string, work func(context.Context) error) error {
 	held, release, err := j.Ledger.Lock(ctx, verb, time.Now().In(j.Config.Calendar.Zone()))
 	if err != nil {

@@ -64,6 +64,9 @@ func (j *Job) begin(ctx context.Context, o Options, notBefore time.Time) (contex
 	return ctx, p
 }
 
+// Runway is how long before a scheduled reconciliation it is too late to start other work.
+func (j *Job) Runway() time.Duration { return handover + j.Config.Queue.Wait + 10*time.Second }
+
 func (j *Job) progress(text string) {
 	if j.Progress != nil {
 		j.Progress(text)

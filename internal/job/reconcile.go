@@ -61,7 +61,7 @@ func (j *Job) Reconcile(ctx context.Context, day time.Time, o Options) Reconcile
 func (j *Job) beginReconciliation(ctx context.Context, day time.Time, o Options) (context.Context, *reconciliation) {
 	// One that starts just before its slot, by a clock that is slightly out, is that slot's.
 	now, calendar := time.Now(), j.Config.Calendar
-	own := now.Add(handover + j.Config.Queue.Wait + 10*time.Second)
+	own := now.Add(j.Runway())
 	ctx, p := j.begin(ctx, o, own)
 	r := &reconciliation{pass: p, next: calendar.Next(schedule.Reconcile, own)}
 	r.night = confirm.Night{
@@ -92,11 +92,11 @@ func (r *reconciliation) collect(ctx context.Context) {
 	if r.DryRun || r.Drained || ctx.Err() != nil {
 		return
 	}
-	limit := time.Now().Add(r.Config.Queue.MaxDrain)
-	r.inbox.collect(ctx)
+	// The margin lets a drain that meets its own limit finish its polls and say why.
+	limited, cancel := context.WithTimeout(ctx, r.Config.Queue.MaxDrain+2*r.Config.Queue.Wait+5*time.Second)
+	defer cancel()
+	r.inbox.collect(limited)
 	if r.inbox.fifo() {
-		limited, cancel := context.WithDeadline(ctx, limit)
-		defer cancel()
 		r.uncoverDirectly(limited)
 		return // what is still hidden has another chance after the sending
 	}
@@ -105,6 +105,9 @@ func (r *reconciliation) collect(ctx context.Context) {
 
 func (r *reconciliation) uncoverTheRest(ctx context.Context) {
 	if r.inbox.fifo() {
+		if !r.inbox.drained() && ctx.Err() == nil {
+			r.inbox.collect(ctx)
+		}
 		r.uncoverDirectly(ctx)
 		r.noteGap(func() { r.queueGaps = r.inbox.shortfall() })
 	}

@@ -2,14 +2,12 @@ package job
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/sqsdrain"
 )
 
 // requestPoll is how often the lock's holder looks for an operator's requests.
@@ -76,49 +74,3 @@ func (p *pass) takeRequests() (numbers []string, err error) {
 	return numbers, err
 }
 
-// Attend is an operator's own command when the lock is free: it applies the waiting requests, and gets the orders confirmed.
-// With no orders it needs no marketplace.
-func (j *Job) Attend(ctx context.Context, o Options, numbers []string) Result {
-	// It is worth a few seconds of a reconciliation's time.
-	ctx, p := j.begin(ctx, o, time.Now().Add(handover+j.Config.Queue.Wait+10*time.Second))
-	defer p.abandon()
-
-	if _, err := p.takeRequests(); p.ok(err) && len(numbers) > 0 && p.attend(ctx) && p.resume(ctx) {
-		if p.ok(p.confirm.SendNow(ctx, numbers)) {
-			p.sent(p.confirm.SendDirectly(ctx, numbers))
-		}
-		p.alive(ctx)
-	}
-	p.requests.stop()
-	return p.finish(false)
-}
-
-// A Rereading is a kept message as it reads under today's configuration.
-type Rereading struct {
-	// ID is its problem's.
-	ID      string
-	Records []ledger.Record
-	// Unreadable says what is still wrong with it.
-	Unreadable string
-}
-
-// Reread reads the kept bodies of unreadable messages again. It changes nothing and needs no lock.
-func (j *Job) Reread(ctx context.Context) ([]Rereading, error) {
-	ids, err := j.Ledger.OpenUnreadableIDs()
-	if err != nil {
-		return nil, err
-	}
-	all := make([]Rereading, len(ids))
-	for i, id := range ids {
-		kept, err := j.Ledger.Unreadable(id)
-		if err != nil {
-			return nil, err
-		}
-		c := j.read(ctx, sqsdrain.Message{ID: kept.MessageID, Body: string(kept.Body), Attributes: kept.Attributes, SentAt: kept.SentAt})
-		if c.postponed != nil {
-			c.unreadable = fmt.Sprintf("its payload could not be fetched: %v", c.postponed)
-		}
-		all[i] = Rereading{id, c.records, c.unreadable}
-	}
-	return all, nil
-}

@@ -67,6 +67,12 @@ func (l *Ledger) PassesSince(since time.Time) ([]Pass, error) {
 	return passes.list(l, `WHERE started_at >= $1 ORDER BY started_at, ended_at, id`, ms(since))
 }
 
+// FirstPassAt is when the ledger's first pass started, or zero if it has had none.
+func (l *Ledger) FirstPassAt() (first time.Time, err error) {
+	err = l.read(func(c conn) error { return c.scan(`SELECT COALESCE(MIN(started_at), 0) FROM pass`, nil, millis{&first}) })
+	return first, err
+}
+
 // RecentPasses lists the last n passes, newest first.
 func (l *Ledger) RecentPasses(n int) ([]Pass, error) {
 	return passes.list(l, `ORDER BY started_at DESC, ended_at DESC, id DESC LIMIT $1`, n)

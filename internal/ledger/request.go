@@ -35,6 +35,10 @@ type Request struct {
 // RequestDetails is what a retry or a re-reading brings with it.
 type RequestDetails struct {
 	Amendment Amendment `json:"amendment,omitzero"`
+	// Seen is the order as the operator was shown it, if it could be read, and Settle is as for [Order.Observe].
+	Seen   feed.Order    `json:"seen,omitzero"`
+	SeenAt time.Time     `json:"seen_at,omitzero"`
+	Settle time.Duration `json:"settle,omitempty"`
 	// Carriers are the operator's carrier rules, which may be newer than those of the lock's holder.
 	Carriers map[string]feed.CarrierRule `json:"carriers,omitempty"`
 	Records  []Record                    `json:"records,omitempty"`
@@ -107,6 +111,9 @@ func (r Request) Retry(o *Order) error {
 	carriers, err := feed.NewCarriers(r.Details.Carriers)
 	if err != nil {
 		return err
+	}
+	if d := r.Details; !d.SeenAt.IsZero() {
+		o.Observe(d.Seen, d.SeenAt, d.Settle)
 	}
 	return o.Retry(r.Details.Amendment, carriers)
 }

@@ -41,6 +41,14 @@ func (c conn) affect(query string, args ...any) (int64, error) {
 	return result.RowsAffected()
 }
 
+// skipLocked ends a query whose rows are about to be changed, so that it can never deadlock with the lock's holder.
+func (c conn) skipLocked() string {
+	if c.sqlite {
+		return ""
+	}
+	return " FOR UPDATE SKIP LOCKED"
+}
+
 func (c conn) scan(query string, args []any, into ...any) error {
 	return c.db.QueryRowContext(c.ctx, query, args...).Scan(into...)
 }
@@ -88,6 +96,8 @@ type table[T any] struct {
 func (t table[T]) query(rest string) string {
 	return "SELECT " + strings.Join(t.columns, ", ") + " FROM " + t.name + " " + rest
 }
+
+func (t table[T]) returning() string { return " RETURNING " + strings.Join(t.columns, ", ") }
 
 func (t table[T]) list(l *Ledger, rest string, args ...any) ([]T, error) {
 	return list(l, t.fields, t.query(rest), args...)

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/despatchfeed/despatch/internal/job"
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/plain"
+)
+
+// listed is how many lines of one kind are printed for a person. --json has them all.
+const listed = 20
+
+// show prints a command's result: as JSON, or through forPerson.
+func show[T any](a *app, result T, forPerson func(io.Writer, T)) {
+	a.console.progress("")
+	a.printed = true
+	if !a.json {
+		forPerson(a.stdout, result)
+		return
+	}
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(result); err != nil {
+		fmt.Fprintln(a.stderr, "despatch: could not print the result:", err)
+	}
+}
+
+func (a *app) printError(err error) {
+	a.console.progress("")
+	lines := strings.Split(err.Error(), "\n")
+	for i := range lines {
+		lines[i] = plain.Text(lines[i])
+	}
+	type failure struct {
+		Error string `json:"error"`
+	}
+	f := failure{strings.Join(lines, "\n")}
+	fmt.Fprintln(a.stderr, "despatch:", f.Error)
+	if !a.printed {
+		show(a, f, func(io.Writer, failure) {})
+	}
+}
+
+// printTable prints rows in aligned columns, indented.
+func printTable(w io.Writer, rows [][]string) {
+	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i := range row {
+			row[i] = plain.Text(row[i])
+		}
+		fmt.Fprintln(columns, "  "+strings.TrimRight(strings.Join(row, "\t"), "\t"))
+	}
+	_ = columns.Flush()
+}
+
+// printSome is printTable for a list that may be too long to read.
+func printSome(w io.Writer, rows [][]string) {
+	printTable(w, rows[:min(len(rows), listed)])
+	if len(rows) > listed {
+		fmt.Fprintf(w, "  and %d more; --json lists them all\n", len(rows)-listed)
+	}
+}
+
+// printProblems groups problems by kind, each group with what to type.
+func printProblems(w io.Writer, problems []job.Problem) {
+	for _, kind := range ledger.ProblemKinds {
+		var rows [][]string
+		for _, p := range problems {
+			if p.Kind == kind {
+				rows = append(rows, []string{p.ID, p.Detail})
+			}
+		}
+		if len(rows) > 0 {
+			fmt.Fprintf(w, "%s (%s):\n", kind.Title(), kind)
+			printSome(w, rows)
+			fmt.Fprintf(w, "  Try: %s\n\n", ledger.Problem{ID: rows[0][0], Kind: kind}.Remedy())
+		}
+	}
+}
+
+func printCauses(w io.Writer, heading string, causes []string) {
+	if len(causes) > 0 {
+		fmt.Fprintf(w, "%s\n  %s\n\n", heading, strings.Join(causes, "\n  "))
+	}
+}
+
+// createOutput makes a file that a flag names. It is called before the work, so that a wrong path costs nothing.
+func createOutput(flag, path string) (*os.File, error) {
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, usagef("--%s: %w", flag, err)
+	}
+	return file, nil
+}

@@ -1,0 +1,179 @@
+package main
+
+import (
+	"context"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/despatchfeed/despatch/internal/confirm"
+	"github.com/despatchfeed/despatch/internal/job"
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/internal/schedule"
+	"github.com/despatchfeed/despatch/reconcile"
+)
+
+func (a *app) reconcileCommand() *cobra.Command {
+	var (
+		o             job.Options
+		date, csvPath string
+	)
+	command := &cobra.Command{
+		Use:   "reconcile",
+		Short: "Compare the warehouse with the marketplace, and send the difference",
+		Long: `Ask the warehouse what left and Amazon what it has, confirm the difference directly, and report what needs a person.
+With --dry-run it receives, sends and records nothing, so it is safe beside another job.`,
+		Example: `  despatch reconcile
+  despatch reconcile --dry-run --csv findings.csv
+  despatch reconcile --date 2026-12-23`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			s, err := a.loadShop(command.Context())
+			if err != nil {
+				return err
+			}
+			day, err := dayOf(date, s.Config.Calendar)
+			if err != nil {
+				return err
+			}
+			var sheet *os.File
+			if csvPath != "" {
+				if sheet, err = createOutput("csv", csvPath); err != nil {
+					return err
+				}
+				defer sheet.Close()
+			}
+			r, err := s.reconcile(command.Context(), day, o)
+			if err != nil {
+				return err
+			}
+			show(a, r, printReconciliation)
+			if sheet != nil {
+				if err := errors.Join(writeFindings(sheet, r.Orders, day.Location()), sheet.Close()); err != nil {
+					return fmt.Errorf("--csv: %w", err)
+				}
+			}
+			return exitFor(r.Outcome)
+		},
+	}
+	command.Flags().StringVar(&date, "date", "", "the day to check, as `YYYY-MM-DD` (default today)")
+	command.Flags().BoolVar(&o.DryRun, "dry-run", false, "only read; what would be sent is reported as missing")
+	command.Flags().StringVar(&csvPath, "csv", "", "also write the findings to `FILE`, for a spreadsheet")
+	timeoutFlag(command, &o)
+	return command
+}
+
+func dayOf(date string, calendar *schedule.Calendar) (time.Time, error) {
+	today := calendar.Day(time.Now())
+	if date == "" {
+		return today, nil
+	}
+	// Noon, because some zones have no midnight on the day that their clocks change.
+	noon, err := time.ParseInLocation(time.DateOnly+" 15", date+" 12", calendar.Zone())
+	if err != nil {
+		return today, usagef("--date %q is not a date; write it as %s", date, today.Format(time.DateOnly))
+	}
+	if calendar.Day(noon).After(today) {
+		return today, usagef("--date %s has not come yet; today is %s", date, today.Format(time.DateOnly))
+	}
+	return calendar.Day(noon), nil
+}
+
+func (s *shop) reconcile(ctx context.Context, day time.Time, o job.Options) (r job.ReconcileResult, err error) {
+	pass := func(ctx context.Context, j *job.Job) job.Result {
+		r = j.Reconcile(ctx, day, o)
+		return r.Result
+	}
+	if o.DryRun {
+		err = s.rehearse(ctx, "reconcile", false, pass)
+		return r, err
+	}
+	// Unlike a run, it is not done by whoever holds the lock, so it waits its turn.
+	for started, told := time.Now(), false; ; time.Sleep(time.Second) {
+		err = s.perform(ctx, "reconcile", pass)
+		busy, locked := errors.AsType[*ledger.BusyError](err)
+		if o.Timeout -= time.Since(started); !locked || ctx.Err() != nil || o.Timeout <= time.Second {
+			return r, err
+		}
+		if started = time.Now(); !told {
+			told = true
+			s.Log.Info("waiting, since " + busy.Error())
+		}
+	}
+}
+
+func printReconciliation(w io.Writer, r job.ReconcileResult) {
+	byFinding := map[reconcile.Finding][]confirm.Finding{}
+	var problems []job.Problem
+	for _, f := range r.Orders {
+		byFinding[f.Finding] = append(byFinding[f.Finding], f)
+		if f.Finding == reconcile.BadRecord {
+			problems = append(problems, job.Problem{ID: f.Problem, Kind: ledger.BadRecord, Detail: fmt.Sprintf("%s line %d: %s %s", f.Source, f.Line, f.Detail, f.OrderNumber)})
+		} else if f.Finding.NeedsPerson() {
+			problems = append(problems, job.Problem{ID: f.OrderNumber, Kind: ledger.ProblemKind(f.Finding), Detail: f.Detail})
+		}
+	}
+	for _, p := range r.Problems {
+		if !slices.ContainsFunc(problems, func(known job.Problem) bool { return known.ID == p.ID }) {
+			problems = append(problems, p)
+		}
+	}
+	printProblems(w, problems)
+	printCauses(w, "Incomplete. Nothing is lost, and running again is safe:", r.Causes)
+	if repaired := byFinding[reconcile.Repaired]; len(repaired) > 0 {
+		fmt.Fprintln(w, "Found unshipped, and confirmed (repaired):")
+		var rows [][]string
+		for _, f := range repaired {
+			rows = append(rows, []string{f.OrderNumber, f.Carrier, f.TrackingNumber})
+		}
+		printSome(w, rows)
+		fmt.Fprintln(w)
+	}
+
+	verdict := "all clear"
+	switch {
+	case !r.Complete:
+		verdict = "incomplete"
+	case len(problems) > 0:
+		verdict = "complete, with work for a person"
+	case r.Sources == 0:
+		verdict = "nothing amiss in what was checked"
+	}
+	fmt.Fprintf(w, "%s: %s\nOrders:   %d matched, %d repaired, %d for a person, %d unchecked\n", r.Date, verdict,
+		r.Matched, len(byFinding[reconcile.Repaired]), len(problems), len(byFinding[reconcile.Unchecked]))
+	if r.DryRun {
+		fmt.Fprintln(w, "Dry run: nothing was received, sent or recorded, and the queue was not checked.")
+	} else {
+		printMessages(w, r.Messages)
+	}
+	if r.Sources == 0 {
+		fmt.Fprintln(w, "No warehouse source is configured, so a parcel whose message was lost can be named but not confirmed.")
+	}
+}
+
+func writeFindings(w io.Writer, findings []confirm.Finding, zone *time.Location) error {
+	rows := [][]string{{"order_number", "finding", "detail", "carrier", "tracking_number", "warehouse", "deadline", "source", "line"}}
+	for _, f := range findings {
+		var deadline, line string
+		if !f.Deadline.IsZero() {
+			deadline = f.Deadline.In(zone).Format(time.RFC3339)
+		}
+		if f.Line > 0 {
+			line = strconv.Itoa(f.Line)
+		}
+		row := []string{f.OrderNumber, string(f.Finding), f.Detail, f.Carrier, f.TrackingNumber, f.Warehouse, deadline, f.Source, line}
+		for i := range row {
+			row[i] = plain.Cell(row[i])
+		}
+		rows = append(rows, row)
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}

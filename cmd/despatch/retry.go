@@ -1,0 +1,200 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+
+	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/job"
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/plain"
+)
+
+// A proposal is what a retry would do. The operator sees it before anything is recorded.
+type proposal struct {
+	requests []*ledger.Request
+	parcels  []feed.Parcel
+	notes    []string
+	// unmended are the problems that it will leave open.
+	unmended []job.Problem
+}
+
+type retryReport struct {
+	job.RequestResult
+	Parcels []parcel `json:"parcels"`
+}
+
+func (a *app) retryCommand() *cobra.Command {
+	var (
+		o               job.Options
+		amendment       ledger.Amendment
+		yes, unreadable bool
+	)
+	command := &cobra.Command{
+		Use:   "retry {ORDER | --unreadable}",
+		Short: "Mend or correct an order now",
+		Long: `Send an order's confirmation now, with other values if they are given. It shows what it will send, and asks first.
+Confirming charges the buyer, so do it only for a parcel that has left.
+If another command holds the lock, that command sends it within 30 seconds.`,
+		Example: `  despatch retry 203-1234567-1234567
+  despatch retry 203-1234567-1234567 --carrier "Royal Mail" --tracking AB123456785GB --yes
+  despatch retry --unreadable`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if unreadable && len(args) == 0 && amendment == (ledger.Amendment{}) || !unreadable && len(args) == 1 {
+				return nil
+			}
+			return errors.New("give one order number, or else --unreadable with no order and no new values")
+		},
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx := command.Context()
+			s, err := a.loadShop(ctx)
+			if err == nil {
+				err = s.open()
+			}
+			if err != nil {
+				return err
+			}
+			defer s.Ledger.Close()
+			var p proposal
+			if unreadable {
+				p, err = s.proposeRereading(ctx)
+			} else {
+				p, err = s.proposeRetry(ctx, strings.TrimSpace(args[0]), amendment)
+			}
+			if err != nil {
+				return err
+			}
+			return a.carryOut(ctx, s, p, o, yes)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&amendment.Carrier, "carrier", "", "send this carrier")
+	flags.StringVar(&amendment.Service, "service", "", "send this service")
+	flags.StringVar(&amendment.TrackingNumber, "tracking", "", "send this tracking number, in place of any other")
+	flags.StringVar(&amendment.Replaces, "replaces", "", "the tracking number of the parcel to change, where the order has several")
+	flags.BoolVar(&unreadable, "unreadable", false, "read the kept bodies of unreadable messages again, under today's configuration")
+	flags.BoolVarP(&yes, "yes", "y", false, "do not ask")
+	timeoutFlag(command, &o)
+	return command
+}
+
+func (s *shop) proposeRetry(ctx context.Context, number string, amendment ledger.Amendment) (p proposal, err error) {
+	if !feed.IsOrderNumber(number) {
+		return p, usagef("%q is not an order number, which looks like 203-1234567-1234567\nTry: despatch order %[1]s", number)
+	}
+	r := &ledger.Request{Verb: ledger.RetryOrder, Target: number,
+		Details: ledger.RequestDetails{Amendment: amendment, Carriers: map[string]feed.CarrierRule{}}}
+	for name, rule := range s.Config.Carriers {
+		r.Details.Carriers[name] = feed.CarrierRule(rule)
+	}
+	limited, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	asked := time.Now()
+	if seen, err := s.Market.Order(limited, number); err != nil {
+		s.Log.Warn("could not read the order, so this goes by the ledger alone", zap.Error(err))
+	} else {
+		r.Details.Seen, r.Details.SeenAt, r.Details.Settle = seen, asked, s.Config.Feed.Settle
+		p.notes = append(p.notes, strings.TrimSpace(fmt.Sprintf("Amazon shows %s as %s %s", number, seen.Status, strings.Join(seen.TrackingNumbers(), ", "))))
+	}
+	order, err := s.Ledger.Order(time.Now(), number)
+	if err != nil {
+		return p, err
+	}
+	if r.Details.Seen.Status == feed.NotFound && len(order.Parcels) == 0 {
+		return p, usagef("neither Amazon nor the ledger has an order %s; check the number", number)
+	}
+	if err := r.Retry(order); err != nil {
+		return p, usageError{err}
+	}
+	for _, owed := range order.Parcels {
+		if owed.State == ledger.Owed || owed.State == ledger.Sent {
+			p.parcels = append(p.parcels, owed.Parcel)
+			_, warnings, _ := s.Config.CarrierTable.Resolve(owed.Parcel)
+			p.notes = append(p.notes, warnings...)
+		}
+	}
+	p.requests = []*ledger.Request{r}
+	return p, nil
+}
+
+func (s *shop) proposeRereading(ctx context.Context) (p proposal, err error) {
+	all, err := s.Reread(ctx)
+	for _, kept := range all {
+		if kept.Unreadable != "" {
+			p.unmended = append(p.unmended, job.Problem{ID: kept.ID, Kind: ledger.UnreadableMessage, Detail: kept.Unreadable})
+		}
+		for _, r := range kept.Records {
+			if !r.OtherChannel {
+				p.parcels = append(p.parcels, r.Parcel)
+			}
+		}
+		if kept.Unreadable == "" || len(kept.Records) > 0 {
+			p.requests = append(p.requests, &ledger.Request{Verb: ledger.Reread, Target: kept.ID,
+				Details: ledger.RequestDetails{Records: kept.Records, Whole: kept.Unreadable == ""}})
+		}
+	}
+	p.notes = append(p.notes, fmt.Sprintf("%d of %s can be read now", len(all)-len(p.unmended), plain.Count(len(all), "kept message")))
+	return p, err
+}
+
+func (a *app) carryOut(ctx context.Context, s *shop, p proposal, o job.Options, yes bool) (err error) {
+	r := retryReport{Parcels: parcelsOf(p.parcels, s.Config.Calendar.Zone())}
+	for _, note := range p.notes {
+		fmt.Fprintln(a.stderr, plain.Text(note))
+	}
+	if len(r.Parcels) > 0 {
+		fmt.Fprintln(a.stderr, "This will confirm, unless Amazon has it already:")
+		printSome(a.stderr, parcelRows(r.Parcels))
+		if !yes && !a.agreed(ctx) {
+			return usagef("nothing was sent or recorded; answer y, or add --yes")
+		}
+	}
+	s.courier.Escort(ctx, func() { r.RequestResult, err = s.Request(ctx, "retry", o, p.requests...) })
+	if err != nil {
+		return err
+	}
+	if r.Problems = append(r.Problems, p.unmended...); len(r.Problems) > 0 && r.Outcome.Done() {
+		r.Outcome = ledger.NeedsPerson
+	}
+	show(a, r, printRetry)
+	return exitFor(r.Outcome)
+}
+
+func (a *app) agreed(ctx context.Context) bool {
+	fmt.Fprint(a.stderr, "Send it? [y/N] ")
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(a.stdin).ReadString('\n')
+		answers <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case answer := <-answers:
+		return answer == "y" || answer == "yes"
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func printRetry(w io.Writer, r retryReport) {
+	if r.HandedOver {
+		fmt.Fprintln(w, "The command that holds the lock has taken this over, and is sending it. Follow it with: despatch order ORDER")
+		return
+	}
+	printProblems(w, r.Problems)
+	printCauses(w, "Unfinished. The request is kept:", r.Causes)
+	switch {
+	case r.Outcome != ledger.Finished:
+	case len(r.Parcels) == 0:
+		fmt.Fprintln(w, "There was nothing to send.")
+	default:
+		fmt.Fprintf(w, "Done: %s settled at Amazon.\n", plain.Count(len(r.Parcels), "parcel"))
+	}
+}

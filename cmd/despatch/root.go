@@ -1,0 +1,76 @@
+package main
+
+import (
+	"cmp"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+)
+
+// An app is one invocation: its flags, and where it reads and writes.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	configPath     string
+	json           bool
+
+	// started is set once the command line has been understood.
+	started bool
+	printed bool
+	console *console
+	log     *zap.Logger
+}
+
+func (a *app) root() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "despatch",
+		Short: "Get every parcel that left confirmed at Amazon before its deadline",
+		Long: `despatch drains an SQS queue of despatched parcels, sends Amazon one tracking feed, and deletes the
+messages only once the feed is accepted. Before the cut-off it compares the warehouse's records with
+the marketplace and sends the difference.
+
+Exit codes:
+  0  all done
+  1  unfinished or incomplete; nothing is lost, and running again is safe
+  2  wrong usage or configuration
+  3  finished, but something needs a person
+  4  another command holds the lock`,
+		Example: `  despatch demo      # an evening on the built-in simulators
+  despatch init      # write a starting despatch.yaml
+  despatch doctor    # check it against the real services
+  despatch serve     # keep to the schedule from now on`,
+		Version:       buildVersion(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			if err := command.ValidateFlagGroups(); err != nil {
+				return err
+			}
+			a.started, a.console = true, newConsole(a.stderr)
+			a.log = a.console.logger()
+			return nil
+		},
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.PersistentFlags().StringVar(&a.configPath, "config", cmp.Or(os.Getenv("DESPATCH_CONFIG"), "despatch.yaml"), "the configuration `FILE`; also DESPATCH_CONFIG")
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as one JSON object")
+	_ = root.MarkPersistentFlagFilename("config", "yaml", "yml")
+
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("The evening's work:", a.runCommand(), a.reconcileCommand(), a.serveCommand())
+	group("On call:", a.statusCommand(), a.orderCommand(), a.retryCommand(), a.dismissCommand(), a.reportCommand())
+	group("Setting up:", a.demoCommand(), a.sandboxCommand(), a.initCommand(), a.doctorCommand(), a.previewCommand(), a.ledgerCommand())
+	root.AddCommand(a.versionCommand())
+	return root
+}

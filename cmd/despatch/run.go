@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/despatchfeed/despatch/internal/job"
+	"github.com/despatchfeed/despatch/internal/plain"
+)
+
+type runReport struct {
+	job.RunResult
+	WouldSend []parcel `json:"would_send,omitempty"`
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var o job.Options
+	command := &cobra.Command{
+		Use:     "run",
+		Aliases: []string{"catch-up"},
+		Short:   "Drain the queue, send one feed, and delete what was accepted",
+		Long: `Drain the queue, send one feed, wait for Amazon's report, and delete the messages whose parcels were accepted.
+It is safe to run at any time, to run again, and to stop.`,
+		Example: `  despatch run
+  despatch run --dry-run
+  despatch catch-up --timeout 20m --json`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			s, err := a.loadShop(command.Context())
+			if err != nil {
+				return err
+			}
+			r, err := s.run(command.Context(), o)
+			if err != nil {
+				return err
+			}
+			if o.DryRun && r.Messages.Received > 0 {
+				a.log.Warn("this dry run spent one receive of each of " + plain.Count(r.Messages.Received, "message") + ", which counts towards the dead-letter queue's limit")
+			}
+			show(a, r, printRun)
+			return exitFor(r.Outcome)
+		},
+	}
+	command.Flags().BoolVar(&o.DryRun, "dry-run", false, "show what would be sent, and release every message; this spends one receive of each")
+	timeoutFlag(command, &o)
+	return command
+}
+
+func timeoutFlag(command *cobra.Command, o *job.Options) {
+	command.Flags().DurationVar(&o.Timeout, "timeout", job.DefaultTimeout, "stop the work after this long; tidying the queue comes after it")
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if o.Timeout <= 0 {
+			return usagef("--timeout must be more than zero, such as 20m")
+		}
+		return nil
+	}
+}
+
+func (s *shop) run(ctx context.Context, o job.Options) (r runReport, err error) {
+	pass := func(ctx context.Context, j *job.Job) job.Result {
+		r.RunResult = j.Run(ctx, o)
+		return r.Result
+	}
+	if o.DryRun {
+		err = s.rehearse(ctx, "run", true, pass)
+	} else {
+		err = s.perform(ctx, "run", pass)
+	}
+	r.WouldSend = parcelsOf(r.RunResult.WouldSend, s.Config.Calendar.Zone())
+	return r, err
+}
+
+func printRun(w io.Writer, r runReport) {
+	printProblems(w, r.Problems)
+	printCauses(w, "Unfinished. Nothing is lost, and running again is safe:", r.Causes)
+	if r.DryRun {
+		fmt.Fprintf(w, "Dry run: nothing was sent or deleted. A real run would send %s.\n", plain.Count(len(r.WouldSend), "parcel"))
+		printSome(w, parcelRows(r.WouldSend))
+	} else {
+		p := r.Parcels
+		fmt.Fprintf(w, "Parcels:  %d confirmed; %d owed, %d awaiting an outcome, %d refused\n", p.Confirmed, p.Owed, p.Sent, p.Refused)
+	}
+	if len(r.Feeds) > 0 {
+		fmt.Fprintf(w, "Feeds:    %s\n", plain.Text(strings.Join(r.Feeds, ", ")))
+	}
+	printMessages(w, r.Messages)
+	if r.Delayed > 0 {
+		fmt.Fprintf(w, "Delayed:  %s that the queue will not deliver yet; a later run takes them\n", plain.Count(r.Delayed, "message"))
+	}
+}
+
+func printMessages(w io.Writer, m job.Messages) {
+	fmt.Fprintf(w, "Messages: %d received = %d deleted + %d dead-lettered + %d released\n", m.Received, m.Deleted, m.DeadLettered, m.Released)
+}

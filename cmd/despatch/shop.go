@@ -1,0 +1,169 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	awsconfig "github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/sns"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/smithy-go/logging"
+
+	"github.com/despatchfeed/despatch/internal/alert"
+	"github.com/despatchfeed/despatch/internal/amazon"
+	"github.com/despatchfeed/despatch/internal/config"
+	"github.com/despatchfeed/despatch/internal/job"
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/warehouse"
+	"github.com/despatchfeed/despatch/sqsdrain"
+)
+
+// A shop is the job with its adapters plugged in.
+type shop struct {
+	*job.Job
+	courier *alert.Courier
+}
+
+// openLedger is all that a verb needs if it calls no service.
+func (a *app) openLedger() (*config.Config, *ledger.Ledger, error) {
+	cfg, err := config.Load(a.configPath)
+	if err != nil {
+		return nil, nil, err
+	}
+	l, err := ledgerOf(cfg)
+	return cfg, l, err
+}
+
+func ledgerOf(cfg *config.Config) (*ledger.Ledger, error) {
+	location, err := cfg.LedgerLocation()
+	if err != nil {
+		return nil, err
+	}
+	return ledger.Open(location)
+}
+
+// loadShop builds the adapters from the configuration file and the environment. It opens and calls nothing.
+func (a *app) loadShop(ctx context.Context) (*shop, error) {
+	cfg, err := config.Load(a.configPath)
+	if err == nil {
+		err = cfg.RequireServices()
+	}
+	if err == nil {
+		_, _, err = cfg.Amazon.Secrets()
+	}
+	if err != nil {
+		return nil, err
+	}
+	cloud, err := loadAWS(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	return a.newShop(cfg, cloud, http.DefaultClient)
+}
+
+func loadAWS(ctx context.Context, cfg *config.Config) (aws.Config, error) {
+	// Each parallel poll and delete keeps its connection.
+	client := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { t.MaxIdleConns, t.MaxIdleConnsPerHost = 256, 256 })
+	cloud, err := awsconfig.LoadDefaultConfig(ctx,
+		awsconfig.WithHTTPClient(client), awsconfig.WithRegion(cfg.Queue.Region()), awsconfig.WithLogger(logging.Nop{}))
+	if err != nil {
+		return cloud, usagef("the AWS settings cannot be used: %w", err)
+	}
+	if cloud.Region == "" {
+		return cloud, usagef("queue.url names no AWS region; set AWS_REGION")
+	}
+	return cloud, nil
+}
+
+// newShop reaches AWS through cloud, and everything else through web.
+func (a *app) newShop(cfg *config.Config, cloud aws.Config, web *http.Client) (*shop, error) {
+	market, err := amazon.New(amazon.Options{
+		MarketplaceID: cfg.Amazon.MarketplaceID, ClientID: cfg.Amazon.ClientID, Endpoint: cfg.Amazon.Endpoint, TokenURL: cfg.Amazon.TokenURL,
+		Version: buildVersion(), Secrets: cfg.Amazon.Secrets, HTTP: web, Log: a.log,
+	})
+	if err != nil {
+		return nil, usageError{err}
+	}
+	objects := s3.NewFromConfig(cloud, func(o *s3.Options) { o.UsePathStyle = o.BaseEndpoint != nil })
+	s := &shop{
+		Job: &job.Job{Config: cfg, Market: market, Queue: sqs.NewFromConfig(cloud), Log: a.log, Progress: a.console.progress,
+			Unwrapper: sqsdrain.Unwrapper{S3: objects, Buckets: cfg.Queue.PayloadBuckets}},
+		courier: &alert.Courier{Zone: cfg.Calendar.Zone(), Log: a.log},
+	}
+	for _, source := range cfg.Warehouse {
+		s.Warehouses = append(s.Warehouses, warehouse.New(source, cfg.CarrierTable, objects))
+	}
+
+	// A URL that cannot be read just now is still a channel: its alerts are kept, and the work goes on.
+	if url, err := cfg.Alerts.Webhook(); url != "" || err != nil {
+		s.courier.Channels = append(s.courier.Channels, alert.Webhook{Endpoint: alert.Endpoint{URL: cfg.Alerts.Webhook, HTTP: web}})
+	}
+	if cfg.Alerts.SNSTopicARN != "" {
+		s.courier.Channels = append(s.courier.Channels, alert.Topic{ARN: cfg.Alerts.SNSTopicARN, SNS: sns.NewFromConfig(cloud)})
+	}
+	if url, err := cfg.Alerts.Heartbeat(); url != "" || err != nil {
+		s.courier.Heartbeat = alert.Endpoint{URL: cfg.Alerts.Heartbeat, HTTP: web}.Get
+	}
+	return s, nil
+}
+
+// open opens the ledger, which the caller closes.
+func (s *shop) open() (err error) {
+	s.Ledger, err = ledgerOf(s.Config)
+	s.courier.Ledger = s.Ledger
+	return err
+}
+
+// perform does one pass under the lock, with its alerts and its heartbeat, as serve does for a slot.
+func (s *shop) perform(ctx context.Context, verb string, pass func(context.Context, *job.Job) job.Result) error {
+	var result job.Result
+	err := s.open()
+	if err == nil {
+		defer s.Ledger.Close()
+		s.courier.Escort(ctx, func() {
+			err = s.Locked(ctx, verb, func(ctx context.Context) error {
+				result = pass(ctx, s.Job)
+				return nil
+			})
+		})
+	}
+	switch {
+	case ledger.IsBusy(err):
+		return fmt.Errorf("%w\nTry: despatch status", err)
+	case err != nil:
+		s.courier.TellBroken(ctx, err.Error())
+	case result.LedgerFailed:
+		s.courier.TellBroken(ctx, result.Causes...)
+	case result.Outcome.Done():
+		s.courier.Beat(ctx)
+	}
+	return err
+}
+
+// rehearse does a dry run on a scratch copy of the ledger, and alerts nobody. Only one that receives needs the lock.
+func (s *shop) rehearse(ctx context.Context, verb string, receives bool, pass func(context.Context, *job.Job) job.Result) error {
+	if err := s.open(); err != nil {
+		return err
+	}
+	defer s.Ledger.Close()
+	onScratch := func(ctx context.Context) error {
+		scratch, remove, err := s.Ledger.Scratch(ctx)
+		if err != nil {
+			return errors.Join(errors.New("a dry run needs room for a copy of the ledger in the temporary folder"), err)
+		}
+		defer remove()
+		rehearsal := *s.Job
+		rehearsal.Ledger = scratch
+		pass(ctx, &rehearsal)
+		return nil
+	}
+	if receives {
+		return s.Locked(ctx, verb+" --dry-run", onScratch)
+	}
+	return onScratch(ctx)
+}

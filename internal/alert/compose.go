@@ -1,0 +1,80 @@
+package alert
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/plain"
+)
+
+// Of each kind, an alert explains a few problems and names many more. That keeps it within a chat message.
+const explained, named = 5, 100
+
+// compose writes one alert for a batch of problems: what happened, which orders, how long is left, and what to type.
+func compose(problems []ledger.Problem, now time.Time) (subject, body string) {
+	subject = "despatch: " + plain.Count(len(problems), "problem") + " to look at"
+	if !slices.ContainsFunc(problems, func(p ledger.Problem) bool { return !p.IsReminder() }) {
+		subject = "despatch: last call, " + plain.Count(len(problems), "problem") + " still open"
+	}
+	byKind := map[ledger.ProblemKind][]ledger.Problem{}
+	for _, p := range problems {
+		byKind[p.Kind] = append(byKind[p.Kind], p)
+	}
+	var text strings.Builder
+	text.WriteString(subject)
+	for _, kind := range ledger.ProblemKinds {
+		if group := byKind[kind]; len(group) > 0 {
+			text.WriteString("\n\n" + paragraph(group, now))
+		}
+	}
+	return subject, text.String()
+}
+
+func paragraph(group []ledger.Problem, now time.Time) string {
+	first := group[0]
+	lines := []string{fmt.Sprintf("%s (%s)", first.Kind.Title(), first.Kind)}
+	var others []string
+	for i, p := range group {
+		switch {
+		case i < explained && p.OrderNumber != "":
+			lines = append(lines, "- "+p.OrderNumber+": "+plain.Clip(p.Detail, 300))
+		case i < explained:
+			lines = append(lines, "- "+plain.Clip(p.Detail, 1000)+" ["+p.ID+"]")
+		case i < explained+named:
+			others = append(others, p.ID)
+		}
+	}
+	if len(others) > 0 {
+		lines = append(lines, "- also "+strings.Join(others, ", "))
+	}
+	if rest := len(group) - explained - named; rest > 0 {
+		lines = append(lines, fmt.Sprintf("- and %d more, listed by: despatch status", rest))
+	}
+	if left := timeLeft(group, now); left != "" {
+		lines = append(lines, left)
+	}
+	return strings.Join(append(lines, "Try: "+first.Remedy()), "\n")
+}
+
+// timeLeft speaks of the nearest deadline that can still be met.
+func timeLeft(group []ledger.Problem, now time.Time) string {
+	var next, passed time.Time
+	for _, p := range group {
+		if p.Deadline.After(now) && (next.IsZero() || p.Deadline.Before(next)) {
+			next = p.Deadline
+		} else if !p.Deadline.After(now) && p.Deadline.After(passed) {
+			passed = p.Deadline
+		}
+	}
+	const layout = "15:04 on Mon 2 Jan"
+	switch {
+	case !next.IsZero():
+		return fmt.Sprintf("Time left: %s, until %s.", plain.Duration(next.Sub(now).Truncate(time.Second)), next.In(now.Location()).Format(layout))
+	case !passed.IsZero():
+		return "The deadline passed at " + passed.In(now.Location()).Format(layout) + "."
+	}
+	return ""
+}

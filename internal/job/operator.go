@@ -1,0 +1,149 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/internal/schedule"
+	"github.com/despatchfeed/despatch/sqsdrain"
+)
+
+const (
+	// holderPatience is how long an operator's command follows what the lock's holder does with its requests.
+	holderPatience = 40 * time.Second
+	holderPoll     = 500 * time.Millisecond
+)
+
+// A RequestResult is what became of an operator's requests.
+type RequestResult struct {
+	Outcome ledger.Outcome `json:"outcome"`
+	// HandedOver is set when another command holds the lock, and is still sending what was asked for.
+	HandedOver bool      `json:"handed_over"`
+	Causes     []string  `json:"causes"`
+	Problems   []Problem `json:"problems"`
+}
+
+// Request records an operator's requests and sees them acted on: by this command if the lock is free, and otherwise by its holder.
+// Only a request that may send something needs the marketplace.
+func (j *Job) Request(ctx context.Context, verb string, o Options, requests ...*ledger.Request) (RequestResult, error) {
+	if err := j.Ledger.Submit(time.Now(), requests...); err != nil {
+		return RequestResult{}, err
+	}
+	var numbers []string
+	for _, r := range requests {
+		numbers = append(numbers, r.Orders()...)
+	}
+	for until := time.Now().Add(holderPatience); ; time.Sleep(holderPoll) {
+		var causes []string
+		busy := j.Locked(ctx, verb, func(ctx context.Context) error {
+			causes = j.attendTo(ctx, o, numbers)
+			return nil
+		})
+		if busy != nil && !ledger.IsBusy(busy) {
+			return RequestResult{}, busy
+		}
+		result, taken, left, err := j.review(requests, numbers)
+		switch {
+		case err != nil:
+			return result, err
+		case taken && left == 0:
+		case busy == nil:
+			result.Causes = append(append(result.Causes, causes...), "not confirmed yet; the next run or reconciliation follows it up")
+		case ctx.Err() == nil && time.Now().Before(until):
+			j.progress("waiting, since " + busy.Error())
+			continue
+		case taken:
+			result.HandedOver = true
+		default:
+			result.Causes = append(result.Causes, "the request is recorded but not yet acted on: "+busy.Error())
+		}
+		if len(result.Causes) > 0 {
+			result.Outcome = ledger.Unfinished
+		}
+		return result, nil
+	}
+}
+
+// attendTo applies the waiting requests and gets the orders confirmed. It returns the causes of any failure.
+func (j *Job) attendTo(ctx context.Context, o Options, numbers []string) []string {
+	// It is worth a few seconds of a reconciliation's time.
+	ctx, p := j.begin(ctx, o, time.Now().Add(j.Runway()))
+	defer p.abandon()
+	if next := j.Config.Calendar.Next(schedule.Reconcile, time.Now()); !next.IsZero() && time.Until(next) < j.Runway() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, max(time.Until(next), holderPatience/2))
+		defer cancel()
+	}
+
+	if _, err := p.takeRequests(); p.ok(err) && len(numbers) > 0 && p.attend(ctx) && p.resume(ctx) {
+		if p.ok(p.confirm.SendNow(ctx, numbers)) {
+			p.sent(p.confirm.SendDirectly(ctx, numbers))
+		}
+		p.alive(ctx)
+	}
+	p.requests.stop()
+	return p.finish(false).Causes
+}
+
+// review says whether the requests have been taken, and how many of their orders are still being sent.
+func (j *Job) review(requests []*ledger.Request, numbers []string) (result RequestResult, taken bool, left int, err error) {
+	result, taken = RequestResult{Outcome: ledger.Finished, Causes: []string{}, Problems: []Problem{}}, true
+	for _, made := range requests {
+		r, err := j.Ledger.Request(made.ID)
+		if err != nil {
+			return result, false, 0, err
+		}
+		if taken = taken && !r.TakenAt.IsZero(); r.Error != "" {
+			result.Causes = append(result.Causes, plain.Text(r.Error))
+		}
+	}
+	err = j.Ledger.View(time.Now(), numbers, func(o *ledger.Order) {
+		if o.Has(ledger.Owed) || o.Has(ledger.Sent) {
+			left++
+		}
+	})
+	if err != nil {
+		return result, false, 0, err
+	}
+	open, err := j.Ledger.OpenProblems()
+	for _, p := range open {
+		if slices.Contains(numbers, p.ID) {
+			result.Outcome, result.Problems = ledger.NeedsPerson, append(result.Problems, Problem{p.ID, p.Kind, p.OrderNumber, p.Detail})
+		}
+	}
+	return result, taken, left, err
+}
+
+// A Rereading is a kept message as it reads under today's configuration.
+type Rereading struct {
+	// ID is its problem's.
+	ID      string
+	Records []ledger.Record
+	// Unreadable says what is still wrong with it.
+	Unreadable string
+}
+
+// Reread reads the kept bodies of unreadable messages again. It changes nothing and needs no lock.
+func (j *Job) Reread(ctx context.Context) ([]Rereading, error) {
+	ids, err := j.Ledger.OpenUnreadableIDs()
+	if err != nil {
+		return nil, err
+	}
+	all := make([]Rereading, len(ids))
+	for i, id := range ids {
+		kept, err := j.Ledger.Unreadable(id)
+		if err != nil {
+			return nil, err
+		}
+		c := j.read(ctx, sqsdrain.Message{ID: kept.MessageID, Body: string(kept.Body), Attributes: kept.Attributes, SentAt: kept.SentAt})
+		if c.postponed != nil {
+			c.unreadable = fmt.Sprintf("its payload could not be fetched: %v", c.postponed)
+		}
+		all[i] = Rereading{id, c.records, c.unreadable}
+	}
+	return all, nil
+}
