@@ -48,6 +48,9 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	case <-r.Context().Done():
 		return nil, r.Context().Err()
 	case ok := <-answered:
+		if err := r.Context().Err(); err != nil {
+			return nil, err // the handler may have answered only because the caller left
+		}
 		if !ok {
 			return nil, syscall.ECONNRESET
 		}

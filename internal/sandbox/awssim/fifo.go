@@ -41,7 +41,8 @@ func (g *group) deliverable() bool {
 
 // takeInOrder packs in as much of one group as it can before it turns to the next.
 func (q *Queue) takeInOrder(r *reply) {
-	for r.room > 0 && len(q.ready) > 0 {
+	// A receive that hides nothing lists its groups again, and must not meet them twice.
+	for turns := len(q.ready); turns > 0 && r.room > 0; turns-- {
 		g := q.ready[0]
 		q.ready, g.listed = q.ready[1:], false
 		if !g.deliverable() {
