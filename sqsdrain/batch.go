@@ -19,6 +19,8 @@ type batchCall func(context.Context, []receipt) (succeeded []*string, failed []t
 type batchJob struct {
 	call batchCall
 	done func(receipt) // optional
+	// A stubborn job repeats even a call that SQS refuses: credentials can be renewed in time.
+	stubborn bool
 
 	mu       sync.Mutex
 	queue    []*entry  // still to try in this round
@@ -30,7 +32,7 @@ type batchJob struct {
 	failures int       // whole calls that have failed in a row
 }
 
-// run works in rounds of parallel calls, so that stubborn entries never starve the rest
+// run works in rounds of parallel calls, so that failing entries never starve the rest
 // and are retried in full batches. It returns how many were neither done nor refused, and why.
 func (h *Hold) run(ctx context.Context, job *batchJob, entries []*entry) (left int, err error) {
 	job.queue = entries
@@ -108,7 +110,7 @@ func (j *batchJob) failed(receipts []receipt, err error, cutShort bool) {
 	for _, r := range receipts {
 		j.again = append(j.again, r.entry)
 	}
-	if !passing(err) {
+	if !passing(err) && !j.stubborn {
 		j.fatal = err
 	} else if !cutShort {
 		j.fault = err

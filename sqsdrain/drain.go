@@ -11,13 +11,13 @@ import (
 const (
 	maxHandOver = 4096             // messages in one call of handle
 	extraDrains = 2                // for messages that the counters show after the empty polls
-	rereads     = 3                // of counters that show hidden messages beyond ours
-	counterLag  = 90 * time.Second // how long the counters may go on counting a deleted message
+	rereads     = 3                // of counters that may not have caught up
+	counterLag  = 90 * time.Second // how long the counters may take to show a change
 )
 
 // Result is how a drain ended.
 type Result struct {
-	// Received counts the messages that this drain handed over.
+	// Received counts the messages that handle took in this drain.
 	Received int
 	// Unfinished is empty if the queue was drained. Otherwise it says why not, in words for a person.
 	Unfinished string
@@ -28,8 +28,9 @@ type Result struct {
 // Drain receives until the queue is empty, and holds what it receives.
 //
 // It calls handle, on the calling goroutine, with the messages that have arrived since the last call,
-// while polling goes on. A hold hands each message over once. Drain returns only when no poll is open
-// and all are handed over, even if ctx has ended, unless handle fails.
+// while polling goes on. A hold hands each message over once, however often SQS delivers it.
+// Drain returns only when no poll is open and all are handed over, even if ctx has ended.
+// If handle fails, the drain stops, and the next one offers that call's messages again.
 //
 // The error is ctx's, handle's, or a fault of the queue that outlasted MaxDrain or cannot pass.
 // Result is valid even then. On a FIFO queue, drain again after Delete to reach the messages behind.
@@ -67,11 +68,12 @@ func failed(err error) (Result, error) { return Result{Unfinished: err.Error()},
 
 func (h *Hold) handOver(polled <-chan struct{}, handle func([]Message) error) (received int, err error) {
 	for last := false; ; {
-		if messages := h.store.handOver(maxHandOver); len(messages) > 0 {
-			received += len(messages)
+		if messages, entries := h.store.handOver(maxHandOver); len(messages) > 0 {
 			if err := handle(messages); err != nil {
+				h.store.takeBack(entries)
 				return received, err
 			}
+			received += len(messages)
 			continue
 		}
 		if last {
@@ -87,7 +89,8 @@ func (h *Hold) handOver(polled <-chan struct{}, handle func([]Message) error) (r
 
 // collect polls until the queue is quiet, and checks that against its counters.
 func (h *Hold) collect(ctx context.Context) (Result, error) {
-	p := &poller{Hold: h, deadline: time.Now().Add(h.opts.MaxDrain)}
+	p := &poller{Hold: h, deadline: time.Now().Add(h.opts.MaxDrain - h.opening)}
+	h.opening = 0
 	inTime, cancel := context.WithDeadline(ctx, p.deadline)
 	defer cancel()
 	result := Result{Visible: h.info.Visible}
@@ -119,7 +122,8 @@ func stopCause(ctx context.Context) error {
 	return fmt.Errorf("%w (%w)", cause, ctx.Err())
 }
 
-// count reads the counters, and again a few times before it believes in another reader.
+// count reads the counters. Since they lag, it reads them a few more times before it believes
+// in another reader, or that a recent failed poll hid nothing.
 func (p *poller) count(ctx, inTime context.Context) (Result, error) {
 	// A drain that ran out of time is still owed one look.
 	ctx, cancel := context.WithTimeout(ctx, max(time.Until(p.deadline), callTimeout/2))
@@ -133,7 +137,8 @@ func (p *poller) count(ctx, inTime context.Context) (Result, error) {
 		if result.Hidden <= p.justDeleted() {
 			result.Hidden = 0
 		}
-		if result.Hidden == 0 || result.Visible > 0 || !p.quiet() || reread == rereads || !sleep(inTime, p.opts.Wait/2) {
+		clean := result.Hidden == 0 && time.Since(p.failedAt) > counterLag
+		if clean || result.Visible > 0 || !p.quiet() || reread == rereads || !sleep(inTime, p.opts.Wait/2) {
 			return result, nil
 		}
 	}
@@ -142,7 +147,7 @@ func (p *poller) count(ctx, inTime context.Context) (Result, error) {
 // justDeleted is how many of our deleted messages the counters may still include.
 // After a failed poll none is allowed for, since they could mask what a lost reply hid.
 func (p *poller) justDeleted() int {
-	if p.doubt {
+	if !p.failedAt.IsZero() {
 		return 0
 	}
 	return p.store.deletedSince(time.Now().Add(-counterLag))
@@ -170,13 +175,12 @@ func (p *poller) verdict(counters Result) string {
 		return fmt.Sprintf("%d messages arrived with a wrong checksum; they go back to the queue unread", held.damaged)
 	case counters.Visible > 0 && p.blocked():
 		return fmt.Sprintf("%d messages wait behind held messages of their FIFO groups", counters.Visible)
-	case p.trickling():
-		return ""
-	case counters.Visible > 0:
+	// SQS may send short batches from a deep queue, so only the counters can tell a backlog from a trickle.
+	case counters.Visible >= batchSize, counters.Visible > 0 && !p.trickling():
 		return fmt.Sprintf("the queue still shows %d messages that polling did not bring", counters.Visible)
 	case counters.Hidden > 0:
 		return fmt.Sprintf("%d messages are hidden by another reader, a lost reply or a run that died; they return when their visibility timeout ends", counters.Hidden)
-	case !p.quiet():
+	case !p.quiet() && !p.trickling():
 		return fmt.Sprintf("%d empty polls of %s in a row were not seen within %s", p.opts.EmptyPolls, p.opts.Wait, p.opts.MaxDrain)
 	}
 	return ""

@@ -39,7 +39,7 @@ func (h *Hold) sweep(margin time.Duration) {
 		h.opts.Warn(fmt.Errorf("%d messages have been held for the 12 hours that SQS allows, and will be delivered again", expired))
 	}
 
-	job := &batchJob{call: func(_ context.Context, receipts []receipt) ([]*string, []types.BatchResultErrorEntry, error) {
+	job := &batchJob{stubborn: true, call: func(_ context.Context, receipts []receipt) ([]*string, []types.BatchResultErrorEntry, error) {
 		// Close waits for this call: cancelled, it could still land after the release.
 		// A call that hangs must leave time for another.
 		ctx, cancel := context.WithTimeout(h.calling, margin/2)

@@ -18,6 +18,8 @@ type Hold struct {
 	info  Info
 	store *store
 
+	opening time.Duration // what Open spent of the first drain's MaxDrain
+
 	// Close ends these in turn.
 	polling phase // new polls may start
 	keeping phase // visibility is extended
@@ -52,6 +54,7 @@ func Open(ctx context.Context, api API, queueURL string, opts Options) (*Hold, e
 	if opts.DeadLetterURL != "" && opts.DeadLetterURL == queueURL {
 		return nil, fmt.Errorf("queue %s cannot be its own dead-letter queue", queueURL)
 	}
+	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, opts.MaxDrain)
 	defer cancel()
 	info, err := describe(ctx, api, queueURL, passingAtStart)
@@ -60,7 +63,7 @@ func Open(ctx context.Context, api API, queueURL string, opts Options) (*Hold, e
 	}
 	calling := newPhase(context.WithoutCancel(ctx))
 	h := &Hold{
-		api: api, url: queueURL, opts: opts, info: info, store: newStore(),
+		api: api, url: queueURL, opts: opts, info: info, store: newStore(), opening: time.Since(began),
 		polling: newPhase(calling), keeping: newPhase(calling), calling: calling,
 		drainTurn: make(chan struct{}, 1), pollTurn: make(chan struct{}, 1), closeTurn: make(chan struct{}, 1),
 		kept: make(chan struct{}), closed: make(chan struct{}),

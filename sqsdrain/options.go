@@ -25,7 +25,7 @@ type Options struct {
 	// Visibility is how long a message is hidden at a time: 2s to 12h, by default 5m.
 	// Less costs more calls; more hides messages for longer after a crash.
 	Visibility time.Duration
-	// MaxDrain bounds Open and each Drain, retries included. The default is 5m.
+	// MaxDrain bounds each Drain, retries included; the first shares it with Open. The default is 5m.
 	MaxDrain time.Duration
 	// EmptyPolls is how many empty polls in a row end a drain: at least 2, the default.
 	EmptyPolls int

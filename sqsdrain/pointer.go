@@ -34,11 +34,15 @@ type pointer struct {
 // String is safe to print, whatever the message held.
 func (p pointer) String() string { return fmt.Sprintf("%.200q", "s3://"+p.Bucket+"/"+p.Key) }
 
-// openPointer reads ["some.class.S3Pointer", {…}], or the object alone.
+// openPointer reads ["some.class.S3Pointer", {…}], or the object alone. Alone, it must hold
+// nothing else: a payload may well mention an S3 object of its own.
 func openPointer(body []byte) *envelope {
 	var pair []json.RawMessage
+	var fields map[string]json.RawMessage
 	if json.Unmarshal(body, &pair) == nil && len(pair) == 2 && strings.HasSuffix(unquote(pair[0]), "S3Pointer") {
 		body = pair[1]
+	} else if json.Unmarshal(body, &fields) != nil || len(fields) > 2 {
+		return nil
 	}
 	var p pointer
 	if json.Unmarshal(body, &p) != nil || p.Bucket == "" {
@@ -61,7 +65,7 @@ func (u Unwrapper) fetch(ctx context.Context, p pointer) (string, error) {
 	case !slices.Contains(u.Buckets, p.Bucket):
 		return "", fmt.Errorf("%w: it points to %s, whose bucket is not among the allowed payload buckets", ErrUnreadable, p)
 	case u.S3 == nil:
-		return "", fmt.Errorf("%w: it points to %s, but there is no S3 client", ErrUnreadable, p)
+		return "", fmt.Errorf("fetch payload %s: the Unwrapper has no S3 client", p)
 	case p.Key == "" || len(p.Key) > maxKeyBytes:
 		return "", fmt.Errorf("%w: it points to %s, which is no valid key", ErrUnreadable, p)
 	}

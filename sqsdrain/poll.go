@@ -83,7 +83,7 @@ type poller struct {
 	full      bool      // polls are coming back full
 	arrivedAt time.Time // when the last message did
 	failure   error     // the last poll's, if it failed
-	doubt     bool      // a poll has failed, and may have hidden messages
+	failedAt  time.Time // when a poll last failed, which may have hidden messages
 }
 
 // untilQuiet polls until enough polls in a row are empty, the hold is full, ctx ends,
@@ -149,7 +149,7 @@ func (p *poller) end(reply poll) {
 		if p.failure == nil && passing(reply.err) {
 			p.opts.Warn(fmt.Errorf("a poll failed and will be repeated: %w", reply.err))
 		}
-		p.epoch, p.empties, p.width, p.failure, p.doubt = p.epoch+1, 0, 1, reply.err, true
+		p.epoch, p.empties, p.width, p.failure, p.failedAt = p.epoch+1, 0, 1, reply.err, time.Now()
 		p.backOff(current)
 		return
 	}

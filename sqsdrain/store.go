@@ -2,6 +2,7 @@ package sqsdrain
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 )
@@ -99,17 +100,24 @@ func (s *store) entry(id string) *entry {
 	return e
 }
 
-// handOver returns up to limit messages that the caller has not seen.
-func (s *store) handOver(limit int) []Message {
+// handOver returns up to limit messages that the caller has not taken, and their entries.
+func (s *store) handOver(limit int) (messages []Message, entries []*entry) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	messages := make([]Message, min(limit, len(s.fresh)))
-	for i, e := range s.fresh[:len(messages)] {
-		e.handed = true
-		messages[i] = e.content.message(e.id, int(e.receives))
+	for ; len(s.fresh) > 0 && len(entries) < limit; s.fresh = s.fresh[1:] {
+		if e := s.fresh[0]; e.fate == undecided {
+			e.handed = true
+			messages, entries = append(messages, e.content.message(e.id, int(e.receives))), append(entries, e)
+		}
 	}
-	s.fresh = s.fresh[len(messages):]
-	return messages
+	return messages, entries
+}
+
+// takeBack puts entries first in line to be handed over again.
+func (s *store) takeBack(entries []*entry) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.fresh = slices.Concat(entries, s.fresh)
 }
 
 // find returns each named entry once. Its error does not spoil the entries that it found.

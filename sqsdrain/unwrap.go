@@ -17,13 +17,13 @@ var ErrUnreadable = errors.New("unreadable message")
 // An Unwrapper finds the payload in SNS notifications, EventBridge events and the
 // S3 pointers of the extended clients. The zero value follows no pointer.
 type Unwrapper struct {
-	S3      ObjectGetter // may be nil
+	S3      ObjectGetter // may be nil if Buckets is empty
 	Buckets []string     // the only buckets that a pointer may name
 }
 
 // Unwrap returns m with its payload as Body, and with any SNS attributes added to its own.
 // A body in no envelope is returned as it is, and so is m on error. At most 4 envelopes are opened,
-// and 64 MiB read from S3. An error that is not ErrUnreadable may pass: leave that message on the queue.
+// and an S3 object may hold 64 MiB. An error that is not ErrUnreadable may pass: leave that message on the queue.
 func (u Unwrapper) Unwrap(ctx context.Context, m Message) (Message, error) {
 	inner := m
 	for depth := 0; ; depth++ {
