@@ -160,6 +160,9 @@ func (c *Carriers) findRoute(name, service string) route {
 		r.warning = fmt.Sprintf("carrier %s is not known, so it is sent as Other; if Amazon lists it, give its code under carriers", quote(name))
 	}
 	if r.shipping.Code == otherCode {
+		if strings.EqualFold(name, otherCode) {
+			name = cmp.Or(service, name) // "Other" tells the buyer nothing.
+		}
 		r.shipping.Name = cut(cmp.Or(rule.Name, name, service), maxField)
 	}
 	usual := ""

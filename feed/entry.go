@@ -159,6 +159,14 @@ func (e *entry) trackingNumber(f field) string {
 }
 
 func (e *entry) despatchedAt() time.Time {
+	// Some systems use the bare word as a flag. Under any other key, false is only a way of writing null.
+	e.said[fieldDespatched] = slices.DeleteFunc(e.said[fieldDespatched], func(s statement) bool {
+		flag := fold(s.key) == "despatched" || fold(s.key) == "dispatched"
+		if flag && s.odd == "false" {
+			e.fail("%s is false; send the message once it has left", quote(s.key))
+		}
+		return flag && s.odd == "true"
+	})
 	text := e.preferred(fieldDespatched)
 	if text == "" {
 		return e.sentAt

@@ -84,10 +84,10 @@ func (r route) trackingNumber(written string) (string, error) {
 		number = TrackingKey(written)
 	}
 	switch placeholder := isPlaceholder(number); {
-	case isRuined(written) || isRuined(number):
-		return "", fmt.Errorf("has the tracking number %s, which a spreadsheet has ruined; take the number from the label, and keep that column as text", quote(written))
 	case placeholder && r.untracked:
 		return "", nil
+	case isRuined(written) || isRuined(number):
+		return "", fmt.Errorf("has the tracking number %s, which a spreadsheet has ruined; take the number from the label, and keep that column as text", quote(written))
 	case written == "":
 		return "", errors.New("has no tracking number; add it, or give this carrier or service a rule with untracked: true")
 	case placeholder:
