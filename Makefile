@@ -1,0 +1,60 @@
+# build, demo and test need only Go and make. The other targets install their tools under .tools.
+
+VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+FUZZTIME  ?= 30s
+MODULES    = $(shell find . -name '.?*' -prune -o -name go.mod -exec dirname {} \;)
+
+export CGO_ENABLED = 0
+
+# Nothing started from here may reach a real AWS account, whatever the caller's environment holds.
+export AWS_ENDPOINT_URL = http://127.0.0.1:1
+export AWS_ACCESS_KEY_ID = test
+export AWS_SECRET_ACCESS_KEY = test
+export AWS_EC2_METADATA_DISABLED = true
+unexport AWS_PROFILE AWS_DEFAULT_PROFILE AWS_SESSION_TOKEN AWS_IGNORE_CONFIGURED_ENDPOINT_URLS
+unexport AWS_ENDPOINT_URL_SQS AWS_ENDPOINT_URL_S3 AWS_ENDPOINT_URL_SNS
+
+.PHONY: build demo test test-race vet lint fuzz test-independent check-deploy dist soak october bench
+
+build:
+	go build -ldflags '-X main.version=$(VERSION)' -o despatch ./cmd/despatch
+
+demo: build
+	./despatch demo
+
+test:
+	go test ./...
+
+test-race:
+	CGO_ENABLED=1 go test -race -timeout 40m ./...
+
+vet:
+	for module in $(MODULES); do go -C $$module vet -tags independent ./... || exit; done
+
+lint:
+	scripts/install-tools golangci-lint
+	for module in $(MODULES); do (cd $$module && "$(CURDIR)/.tools/golangci-lint/bin/golangci-lint" run --allow-serial-runners ./...) || exit; done
+
+fuzz:
+	scripts/fuzz $(FUZZTIME)
+
+test-independent: build
+	scripts/install-tools fauxqs moto
+	go test -tags independent -count 1 -v ./test/independent
+
+check-deploy: build
+	scripts/install-tools cfn-lint promtool
+	scripts/check-deploy
+
+dist:
+	scripts/dist $(VERSION) $(PLATFORMS)
+
+soak:
+	go test ./internal/proof -run '^TestBadEvenings$$' -evenings 10000 -timeout 0 -v
+
+october:
+	go test ./internal/proof -run '^TestOctober$$' -v -chart $(CURDIR)/docs/october.svg
+
+bench:
+	bench/run
