@@ -26,6 +26,8 @@ var postgres = &server{
 	serveArgs: func(dir, port string) []string {
 		return []string{"-D", dir + "/data", "-h", "127.0.0.1", "-p", port, "-k", dir, "-F"}
 	},
+	// Any user but the first must give a password, as on MariaDB.
+	files:      map[string]string{"data/pg_hba.conf": "host all postgres 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 md5\n"},
 	logReady:   "ready to accept connections",
 	logFailed:  "FATAL",
 	choosePort: freePort,

@@ -22,10 +22,12 @@ kill -s "$signal" $!; wait; cd /; rm -rf "$dir"`
 type server struct {
 	debianPackage string
 	// programs are the one that makes a data folder and the one that serves it.
-	programs            [2]string
-	folders             []string
-	setUpArgs           func(dir string) []string
-	serveArgs           func(dir, port string) []string
+	programs  [2]string
+	folders   []string
+	setUpArgs func(dir string) []string
+	serveArgs func(dir, port string) []string
+	// files replace those that the set-up wrote.
+	files               map[string]string
 	logReady, logFailed string
 	stopSignal          string
 	choosePort          func() (string, error)
@@ -123,6 +125,11 @@ func (s *server) launch(dir, setUp, serve string) error {
 	}
 	if out, err := command(setUp, s.setUpArgs(dir)...).CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", setUp, err, out)
+	}
+	for name, text := range s.files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			return err
+		}
 	}
 	if s.port, err = s.choosePort(); err != nil {
 		return err

@@ -2,6 +2,7 @@ package warehouse
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,6 +14,9 @@ import (
 
 // clean removes what spreadsheets and copying put around a value. Line breaks inside it stay.
 func clean(cell string) string {
+	if isClean(cell) {
+		return cell
+	}
 	cell = strings.TrimSpace(strings.Map(func(r rune) rune {
 		switch {
 		case r == '\n', r > ' ' && r < unicode.MaxASCII:
@@ -21,6 +25,8 @@ func clean(cell string) string {
 			return ' '
 		case unicode.In(r, unicode.Cc, unicode.Cf):
 			return -1
+		case r >= '！' && r <= '～':
+			return r - '！' + '!'
 		case unicode.Is(unicode.Pd, r):
 			return '-'
 		}
@@ -33,6 +39,15 @@ func clean(cell string) string {
 		cell = strings.Trim(cell, "'‘’")
 	}
 	return strings.TrimSpace(cell)
+}
+
+func isClean(cell string) bool {
+	for i := range len(cell) {
+		if cell[i] < ' ' || cell[i] > '~' {
+			return false
+		}
+	}
+	return cell == "" || !strings.ContainsRune(" ='", rune(cell[0])) && cell[len(cell)-1] != ' '
 }
 
 // isNothing knows the ways in which systems and people write an empty cell.
@@ -50,19 +65,23 @@ func quote(value string) string {
 
 var (
 	ruined      = regexp.MustCompile(`(?i)^(\d([.,]\d+)?e[+-]\d+|\d[.,]\d+e\d+|#[a-z/0]+[!?]?|#+|err:\d+)$`)
-	zeroDecimal = regexp.MustCompile(`^(\d+)[.,]00?$`)
+	zeroDecimal = regexp.MustCompile(`^(\d+)[.,]00?$|^(\d{4,})\.0+$`)
 	thousands   = regexp.MustCompile(`^[1-9]\d{0,2}((,\d{3}){2,}|(\.\d{3}){2,})$`)
 	between     = regexp.MustCompile(`(?i)[,;|/&+\n]| and `)
 	oneNumber   = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]*$`)
 	postalForm  = regexp.MustCompile(`[A-Z]{2}\d{9}[A-Z]{2}`)
+	remark      = regexp.MustCompile(`(?i)\b([a-z]{4,}|x\d)\b`)
 	notANumber  = regexp.MustCompile(`(?i)^(0|untracked|no ?tracking.*|not ?(tracked|available|applicable))$`)
 )
 
 // unformatted undoes what a spreadsheet does to digits that it takes for an amount, or says that it cannot be undone.
 func unformatted(what, value string) (string, error) {
+	if !strings.ContainsAny(value, ".,+-#:") {
+		return value, nil
+	}
 	digits := value
 	if match := zeroDecimal.FindStringSubmatch(digits); match != nil {
-		digits = match[1]
+		digits = match[1] + match[2]
 	}
 	if thousands.MatchString(digits) {
 		digits = fold(digits)
@@ -75,6 +94,9 @@ func unformatted(what, value string) (string, error) {
 
 // trackingNumbers returns the numbers in a cell, or one empty one. fits says whether a number has its carrier's form.
 func trackingNumbers(cell string, fits func(string) bool) ([]string, error) {
+	if isPlainNumber(cell) {
+		return []string{cell}, nil
+	}
 	if cell == "" || notANumber.MatchString(cell) {
 		return []string{""}, nil
 	}
@@ -108,6 +130,13 @@ func trackingNumbers(cell string, fits func(string) bool) ([]string, error) {
 	return numbers, nil
 }
 
+// isPlainNumber is true of nearly every tracking cell, and spares it the patterns.
+func isPlainNumber(cell string) bool {
+	const twoPostalNumbers = 26
+	return len(cell) > 1 && len(cell) < twoPostalNumbers && hasDigit(cell) &&
+		!strings.ContainsFunc(cell, func(r rune) bool { return (r < '0' || r > '9') && (r < 'A' || r > 'Z') })
+}
+
 func unclear(cell string) error {
 	return fmt.Errorf("%s could be one tracking number or several; write each without spaces, with a comma between them", quote(cell))
 }
@@ -115,25 +144,27 @@ func unclear(cell string) error {
 // splitAtSpaces tells one number printed in groups from several. It returns nil if it cannot.
 func splitAtSpaces(text string, fits func(string) bool) []string {
 	groups := strings.Fields(text)
-	if len(groups) == 1 {
-		return groups
-	}
 	joined := strings.Join(groups, "")
 	key := feed.TrackingKey(joined)
-	if postal := postalForm.FindAllString(key, -1); postal != nil && strings.Join(postal, "") == key {
+	if postal := postalForm.FindAllString(key, -1); len(postal)+len(groups) > 2 && strings.Join(postal, "") == key {
 		return postal
+	}
+	if len(groups) == 1 {
+		return groups
 	}
 	byLength := func(a, b string) int { return len(a) - len(b) }
 	shortest, longest := len(slices.MinFunc(groups, byLength)), len(slices.MaxFunc(groups, byLength))
 	eachFits := !slices.ContainsFunc(groups, func(group string) bool { return !fits(group) })
+	tooLong := len(key) > 22 // For any but the rarest single number.
 	switch {
-	case shortest >= 10:
+	case shortest >= 10 && (tooLong || eachFits && !fits(joined)):
 		return groups
-	case len(key) > 22: // Longer than any but the rarest single number.
+	case tooLong:
 		return nil
 	case fits(joined) && !eachFits:
 		return []string{joined}
-	case shortest >= 6, longest >= 12 && len(joined) > longest+1:
+	case shortest >= 5, longest >= 12 && len(joined) > longest+1, remark.MatchString(text),
+		!fits(joined) && slices.ContainsFunc(groups, fits):
 		return nil
 	}
 	return []string{joined}
@@ -141,27 +172,13 @@ func splitAtSpaces(text string, fits func(string) bool) []string {
 
 func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }
 
-var wholeNumber = regexp.MustCompile(`^(-?\d{1,6})([.,]0{1,2}|\.0{4,})?$`)
-
 func parseQuantity(value string) (int, error) {
-	match := wholeNumber.FindStringSubmatch(strings.TrimSuffix(value, ".000"))
-	if match == nil {
-		return 0, fmt.Errorf("the quantity %s is not a whole number; correct it", quote(value))
+	// 1,000 may be one or a thousand.
+	if !strings.Contains(value, ",") || len(value)-strings.Index(value, ",") <= len(",00") {
+		count, err := strconv.ParseFloat(strings.Replace(value, ",", ".", 1), 64)
+		if err == nil && count == math.Trunc(count) && math.Abs(count) < 1e6 {
+			return int(count), nil
+		}
 	}
-	return atoi(match[1]), nil
+	return 0, fmt.Errorf("the quantity %s is not a whole number; correct it", quote(value))
 }
-
-// isSet reads a void or return column, in which anything but a no, even a date or a remark, is a yes.
-func isSet(value string) bool {
-	return value != "" && !noDate.MatchString(value) &&
-		!slices.Contains([]string{"false", "f", "no", "n", "00", "falsch", "faux", "nein", "non", "active", "outbound"}, fold(value))
-}
-
-// What a folded status says.
-var (
-	voidStatus      = regexp.MustCompile(`void|deleted`)
-	cancelledStatus = regexp.MustCompile(`cancel`)
-	returnStatus    = regexp.MustCompile(`return|refund`)
-	waitingStatus   = regexp.MustCompile(`^(not|un(shipped|fulfilled|processed|paid|despatched|dispatched)|tobe|new|open|draft|created|picked|picking|packed|packing|processing|inprogress|allocated)|await|pending|hold|held|ready|backorder|print|label(created|generated|purchased)`)
-	leftStatus      = regexp.MustCompile(`^(order|item|part|partly|partially|fully)?(despatched|dispatched|shipped|sent|posted|complete|delivered|intransit|outfordelivery|collected|pickedup|manifested|processed|fulfilled|invoiced|closed|paid|active|success|ok$|done)`)
-)

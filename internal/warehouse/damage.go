@@ -1,8 +1,10 @@
 package warehouse
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,15 +39,28 @@ func (r *row) furniture() error {
 	return nil
 }
 
+var errContinuation = errors.New("the row has an item or a tracking number, but no order number or date; repeat them on every row, and do not merge cells")
+
+// continuesAnother is true of a row that leaves its order and date to be understood from the row above.
+func (r *row) continuesAnother() bool {
+	filled := func(cell string) bool { return cell != "" }
+	// A short number under the tracking numbers is a count of them.
+	return (fold(r.value(sku)+r.value(itemID)) != "" || len(fold(r.value(trackingNumber))) > 6) &&
+		r.value(orderNumber) == "" && r.value(despatchedAt) == "" && !slices.ContainsFunc(r.Cells, footer.MatchString) &&
+		!r.says(r.channels, filled) && !r.says(slices.Collect(maps.Keys(r.keep)), filled)
+}
+
 // precedent is what the sound rows of a file look like, by which a damaged one is known.
 type precedent struct {
 	// width is the number of cells in the first row, which may end in a separator that the headings lack.
 	width int
 	// lastCells are the values seen in the last column, up to a limit.
 	lastCells map[string]bool
-	// longestNumber is the length of each carrier's longest tracking number.
-	longestNumber map[feed.Shipping]int
+	// numberLengths are those of each carrier's tracking numbers, where they end the row.
+	numberLengths map[feed.Shipping]lengths
 }
+
+type lengths struct{ shortest, longest int }
 
 func (p *precedent) note(r *row) {
 	if !r.Delimited || r.OpenEnded {
@@ -123,25 +138,33 @@ func (p *precedent) lastCellLooksCut(r *row, dateOrder string) bool {
 	return false
 }
 
-// shortestWhole is the length from which a number of its carrier's form is not also the start of a longer form in common use.
-const shortestWhole = 12
-
 // numberLooksCut judges a tracking number that the file ends in. It is whole if it ends in a country,
-// or is as long as the carrier's others, or, where there are none, is long and has the carrier's form.
-func (p *precedent) numberLooksCut(r *row, parcel feed.Parcel, doubtful bool) bool {
+// or is as long as all of the carrier's others, or has a form of the carrier's that starts no longer one.
+func (p *precedent) numberLooksCut(r *row, parcel feed.Parcel, carriers *feed.Carriers) bool {
 	key, who := feed.TrackingKey(parcel.TrackingNumber), feed.Shipping{Code: parcel.Shipping.Code, Name: parcel.Shipping.Name}
-	longest := p.longestNumber[who]
-	if !r.OpenEnded || !slices.Contains(r.columns[trackingNumber], len(r.Cells)-1) {
-		p.longestNumber[who] = max(longest, len(key))
+	if key == "" || !slices.Contains(r.columns[trackingNumber], len(r.Cells)-1) {
 		return false
 	}
+	seen := p.numberLengths[who]
+	if !r.OpenEnded {
+		p.numberLengths[who] = lengths{min(cmp.Or(seen.shortest, len(key)), len(key)), max(seen.longest, len(key))}
+		return false
+	}
+	fits := fitsCarrier(parcel, carriers)
 	switch {
-	case key == "", postalForm.FindString(key) == key:
+	case postalForm.FindString(key) == key:
 		return false
-	case longest > 0:
-		return len(key) < longest
+	case len(key) < seen.longest:
+		return true
+	case len(key) == seen.shortest:
+		return who.Name == "" && !fits(key) // A carrier that goes by name has no form to fit.
 	}
-	return doubtful || len(key) < shortestWhole
+	for more := 2; more <= 8; more++ { // One more is only a check character.
+		if fits(key + strings.Repeat("0", more)) {
+			return true
+		}
+	}
+	return !fits(key)
 }
 
 func mayBeCut(cell string) error {

@@ -23,26 +23,34 @@ var errBadURL = errors.New("sql is not a URL that can be used; check its options
 
 // databaseName is the URL without its user and options, either of which may hold a password.
 func databaseName(address string) string {
-	scheme, rest, ok := strings.Cut(address, "://")
+	scheme, _, ok := strings.Cut(address, "://")
 	if !ok || scheme == "sqlite" {
 		return address
 	}
-	u, err := url.Parse(address)
-	// An unescaped mark in a password makes part of it pass for the host.
-	if err != nil || u.User == nil && strings.Contains(rest, "@") || strings.Contains(u.Path+u.Fragment, "@") {
+	u, err := parseURL(address)
+	if err != nil {
 		return scheme + " database"
 	}
 	return scheme + "://" + u.Host + u.Path
+}
+
+// parseURL refuses an unescaped mark in a password, which makes part of it pass for the host.
+func parseURL(address string) (*url.URL, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.User == nil && strings.Contains(address, "@") || strings.Contains(u.Path+u.Fragment, "@") {
+		return nil, errBadURL
+	}
+	return u, nil
 }
 
 func openDatabase(address, password string) (database, error) {
 	if path, ok := strings.CutPrefix(address, "sqlite:"); ok {
 		return openSQLite(strings.TrimPrefix(path, "//"))
 	}
-	u, err := url.Parse(address)
+	u, err := parseURL(address)
 	switch {
-	case err != nil, strings.Contains(u.Path+u.Fragment, "@"):
-		return database{}, errBadURL
+	case err != nil:
+		return database{}, err
 	case u.Scheme == "postgres", u.Scheme == "postgresql":
 		return openPostgres(address, password)
 	case u.Scheme == "mysql", u.Scheme == "mariadb":
@@ -84,17 +92,14 @@ func openMySQL(u *url.URL, password string) (database, error) {
 	return database{sql.OpenDB(connector), askMySQL, settings.Passwd}, nil
 }
 
-// askMySQL puts the session in the warehouse's zone, so that TIMESTAMP columns read as DATETIME ones do.
+// askMySQL gives the session the offset of until, in which TIMESTAMP columns then come. Many servers know no zone by name.
 func askMySQL(ctx context.Context, tx *sql.Tx, query string, from, until time.Time) (*sql.Rows, error) {
 	// A statement such as DROP ends the read-only transaction before it runs.
 	if _, err := tx.ExecContext(ctx, "SET SESSION TRANSACTION READ ONLY"); err != nil {
 		return nil, err
 	}
-	if _, err := tx.ExecContext(ctx, "SET time_zone = ?", from.Location().String()); err != nil {
-		// Many servers have no table of zones.
-		if _, err := tx.ExecContext(ctx, "SET time_zone = ?", until.Format("-07:00")); err != nil {
-			return nil, err
-		}
+	if _, err := tx.ExecContext(ctx, "SET time_zone = ?", until.Format("-07:00")); err != nil {
+		return nil, err
 	}
 	return tx.QueryContext(ctx, query, from.Format(time.DateTime), until.Format(time.DateTime))
 }
@@ -116,7 +121,7 @@ func openSQLite(path string) (database, error) {
 // parses DATETIME columns, and a time with no zone can no longer be told from one in UTC.
 func askSQLite(ctx context.Context, tx *sql.Tx, query string, from, until time.Time) (*sql.Rows, error) {
 	// Dates are compared as text, in which a bare date sorts before every time of its day.
-	bound := func(t time.Time) string { return strings.TrimSuffix(t.Format(time.DateTime), " 00:00:00") }
+	bound := func(t time.Time) string { return t.Format(time.DateOnly) }
 	inner := "(" + strings.TrimRight(query, "; \t\r\n") + "\n)"
 	probe, err := tx.QueryContext(ctx, "SELECT * FROM "+inner+" LIMIT 0", bound(from), bound(until))
 	if err != nil {

@@ -43,6 +43,8 @@ type export struct {
 	orderColumns []int
 	// hasDay and hasWindow say whether any row is dated within them.
 	hasDay, hasWindow bool
+	// lastLeft is the date of the last record, if it gave a parcel.
+	lastLeft time.Time
 	// swapped is the first row that would be of the day, were its day and month the other way round.
 	swapped error
 }
@@ -57,9 +59,13 @@ func (e *export) readFile(ctx context.Context, file *io.SectionReader) error {
 		}
 		return err == nil
 	}
+	file = io.NewSectionReader(interruptible{ctx, file}, 0, file.Size())
 	err := table.Read(file, table.Options{Sheet: e.config.Sheet, IsHeading: isHeading, Key: orderNumberAnywhere}, func(r table.Row) error {
 		return cmp.Or(ctx.Err(), e.add(r))
 	})
+	if err != nil && ctx.Err() != nil {
+		err = fmt.Errorf("stopped before its end: %w", ctx.Err())
+	}
 	if errors.Is(err, table.ErrNoHeading) {
 		err = fmt.Errorf("%w: %w. The headings found are %s", err, cmp.Or(why, lacks(orderNumber)), cmp.Or(listHeadings(nearest.headings), "none"))
 	}
@@ -87,6 +93,10 @@ func (e *export) add(next table.Row) error {
 		e.orderColumns = append(e.orderColumns, column)
 	}
 	if orderErr != nil && r.Fault == "" {
+		if !e.lastLeft.IsZero() && r.continuesAnother() {
+			e.reject(r, "", e.lastLeft, errContinuation)
+			return nil
+		}
 		if e.isRepeatedHeading(r) {
 			e.passOver(r, "a repeated heading")
 			return e.setHeadings(r.Cells) // Exports joined end to end may differ in their columns.
@@ -98,6 +108,9 @@ func (e *export) add(next table.Row) error {
 	}
 	at, err := e.record(r, order, orderErr)
 	e.precedent.note(r)
+	if e.lastLeft = at; err != nil {
+		e.lastLeft = time.Time{}
+	}
 	if reason, ok := errors.AsType[skipped](err); ok {
 		e.passOver(r, string(reason))
 	} else if err != nil {
@@ -125,7 +138,7 @@ func (e *export) setHeadings(cells []string) error {
 	}
 	if e.layout == nil {
 		e.now = time.Now()
-		e.precedent.longestNumber = map[feed.Shipping]int{}
+		e.precedent.numberLengths = map[feed.Shipping]lengths{}
 	}
 	e.layout, e.precedent.width, e.precedent.lastCells = &l, 0, map[string]bool{}
 	return nil
@@ -143,7 +156,7 @@ func (e *export) record(r *row, order string, orderErr error) (at time.Time, err
 		}
 		return at, err
 	}
-	if err := r.otherChannel(); err != nil {
+	if err := r.otherChannel(order != ""); err != nil {
 		return at, err
 	}
 	if err := r.withdrawn(); err != nil {
@@ -161,7 +174,7 @@ func (e *export) record(r *row, order string, orderErr error) (at time.Time, err
 		return at, err
 	}
 	for _, p := range parcels {
-		if e.precedent.numberLooksCut(r, p, len(warnings) > 0) {
+		if e.precedent.numberLooksCut(r, p, e.carriers) {
 			return at, mayBeCut(p.TrackingNumber)
 		}
 	}
@@ -194,7 +207,7 @@ func (e *export) date(r *row) (time.Time, error) {
 	switch {
 	case e.window.holds(at):
 		e.hasWindow, e.hasDay = true, e.hasDay || !at.Before(e.window.day)
-	case !e.window.day.IsZero():
+	case !e.window.day.IsZero() && (!e.hasWindow || !e.day.IsZero()):
 		if err := e.checkSwapped(r, zone, shop); err != nil {
 			return time.Time{}, err
 		}
@@ -207,16 +220,19 @@ func (e *export) date(r *row) (time.Time, error) {
 
 // checkSwapped catches a wrong date_order on the days when it gives a possible date.
 func (e *export) checkSwapped(r *row, zone, shop *time.Location) error {
-	other := "MDY"
-	if e.dateOrder != "DMY" {
-		other = "DMY"
-	}
-	s, err := r.stamp(other)
-	if at := s.instant(zone, shop, e.now); err != nil || !e.window.holds(at) {
+	others := []string{"DMY", "MDY", "YMD"}
+	i := slices.IndexFunc(others, func(other string) bool {
+		if other == e.dateOrder {
+			return false
+		}
+		s, err := r.stamp(other)
+		return err == nil && e.window.holds(s.instant(zone, shop, e.now))
+	})
+	if i < 0 {
 		return nil
 	}
-	err = fmt.Errorf("%s is outside the days being read in %s order, and inside them in %s order; if the export's dates are %[3]s, set date_order: %[3]s",
-		quote(r.value(despatchedAt)), e.dateOrder, other)
+	err := fmt.Errorf("%s is outside the days being read in %s order, and inside them in %s order; if the export's dates are %[3]s, set date_order: %[3]s",
+		quote(r.value(despatchedAt)), e.dateOrder, others[i])
 	if !e.day.IsZero() {
 		return err
 	}

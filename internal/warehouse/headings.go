@@ -63,7 +63,7 @@ var usualHeadings = []struct {
 	{quantity, patterns(`(quantity|qty)`+left+`|`+left+`(quantity|qty)`, `(item|product)?(quantity|qty)|(no|number)ofitems|units`)},
 	{replaces, patterns(`replaces(tracking(number)?)?`)},
 	{status, patterns(`(`+left+`|label|parcel|fulfill?ment)status`, `(order)?status(name)?`)},
-	{void, patterns(`(is|label)?(void|voided|cancell?ed)(flag|label)?`, `(void|voided|cancell?ed|cancellation)(date|at|on)`)},
+	{void, patterns(`(is|label)?(void|voided|cancell?ed)(flag|label)?|(void|voided|cancell?ed|cancellation)(date|at|on)`)},
 	{returned, patterns(`(is)?(return|returned)(label|flag|shipment)?`)},
 }
 
@@ -86,7 +86,19 @@ func fold(text string) string {
 }
 
 // aside is a remark such as (UTC), or the group that JSON and some systems put before a name.
-var aside = regexp.MustCompile(`(?i)[(\[].*[)\]]|^(\w*(items|lines|products|packages|parcels|shipments?|shipping)\.)+|^(shipment|order|item) - `)
+var aside = regexp.MustCompile(`(?i)[(\[].*[)\]]|^(\w*(items|lines|products|packages|parcels|shipments?|shipping)\.)+|^(shipment|item) - `)
+
+// otherMeaning is an aside that cannot be dropped, as in "Date (ordered)" or "Tracking number (return)".
+var otherMeaning = regexp.MustCompile(`(?i)[(\[].*\b(order|due|by\b|expect|est|latest|earliest|plan|promis|deadline|schedul|target|request|print|label|creat|paid|deliver|return|inbound|old|prev|orig|void)`)
+
+// These two kinds of column only ever hold a row back, so they need no setting.
+var (
+	channelHeading  = regexp.MustCompile(`^(sales|order)?(channel|source|store|marketplace|platform)(name)?$`)
+	leftFlagHeading = regexp.MustCompile(`^(is|has)?(despatch|dispatch|shipp)ed(flag|yn)?$`)
+)
+
+// maxColumns keeps a line that is no heading row from being searched at length.
+const maxColumns = 2000
 
 // A layout says which columns hold what.
 type layout struct {
@@ -95,15 +107,22 @@ type layout struct {
 	columns map[field][]int
 	// keep is the value wanted in each of these columns.
 	keep map[int]string
+	// channels name a row's sales channel, and leftFlags say yes or no to its having left.
+	channels, leftFlags []int
 }
 
 // findLayout returns as much as it recognised, with an error if that is not enough.
 func findLayout(cells []string, source config.Source) (layout, error) {
+	if len(cells) > maxColumns {
+		return layout{}, fmt.Errorf("there are over %d columns; export fewer", maxColumns)
+	}
 	l := layout{headings: make([]string, len(cells)), columns: map[field][]int{}, keep: map[int]string{}}
 	folded, bare := make([]string, len(cells)), make([]string, len(cells))
 	for i, cell := range cells {
 		l.headings[i] = clean(cell)
-		folded[i], bare[i] = fold(cell), fold(aside.ReplaceAllString(l.headings[i], ""))
+		if folded[i] = fold(cell); len(cell) < 200 && !otherMeaning.MatchString(cell) {
+			bare[i] = fold(aside.ReplaceAllString(l.headings[i], ""))
+		}
 	}
 	var lacking []string
 	named := func(setting, heading string) int {
@@ -139,6 +158,14 @@ func findLayout(cells []string, source config.Source) (layout, error) {
 			}
 		}
 	}
+	for i, heading := range folded {
+		switch {
+		case channelHeading.MatchString(heading):
+			l.channels = append(l.channels, i)
+		case !taken[i] && leftFlagHeading.MatchString(heading):
+			l.leftFlags = append(l.leftFlags, i)
+		}
+	}
 	switch {
 	case len(lacking) > 0:
 		return l, fmt.Errorf("%s; correct the setting", strings.Join(lacking, ", and "))
@@ -166,7 +193,7 @@ func (l layout) uses(column int) bool {
 		}
 	}
 	_, kept := l.keep[column]
-	return kept
+	return kept || slices.Contains(l.leftFlags, column)
 }
 
 // listHeadings quotes the first headings of a row, for an error.

@@ -34,7 +34,21 @@ type file struct {
 	close   func()
 }
 
-func listLocal(_ context.Context, pattern string) ([]string, error) {
+// interruptible lets a context stop the passes over a file that visit no row.
+type interruptible struct {
+	ctx context.Context
+	io.ReaderAt
+}
+
+func (i interruptible) ReadAt(p []byte, offset int64) (int, error) {
+	if err := i.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return i.ReaderAt.ReadAt(p, offset)
+}
+
+// listLocal returns the files that a pattern names. Of a glob's, it leaves out those last changed before since.
+func listLocal(_ context.Context, pattern string, since time.Time) ([]string, error) {
 	// A name may hold a bracket without being a pattern, and opening it says best what is wrong.
 	if _, err := os.Stat(pattern); !errors.Is(err, fs.ErrNotExist) && !isPattern(filepath.Base(pattern)) || err == nil {
 		return []string{pattern}, nil
@@ -48,7 +62,7 @@ func listLocal(_ context.Context, pattern string) ([]string, error) {
 	names, err := filepath.Glob(pattern)
 	return slices.DeleteFunc(names, func(name string) bool {
 		info, err := os.Stat(name)
-		return err == nil && info.IsDir() || workInProgress.MatchString(filepath.Base(name))
+		return err == nil && (info.IsDir() || info.ModTime().Before(since)) || workInProgress.MatchString(filepath.Base(name))
 	}), err
 }
 

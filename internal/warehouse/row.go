@@ -21,7 +21,6 @@ var (
 	orderNumberAnywhere = regexp.MustCompile(`\b\w{3}-\d{7}-\d{7}\b`)
 	nearlyOrderNumber   = regexp.MustCompile(`^\d{3}\D?\d{5,8}\D?\d{5,8}$`)
 	amazonItemID        = regexp.MustCompile(`^\d{14}$`)
-	returnService       = regexp.MustCompile(`(?i)\breturns?\b`)
 )
 
 // A row is a table's row under its headings. It keeps the first fault met in reading its values.
@@ -50,10 +49,6 @@ func (r *row) value(f field) string {
 		case isNothing(cell):
 		case value == "":
 			value, from = cell, column
-		case cell != value && (f == void || f == returned):
-			if isSet(cell) {
-				value = cell
-			}
 		case cell != value && (f == trackingNumber || f == despatchedAt):
 			r.fault = cmp.Or(r.fault, r.disagree(f, from, column))
 		}
@@ -95,50 +90,6 @@ func (r *row) order() (order string, column int, err error) {
 		return "", 0, fmt.Errorf("%s is not an Amazon order number, which has 3, 7 and 7 digits between hyphens; correct it", quote(malformed))
 	}
 	return "", 0, fmt.Errorf("%s is not an Amazon order number; if it is another channel's, leave those rows out, as in keep: {Channel: Amazon}", quote(malformed))
-}
-
-// otherChannel is the reason why keep leaves the row out, if it does.
-func (r *row) otherChannel() error {
-	for column := range r.headings {
-		if want, ok := r.keep[column]; ok && !strings.EqualFold(r.cell(column), clean(want)) {
-			return skipped(fmt.Sprintf("%s is %s, and keep asks for %s", r.headings[column], quote(r.cell(column)), quote(want)))
-		}
-	}
-	return nil
-}
-
-// withdrawn is the reason why the row marks its label as never used, if it does.
-func (r *row) withdrawn() error {
-	state := fold(r.value(status))
-	switch {
-	case isSet(r.value(void)), voidStatus.MatchString(state):
-		return skipped("marked void")
-	case cancelledStatus.MatchString(state):
-		return skipped("marked cancelled")
-	}
-	return nil
-}
-
-// notOutbound is the reason why the row is not of a parcel on its way to a buyer, if there is one.
-func (r *row) notOutbound() error {
-	state := fold(r.value(status))
-	switch {
-	case isSet(r.value(returned)), returnStatus.MatchString(state),
-		returnService.MatchString(r.value(service)), returnService.MatchString(r.value(carrier)):
-		return skipped("marked as a return")
-	case state == "" || leftStatus.MatchString(state) && !strings.Contains(state, "await"):
-		return nil
-	}
-	column := r.columns[status][0]
-	if _, vouchedFor := r.keep[column]; vouchedFor {
-		return nil
-	}
-	if waitingStatus.MatchString(state) {
-		return skipped("not despatched: its status is " + quote(r.value(status)))
-	}
-	r.fault = cmp.Or(r.fault, fmt.Errorf("the status %s does not say whether the parcel has left; name the status that does, as in keep: {%s: STATUS}",
-		quote(r.value(status)), r.headings[column]))
-	return nil
 }
 
 func (r *row) stamp(order string) (stamp, error) {
@@ -192,12 +143,7 @@ func (r *row) parcels(p feed.Parcel, carriers *feed.Carriers) (parcels []feed.Pa
 	if p.Items, err = r.items(); err != nil {
 		return nil, nil, err
 	}
-	numbers, err := trackingNumbers(r.value(trackingNumber), func(number string) bool {
-		trial := p
-		trial.TrackingNumber = number
-		_, doubts, err := carriers.Resolve(trial)
-		return err == nil && len(doubts) == 0
-	})
+	numbers, err := trackingNumbers(r.value(trackingNumber), fitsCarrier(p, carriers))
 	if err = cmp.Or(r.fault, err); err != nil {
 		return nil, nil, err
 	}
@@ -212,4 +158,14 @@ func (r *row) parcels(p feed.Parcel, carriers *feed.Carriers) (parcels []feed.Pa
 		parcels, warnings = append(parcels, resolved), append(warnings, doubts...)
 	}
 	return parcels, warnings, nil
+}
+
+// fitsCarrier returns a test of whether the parcel's carrier is known, and finds nothing odd in a number.
+func fitsCarrier(p feed.Parcel, carriers *feed.Carriers) func(number string) bool {
+	return func(number string) bool {
+		trial := p
+		trial.TrackingNumber = number
+		_, doubts, err := carriers.Resolve(trial)
+		return err == nil && len(doubts) == 0
+	}
 }

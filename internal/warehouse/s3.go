@@ -34,7 +34,7 @@ func bucketAndKey(url string) (bucket, key string) {
 	return bucket, key
 }
 
-func (s *Source) listObjects(ctx context.Context, url string) ([]string, error) {
+func (s *Source) listObjects(ctx context.Context, url string, since time.Time) ([]string, error) {
 	if s.objects == nil {
 		return nil, errors.New("there is no S3 client")
 	}
@@ -57,7 +57,8 @@ func (s *Source) listObjects(ctx context.Context, url string) ([]string, error) 
 			if err != nil {
 				return nil, err
 			}
-			if matches && !strings.HasSuffix(key, "/") && !workInProgress.MatchString(path.Base(key)) {
+			old := object.LastModified != nil && object.LastModified.Before(since)
+			if matches && !old && !strings.HasSuffix(key, "/") && !workInProgress.MatchString(path.Base(key)) {
 				urls = append(urls, "s3://"+bucket+"/"+key)
 			}
 		}

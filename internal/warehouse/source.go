@@ -67,7 +67,12 @@ func (s *Source) readFiles(ctx context.Context, t *tally, w window, day time.Tim
 	if strings.HasPrefix(pattern, "s3://") {
 		list, open = s.listObjects, s.openObject
 	}
-	names, err := list(ctx, pattern)
+	var since time.Time
+	if day.IsZero() {
+		// A glob may match years of exports. The extra day allows for another machine's clock.
+		since = w.from.AddDate(0, 0, -1)
+	}
+	names, err := list(ctx, pattern, since)
 	if err != nil {
 		return fmt.Errorf("look for %s: %w", pattern, err)
 	}
@@ -99,8 +104,11 @@ func (s *Source) readFiles(ctx context.Context, t *tally, w window, day time.Tim
 
 func missingExport(pattern string, day time.Time, stale bool) error {
 	cause := "there is no " + pattern
-	if stale {
+	switch {
+	case stale:
 		cause = pattern + " has not changed since before that day, and holds nothing of it"
+	case isPattern(pattern):
+		cause = "no recent file matches " + pattern
 	}
 	return fmt.Errorf("the export for %s is missing: %s; export it, or if the warehouse was shut, say so in days or closed_dates",
 		day.Format(time.DateOnly), cause)

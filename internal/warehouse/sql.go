@@ -48,7 +48,8 @@ func (e *export) queryReadOnly(ctx context.Context, db database) error {
 		return fmt.Errorf("connect: %w", err)
 	}
 	defer func() { _ = tx.Rollback() }() // It has nothing to undo.
-	rows, err := db.ask(ctx, tx, e.config.Query, e.window.from.In(e.zone), e.window.until.In(e.zone))
+	from, until := e.window.wholeDays(e.zone)
+	rows, err := db.ask(ctx, tx, e.config.Query, from, until)
 	if err == nil {
 		defer rows.Close()
 		if err := e.addRows(rows); err != nil {
@@ -60,6 +61,15 @@ func (e *export) queryReadOnly(ctx context.Context, db database) error {
 		return fmt.Errorf("the query failed: %w; it must be one SELECT, whose two parameters are the start and the end of the days read", err)
 	}
 	return nil
+}
+
+// wholeDays widens the window to midnights in zone. A column of dates would lose a day to any other bound.
+func (w window) wholeDays(zone *time.Location) (from, until time.Time) {
+	midnight := func(t time.Time, daysOn int) time.Time {
+		year, month, day := t.In(zone).Date()
+		return time.Date(year, month, day+daysOn, 0, 0, 0, 0, zone)
+	}
+	return midnight(w.from, 0), midnight(w.until.Add(-time.Second), 1)
 }
 
 func (e *export) addRows(rows *sql.Rows) error {
@@ -99,19 +109,48 @@ func (e *export) text(value any, typeName string) string {
 	case nil:
 		return ""
 	case []byte:
-		if typeName == "BIT" && len(value) == 1 {
-			return strconv.Itoa(int(value[0]))
-		}
-		return string(value)
+		return e.typedText(string(value), typeName)
+	case string:
+		return e.typedText(value, typeName)
 	case time.Time:
 		if typeName == "TIMESTAMPTZ" {
 			return value.In(e.zone).Format(time.RFC3339)
 		}
 		return value.Format(time.DateTime) // The driver's UTC stands for no zone at all.
+	case float32:
+		return floatText(float64(value), 1e6)
 	case float64:
-		if math.Abs(value) < 1e15 { // Beyond that, digits are lost, and the exponent shows it.
-			return strconv.FormatFloat(value, 'f', -1, 64)
+		if typeName == "FLOAT4" {
+			return floatText(value, 1e6)
 		}
+		return floatText(value, 1e15)
 	}
 	return fmt.Sprint(value)
+}
+
+// floatText shows an exponent from the size at which digits are lost, so that the number is known as ruined.
+func floatText(value, exactBelow float64) string {
+	if math.Abs(value) < exactBelow {
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	}
+	return strconv.FormatFloat(value, 'e', -1, 64)
+}
+
+func (e *export) typedText(text, typeName string) string {
+	switch typeName {
+	case "BIT":
+		if text == "\x00" || text == "\x01" {
+			return strconv.Itoa(int(text[0]))
+		}
+	case "NUMERIC", "DECIMAL":
+		if whole, fraction, _ := strings.Cut(text, "."); strings.Trim(fraction, "0") == "" {
+			return whole
+		}
+	case "TIMESTAMP": // Only MySQL's come as text.
+		_, until := e.window.wholeDays(e.zone)
+		if at, err := time.ParseInLocation(time.DateTime, text, time.FixedZone(until.Zone())); err == nil {
+			return at.In(e.zone).Format(time.RFC3339)
+		}
+	}
+	return text
 }

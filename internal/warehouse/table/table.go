@@ -110,30 +110,31 @@ func unzipped(file *io.SectionReader) (open func() io.Reader, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("the gzip file is damaged (%w); export it again", err)
 	}
-	size, err := io.Copy(io.Discard, io.LimitReader(whole, MaxFile+1))
-	var ending error
-	switch {
+	switch size, err := io.Copy(io.Discard, io.LimitReader(whole, MaxFile+1)); {
 	case size > MaxFile:
 		return nil, ErrTooLarge
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		ending = errors.New("the gzip file is cut off; export it again")
-	case err != nil:
+	case err != nil && !errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, fmt.Errorf("the gzip file is damaged (%w); export it again", err)
 	}
-	return func() io.Reader {
-		contents, err := gzip.NewReader(raw())
-		switch {
-		case err != nil:
-			return failing{err}
-		case ending != nil:
-			return io.MultiReader(io.LimitReader(contents, size), failing{ending})
-		}
-		return contents
-	}, nil
+	return func() io.Reader { return &gunzipper{zipped: raw()} }, nil
 }
 
-type failing struct{ err error }
+// A gunzipper gives all that there is of a file that is cut off, and then says so.
+type gunzipper struct {
+	zipped   io.Reader
+	contents *gzip.Reader
+}
 
-func (f failing) Read([]byte) (int, error) { return 0, f.err }
+func (g *gunzipper) Read(p []byte) (n int, err error) {
+	if g.contents == nil {
+		if g.contents, err = gzip.NewReader(g.zipped); err != nil {
+			return 0, err
+		}
+	}
+	if n, err = g.contents.Read(p); errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New("the gzip file is cut off; export it again")
+	}
+	return n, err
+}
 
 func atLine(line int, err error) error { return fmt.Errorf("line %d: %w", line, err) }

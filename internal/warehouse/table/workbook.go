@@ -3,6 +3,7 @@ package table
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+	"golang.org/x/net/html/charset"
 )
 
 type sheet struct {
@@ -64,7 +66,7 @@ func openWorkbook(r io.Reader) (*excelize.File, error) {
 	if !slices.ContainsFunc(archive.File, func(part *zip.File) bool { return strings.HasPrefix(part.Name, "xl") }) {
 		return nil, errors.New("this is a zip archive but not an .xlsx workbook; unzip it, or save it as .xlsx or CSV")
 	}
-	// excelize takes a part that fails its checksum for a shorter one.
+	// excelize takes a part that fails its checksum, or is not sound XML, for a shorter one.
 	for _, part := range archive.File {
 		if err := verify(part); err != nil {
 			return nil, fmt.Errorf("the workbook is damaged (%w); export it again", err)
@@ -83,6 +85,16 @@ func verify(part *zip.File) error {
 		return err
 	}
 	defer contents.Close()
+	if strings.HasPrefix(part.Name, "xl/worksheets/") && strings.HasSuffix(part.Name, ".xml") || part.Name == "xl/sharedStrings.xml" {
+		decoder := xml.NewDecoder(contents)
+		decoder.CharsetReader = charset.NewReaderLabel
+		for err == nil {
+			_, err = decoder.Token()
+		}
+		if !errors.Is(err, io.EOF) {
+			return err
+		}
+	}
 	_, err = io.Copy(io.Discard, contents)
 	return err
 }
