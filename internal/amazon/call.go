@@ -173,11 +173,10 @@ type refusal struct {
 
 func (r refusal) Unwrap() error { return r.Refusal }
 
-// noSuchThing reports whether the API itself, and not a proxy in the way, said that it does not know an id.
-func noSuchThing(err error) bool {
+// refusedByAPI returns the refusal in err if the API itself made it, and not a proxy in the way.
+func refusedByAPI(err error) (refusal, bool) {
 	r, ok := errors.AsType[refusal](err)
-	return ok && (r.Status == http.StatusNotFound && r.code != "" ||
-		r.Status == http.StatusBadRequest && (r.code == "InvalidInput" || r.code == "Invalid Input"))
+	return r, ok && r.code != ""
 }
 
 // refuse is the answer to a request that is too wrong to be worth sending.

@@ -41,7 +41,7 @@ func (c *Client) Ping(ctx context.Context) error {
 		return c.call(ctx, r)
 	}
 	err := c.call(ctx, request{op: getFeed, method: http.MethodGet, path: feedsPath + "/0", probe: true, read: readJSON(wireFeed.check)})
-	if r, ok := errors.AsType[refusal](err); ok && (r.Status == http.StatusBadRequest || r.Status == http.StatusNotFound) {
+	if r, ok := refusedByAPI(err); ok && (r.Status == http.StatusBadRequest || r.Status == http.StatusNotFound) {
 		return nil
 	}
 	return err

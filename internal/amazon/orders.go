@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -86,8 +87,18 @@ func (c *Client) Order(ctx context.Context, number string) (feed.Order, error) {
 			return err
 		}),
 	})
-	if noSuchThing(err) {
+	if noSuchOrder(err, number) {
 		return unknown, nil
 	}
 	return found, err
+}
+
+var blamesOrder = regexp.MustCompile(`(?i)order ?id|not found`)
+
+// noSuchOrder takes a 400 for an answer only if it blames the order. One that faults
+// the request would otherwise have every order refused, when each could have been sent.
+func noSuchOrder(err error, number string) bool {
+	r, ok := refusedByAPI(err)
+	return ok && (r.Status == http.StatusNotFound ||
+		r.Status == http.StatusBadRequest && (strings.Contains(r.Reason, number) || blamesOrder.MatchString(r.Reason)))
 }

@@ -1,0 +1,111 @@
+package amazon_test
+
+import (
+	"errors"
+	"io/fs"
+	"net/http"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/sandbox"
+	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+)
+
+func TestATokenIsKeptAndRenewedBeforeItExpires(t *testing.T) {
+	for life, exchanges := range map[time.Duration]int{time.Hour: 3, 10 * time.Minute: 14} {
+		onBench(t, func(b *bench) {
+			b.sim.Change(func(s *amazonsim.Settings) { s.TokenLife = life })
+			for range 120 {
+				b.must(b.readOrder())
+				time.Sleep(time.Minute)
+			}
+			b.wantCalls("token", exchanges)
+			b.wantCalls("getOrder", 120)
+		})
+	}
+}
+
+func TestCallersWhoArriveTogetherShareOneExchange(t *testing.T) {
+	onBench(t, func(b *bench) {
+		b.spoil("token", always, sandbox.Fault{Delay: time.Second})
+		var callers sync.WaitGroup
+		for range 20 {
+			callers.Go(func() {
+				if err := b.readOrder(); err != nil {
+					b.Error(err)
+				}
+			})
+		}
+		callers.Wait()
+		b.wantCalls("token", 1)
+	})
+}
+
+func TestATokenThatDiesEarlyIsReplacedEvenForAWrite(t *testing.T) {
+	onBench(t, func(b *bench) {
+		documentID := b.upload(parcel())
+		b.sim.ExpireTokens()
+		_, err := b.CreateFeed(b.Context(), documentID)
+		b.must(err)
+		b.wantCalls("token", 2)
+		if n := len(b.sim.Feeds()); n != 1 {
+			b.Errorf("got %d feeds", n)
+		}
+	})
+}
+
+func TestRefusedCredentialsAreNotRetriedAndSayWhatToDo(t *testing.T) {
+	for advice, c := range map[string]struct {
+		spoil     func(*bench)
+		exchanges int
+	}{
+		"every 180 days":               {func(b *bench) { b.secret = "an old secret" }, 1},
+		"authorise the app again":      {func(b *bench) { b.spoil("token", always, sandbox.Fault{Status: http.StatusBadRequest}) }, 1},
+		"secret token you provided":    {func(b *bench) { b.sim.Change(func(s *amazonsim.Settings) { s.SecretOverdue = true }) }, 2},
+		"read the secrets: permission": {func(b *bench) { b.secretsErr = fs.ErrPermission }, 0},
+	} {
+		onBench(t, func(b *bench) {
+			c.spoil(b)
+			b.wantError(b.Ping(b.Context()), market.ErrCredentials, advice)
+			b.wantCalls("token", c.exchanges)
+		})
+	}
+}
+
+func TestATokenServiceThatIsDownIsNotBlamedOnTheCredentials(t *testing.T) {
+	onBench(t, func(b *bench) {
+		b.spoil("token", always, sandbox.Fault{Status: http.StatusServiceUnavailable})
+		if err := b.Ping(b.Context()); err == nil || errors.Is(err, market.ErrCredentials) {
+			b.Errorf("got %v", err)
+		}
+		b.spoil("token", 2, sandbox.Fault{Drop: true})
+		b.must(b.Ping(b.Context()))
+	})
+}
+
+func TestPingReadsTheSecretsAfresh(t *testing.T) {
+	onBench(t, func(b *bench) {
+		b.must(b.Ping(b.Context()))
+		b.secret = "rotated wrongly"
+		b.wantError(b.Ping(b.Context()), market.ErrCredentials, "invalid_client")
+		b.secret = amazonsim.ClientSecret
+		b.must(b.Ping(b.Context()))
+	})
+}
+
+func TestPingNeverWaitsForARateLimitAndNeedsTheAPIsOwnAnswer(t *testing.T) {
+	onBench(t, func(b *bench) {
+		began := time.Now()
+		b.sim.Drain("getFeeds")
+		for range 20 {
+			b.must(b.Ping(b.Context()))
+		}
+		if waited := time.Since(began); waited != 0 {
+			b.Errorf("waited %s", waited)
+		}
+		b.answer("api.invalid", http.StatusNotFound, "<html>Not found</html>")
+		b.wantError(b.Ping(b.Context()), nil, "HTTP 404")
+	})
+}
