@@ -1,0 +1,77 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/plain"
+)
+
+const ledgerFix = "check the ledger setting, and that this user can reach the ledger and write to it"
+
+func (d *Doctor) checkLedger(ctx context.Context, n *notes) {
+	location, err := d.Config.LedgerLocation()
+	if err != nil {
+		n.misconfigured(err)
+		return
+	}
+	// A file made now would belong to whoever runs doctor, and might shut the service's own user out.
+	if _, err := os.Stat(location); !ledger.IsPostgres(location) && errors.Is(err, fs.ErrNotExist) {
+		checkRoomForLedger(n, location)
+		return
+	}
+	l, err := ledger.Open(location)
+	if errors.Is(err, ledger.ErrLocation) {
+		n.advised(Misconfigured, err.Error(), ledgerFix)
+		return
+	}
+	if err == nil {
+		defer l.Close()
+		err = errors.Join(d.checkLock(ctx, n, l), checkUndelivered(n, l))
+	}
+	if err != nil {
+		n.add(Failed, err.Error(), ledgerFix)
+	}
+}
+
+func checkRoomForLedger(n *notes, path string) {
+	probe, err := os.CreateTemp(filepath.Dir(path), ".despatch-doctor-")
+	if err != nil {
+		n.add(Misconfigured, path+" cannot be created: "+errors.Unwrap(err).Error(), "set ledger to a file in a folder that exists and can be written")
+		return
+	}
+	_ = probe.Close()
+	_ = os.Remove(probe.Name())
+	n.ok("%s does not exist yet, and the first run can create it", path)
+}
+
+func (d *Doctor) checkLock(ctx context.Context, n *notes, l *ledger.Ledger) error {
+	lock := "the lock is free"
+	_, release, err := l.Lock(ctx, "doctor", time.Now().In(d.Config.Calendar.Zone()))
+	switch {
+	case ledger.IsBusy(err):
+		lock = err.Error()
+	case err != nil:
+		return err
+	default:
+		release()
+	}
+	n.ok("%s opens, in format %d, and %s", l.Name(), ledger.FormatVersion, lock)
+	return nil
+}
+
+func checkUndelivered(n *notes, l *ledger.Ledger) error {
+	alerts, err := l.UndeliveredAlerts()
+	if len(alerts) > 0 {
+		oldest := alerts[0]
+		n.add(Warning, "it holds "+plain.Count(len(alerts), "undelivered alert")+", the oldest raised "+
+			plain.Duration(time.Since(oldest.CreatedAt).Truncate(time.Second))+" ago for the "+oldest.Channel+" channel",
+			"see what needs a person with `despatch status`, and try the channel with `despatch doctor --send-test-alert`")
+	}
+	return err
+}
