@@ -55,6 +55,9 @@ func (s stamp) instant(warehouse, shop *time.Location, now time.Time) time.Time 
 
 // parseStamp reads a date and perhaps a time. order settles only those that are all figures and do not start with the year.
 func parseStamp(text, order string, epoch1904 bool) (stamp, error) {
+	if wall, ok := usualStamp(text, order); ok {
+		return stamp{wall: wall}, nil
+	}
 	lower := strings.ToLower(text)
 	if serialDate.MatchString(lower) {
 		epoch := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
@@ -86,6 +89,19 @@ func parseStamp(text, order string, epoch1904 bool) (stamp, error) {
 		return stamp{wall: date}, nil
 	}
 	return stamp{wall: date}.withTime(match[4])
+}
+
+// usualStamp reads the commonest forms several times faster than the patterns do.
+func usualStamp(text, order string) (time.Time, bool) {
+	layout := time.DateTime
+	if order == "DMY" && strings.Contains(text, "/") {
+		layout = "02/01/2006 15:04:05"
+	}
+	if len(text) != len(layout) && len(text) != len(layout)-len(":05") {
+		return time.Time{}, false
+	}
+	wall, err := time.Parse(layout[:len(text)], text)
+	return wall, err == nil && wall.Year() >= 2000
 }
 
 func calendarDate(first, second, third, order string) (time.Time, bool) {

@@ -178,8 +178,8 @@ func (e *export) record(r *row, order string, orderErr error) (at time.Time, err
 			return at, mayBeCut(p.TrackingNumber)
 		}
 	}
-	if !e.tally.add(e.name, r.Cells, parcels) {
-		return at, skipped("the same as an earlier row, so counted once")
+	if err := e.tally.add(e.name, r.Cells, parcels); err != nil {
+		return at, err
 	}
 	for _, warning := range warnings {
 		e.warn("line %d: %s", r.Line, warning)

@@ -109,6 +109,7 @@ type layout struct {
 	keep map[int]string
 	// channels name a row's sales channel, and leftFlags say yes or no to its having left.
 	channels, leftFlags []int
+	meanings            map[string]meaning
 }
 
 // findLayout returns as much as it recognised, with an error if that is not enough.
@@ -116,7 +117,7 @@ func findLayout(cells []string, source config.Source) (layout, error) {
 	if len(cells) > maxColumns {
 		return layout{}, fmt.Errorf("there are over %d columns; export fewer", maxColumns)
 	}
-	l := layout{headings: make([]string, len(cells)), columns: map[field][]int{}, keep: map[int]string{}}
+	l := layout{headings: make([]string, len(cells)), columns: map[field][]int{}, keep: map[int]string{}, meanings: map[string]meaning{}}
 	folded, bare := make([]string, len(cells)), make([]string, len(cells))
 	for i, cell := range cells {
 		l.headings[i] = clean(cell)
@@ -183,10 +184,10 @@ func lacks(f field) error {
 	return fmt.Errorf("no heading is known as %s; name it in the source, as in columns: {%[1]s: HEADING}", f)
 }
 
-func (l layout) has(f field) bool { return len(l.columns[f]) > 0 }
+func (l *layout) has(f field) bool { return len(l.columns[f]) > 0 }
 
 // uses reports whether a column has any bearing on what is confirmed.
-func (l layout) uses(column int) bool {
+func (l *layout) uses(column int) bool {
 	for f, columns := range l.columns {
 		if f != site && slices.Contains(columns, column) {
 			return true

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"context"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -22,6 +23,14 @@ func TestARowOverTheLimitStopsTheFileAtItsLine(t *testing.T) {
 		"JSON":       {lines("[", object1+",", `{"note": "`+long+long+`"}]`), refused},
 		"no table":   {strings.Repeat(strings.Repeat(",", 100000)+"\n", 3), gives().andError("no heading row")},
 	})
+}
+
+func TestAParcelHasALimitOfRows(t *testing.T) {
+	rows := []string{headings + ",Note"}
+	for i := range maxParcelRows + 1 {
+		rows = append(rows, fmt.Sprint(row1, ",", i))
+	}
+	gives(parcel1).andBad("1002: over 1000 rows").fromFile(t, lines(rows...), "")
 }
 
 func TestAFileOverTheLimitIsRefusedBeforeAnyRowIsRead(t *testing.T) {

@@ -41,9 +41,47 @@ func (r *row) says(columns []int, test func(string) bool) bool {
 	return slices.ContainsFunc(columns, func(column int) bool { return test(r.cell(column)) })
 }
 
-func folded(pattern *regexp.Regexp) func(string) bool {
-	return func(cell string) bool { return pattern.MatchString(fold(cell)) }
+// A meaning is what a status says of its row.
+type meaning int
+
+const (
+	meansUnclear meaning = iota
+	meansVoid
+	meansCancelled
+	meansReturn
+	meansLeft
+	meansWaiting
+)
+
+// meaningOf remembers its answers, since an export has a few statuses and many rows.
+func (l *layout) meaningOf(cell string) meaning {
+	m, known := l.meanings[cell]
+	if known {
+		return m
+	}
+	switch state := fold(cell); {
+	case voidStatus.MatchString(state):
+		m = meansVoid
+	case cancelledStatus.MatchString(state):
+		m = meansCancelled
+	case returnStatus.MatchString(state):
+		m = meansReturn
+	case (leftStatus.MatchString(state) || soundStatus.MatchString(state) && l.has(despatchedAt)) && !stillInside.MatchString(state):
+		m = meansLeft
+	case waitingStatus.MatchString(state):
+		m = meansWaiting
+	}
+	if len(l.meanings) < 100 {
+		l.meanings[cell] = m
+	}
+	return m
 }
+
+func (r *row) hasStatus(m meaning) bool {
+	return r.says(r.columns[status], func(cell string) bool { return r.meaningOf(cell) == m })
+}
+
+func isRivalChannel(cell string) bool { return rivalChannel.MatchString(fold(cell)) }
 
 // otherChannel is the reason why the row is not Amazon's, if keep or its own words say so.
 func (r *row) otherChannel(hasOrderNumber bool) error {
@@ -52,7 +90,7 @@ func (r *row) otherChannel(hasOrderNumber bool) error {
 			return skipped(fmt.Sprintf("%s is %s, and keep asks for %s", r.headings[column], quote(r.cell(column)), quote(want)))
 		}
 	}
-	if !hasOrderNumber && len(r.keep) == 0 && r.says(r.channels, folded(rivalChannel)) {
+	if !hasOrderNumber && len(r.keep) == 0 && r.says(r.channels, isRivalChannel) {
 		return skipped("of another sales channel")
 	}
 	return nil
@@ -61,9 +99,9 @@ func (r *row) otherChannel(hasOrderNumber bool) error {
 // withdrawn is the reason why the row marks its label as never used, if it does.
 func (r *row) withdrawn() error {
 	switch {
-	case r.says(r.columns[void], isSet), r.says(r.columns[status], folded(voidStatus)):
+	case r.says(r.columns[void], isSet), r.hasStatus(meansVoid):
 		return skipped("marked void")
-	case r.says(r.columns[status], folded(cancelledStatus)):
+	case r.hasStatus(meansCancelled):
 		return skipped("marked cancelled")
 	}
 	return nil
@@ -72,7 +110,7 @@ func (r *row) withdrawn() error {
 // notOutbound is the reason why the row is not of a parcel on its way to a buyer, if there is one.
 func (r *row) notOutbound() error {
 	switch {
-	case r.says(r.columns[returned], isSet), r.says(r.columns[status], folded(returnStatus)),
+	case r.says(r.columns[returned], isSet), r.hasStatus(meansReturn),
 		namesReturn(r.value(service)), namesReturn(r.value(carrier)):
 		return skipped("marked as a return")
 	case r.says(r.leftFlags, isNo):
@@ -82,10 +120,10 @@ func (r *row) notOutbound() error {
 	if _, vouchedFor := r.keep[column]; !found || vouchedFor {
 		return nil
 	}
-	switch state := fold(r.cell(column)); {
-	case (leftStatus.MatchString(state) || soundStatus.MatchString(state) && r.has(despatchedAt)) && !stillInside.MatchString(state):
+	switch r.meaningOf(r.cell(column)) {
+	case meansLeft:
 		return nil
-	case waitingStatus.MatchString(state):
+	case meansWaiting:
 		return skipped("not despatched: its status is " + quote(r.cell(column)))
 	}
 	r.fault = cmp.Or(r.fault, fmt.Errorf("the status %s does not say whether the parcel has left; name the status that does, as in keep: {%s: STATUS}",

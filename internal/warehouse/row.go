@@ -109,7 +109,7 @@ func (r *row) stamp(order string) (stamp, error) {
 
 func (r *row) items() ([]feed.Item, error) {
 	item := feed.Item{ID: r.value(itemID), SKU: r.value(sku)}
-	if item.SKU != "" && !amazonItemID.MatchString(item.ID) {
+	if item.ID != "" && item.SKU != "" && !amazonItemID.MatchString(item.ID) {
 		item.ID = "" // It is the warehouse's own id, or a damaged one.
 	}
 	if item == (feed.Item{}) {
