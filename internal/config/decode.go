@@ -1,10 +1,7 @@
 package config
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"slices"
 	"strconv"
@@ -28,20 +25,8 @@ type decoder struct {
 
 // decode reports whether the text was YAML at all.
 func decode(text []byte, c *Config, p *problems) bool {
-	var root, second yaml.Node
-	parser := yaml.NewDecoder(bytes.NewReader(text))
-	err := parser.Decode(&root)
-	if err == nil {
-		if err = parser.Decode(&second); err == nil && second.Content[0].Tag != "!!null" {
-			p.addAt(second.Line, "a second document begins here; remove the ---")
-		}
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		reason := strings.TrimPrefix(err.Error(), "yaml: ")
-		if strings.HasPrefix(reason, "unknown anchor") {
-			reason = "a value begins with *" // The rest of the value could be a secret.
-		}
-		p.addAt(0, "this is not valid YAML (%s); indent with spaces, and quote any value that holds a colon or begins with a symbol", reason)
+	root := parseYAML(text, p)
+	if root == nil {
 		return false
 	}
 	d := decoder{problems: p}
@@ -76,6 +61,8 @@ func (d *decoder) value(path string, n *yaml.Node, v reflect.Value) {
 	default:
 		if n.Kind != yaml.ScalarNode {
 			d.add(path, "must be a single value; put it in quotes if it begins with { or [")
+		} else if n.Style == 0 && strings.IndexAny(n.Value, "“”‘’„") == 0 {
+			d.add(path, `is in a word processor's curly quotes; use straight ones (")`)
 		} else if want := setScalar(n, v); want != "" {
 			d.add(path, "is %q, but must be %s", plain.Clip(n.Value, 40), want)
 		}
@@ -88,7 +75,8 @@ func setScalar(n *yaml.Node, v reflect.Value) (want string) {
 	case *string:
 		*target = strings.TrimSpace(n.Value)
 	case *bool:
-		if n.Decode(target) != nil {
+		unquoted := yaml.Node{Kind: yaml.ScalarNode, Value: n.Value}
+		if unquoted.ShortTag() == "!!null" || unquoted.Decode(target) != nil {
 			return "true or false"
 		}
 	case *int:

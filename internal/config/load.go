@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // maxFileBytes bounds the configuration and each secret, so that a wrong path is refused at once.
@@ -65,11 +66,11 @@ func parse(text []byte, dir, file string) (*Config, error) {
 	p := &problems{lines: c.lines}
 	if decode(text, c, p) {
 		c.check(p)
+		c.anchorPaths(p, dir)
 	}
 	if err := p.err(file); err != nil {
 		return nil, err
 	}
-	c.anchorPaths(dir)
 	return c, nil
 }
 
@@ -89,21 +90,31 @@ func readFile(path string) (text []byte, err error) {
 	return text, err
 }
 
-func (c *Config) anchorPaths(dir string) {
-	anchor := func(paths ...*string) {
-		for _, path := range paths {
-			if *path != "" && !filepath.IsAbs(*path) && !strings.Contains(*path, "://") {
-				*path = filepath.Join(dir, *path)
-			}
+// anchorPaths makes relative paths start at dir. Its errors leave out the path, as readFile's do.
+func (c *Config) anchorPaths(p *problems, dir string) {
+	anchor := func(key string, path *string) {
+		switch {
+		case strings.HasPrefix(*path, "~/"):
+			p.add(key, "begins with ~, which is another folder for each user; write the whole path")
+		case strings.ContainsFunc(*path, unicode.IsControl):
+			p.add(key, "holds a control character; put a path with backslashes in single quotes")
+		case *path != "" && !filepath.IsAbs(*path) && !strings.Contains(*path, "://"):
+			*path = filepath.Join(dir, *path)
 		}
 	}
-	anchor(&c.Ledger, &c.LedgerPasswordFile, &c.ListenPasswordFile, &c.Amazon.ClientSecretFile, &c.Amazon.RefreshTokenFile,
-		&c.Alerts.WebhookURLFile, &c.Alerts.HeartbeatURLFile)
+	anchor("ledger", &c.Ledger)
+	anchor("ledger_password_file", &c.LedgerPasswordFile)
+	anchor("listen_password_file", &c.ListenPasswordFile)
+	anchor("amazon.client_secret_file", &c.Amazon.ClientSecretFile)
+	anchor("amazon.refresh_token_file", &c.Amazon.RefreshTokenFile)
+	anchor("alerts.webhook_url_file", &c.Alerts.WebhookURLFile)
+	anchor("alerts.heartbeat_url_file", &c.Alerts.HeartbeatURLFile)
 	for i := range c.Warehouse {
-		s := &c.Warehouse[i]
-		anchor(&s.File, &s.PasswordFile)
+		s, key := &c.Warehouse[i], entryKey("warehouse", i)
+		anchor(key+".file", &s.File)
+		anchor(key+".password_file", &s.PasswordFile)
 		if path, ok := sqlitePath(s.SQL); ok {
-			anchor(&path)
+			anchor(key+".sql", &path)
 			s.SQL = "sqlite:" + path
 		}
 	}

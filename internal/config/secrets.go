@@ -24,9 +24,12 @@ func (s secret) read() (string, error) {
 	if err != nil {
 		return "", errorf("the file named by %s cannot be read (%v); check its path and permissions", s.fileKey, err)
 	}
-	value := strings.TrimSpace(strings.TrimPrefix(string(text), "\uFEFF"))
+	value := strings.TrimSpace(fromSaved(text))
 	if value == "" {
 		return "", errorf("the file named by %s is empty; put the secret in it", s.fileKey)
+	}
+	if strings.ContainsAny(value, "\r\n\x00") {
+		return "", errorf("the file named by %s is not one line of text; leave only the secret in it", s.fileKey)
 	}
 	return value, nil
 }
