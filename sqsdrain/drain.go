@@ -21,9 +21,12 @@ type Result struct {
 	Received int
 	// Unfinished is empty if the queue was drained. Otherwise it says why not, in words for a person.
 	Unfinished string
-	// The queue's counters at the end, if they could be read. Hidden leaves out our own messages.
-	Visible, Hidden, Delayed int
+	// Delayed is the queue's count of messages that cannot be received yet.
+	Delayed int
 }
+
+// counts are the queue's counters, with our own messages left out of the hidden ones.
+type counts struct{ visible, hidden, delayed int }
 
 // Drain receives until the queue is empty, and holds what it receives.
 //
@@ -93,9 +96,9 @@ func (h *Hold) collect(ctx context.Context) (Result, error) {
 	h.opening = 0
 	inTime, cancel := context.WithDeadline(ctx, p.deadline)
 	defer cancel()
-	result := Result{Visible: h.info.Visible}
+	left := counts{visible: h.info.Visible}
 	for extra := 0; ; extra++ {
-		refusal := p.untilQuiet(inTime, result.Visible)
+		refusal := p.untilQuiet(inTime, left.visible)
 		if ctx.Err() != nil {
 			return failed(fmt.Errorf("the drain was stopped: %w", stopCause(ctx)))
 		}
@@ -103,12 +106,11 @@ func (h *Hold) collect(ctx context.Context) (Result, error) {
 			return failed(fmt.Errorf("receive from queue %s: %w", h.url, explain(err)))
 		}
 		var err error
-		if result, err = p.count(ctx, inTime); err != nil {
+		if left, err = p.count(ctx, inTime); err != nil {
 			return failed(err)
 		}
-		if result.Visible == 0 || extra == extraDrains || !p.quiet() || p.blocked() || inTime.Err() != nil {
-			result.Unfinished = p.verdict(result)
-			return result, nil
+		if left.visible == 0 || extra == extraDrains || !p.quiet() || p.blocked() || inTime.Err() != nil {
+			return Result{Unfinished: p.verdict(left), Delayed: left.delayed}, nil
 		}
 	}
 }
@@ -124,22 +126,22 @@ func stopCause(ctx context.Context) error {
 
 // count reads the counters. Since they lag, it reads them a few more times before it believes
 // in another reader, or that a recent failed poll hid nothing.
-func (p *poller) count(ctx, inTime context.Context) (Result, error) {
+func (p *poller) count(ctx, inTime context.Context) (counts, error) {
 	// A drain that ran out of time is still owed one look.
 	ctx, cancel := context.WithTimeout(ctx, max(time.Until(p.deadline), callTimeout/2))
 	defer cancel()
 	for reread := 0; ; reread++ {
 		info, err := describe(ctx, p.api, p.url, passing)
 		if err != nil {
-			return Result{}, err
+			return counts{}, err
 		}
-		result := Result{Visible: info.Visible, Delayed: info.Delayed, Hidden: max(0, info.Hidden-p.store.held().messages)}
-		if result.Hidden <= p.justDeleted() {
-			result.Hidden = 0
+		left := counts{visible: info.Visible, delayed: info.Delayed, hidden: max(0, info.Hidden-p.store.held().messages)}
+		if left.hidden <= p.justDeleted() {
+			left.hidden = 0
 		}
-		clean := result.Hidden == 0 && time.Since(p.failedAt) > counterLag
-		if clean || result.Visible > 0 || !p.quiet() || reread == rereads || !sleep(inTime, p.opts.Wait/2) {
-			return result, nil
+		clean := left.hidden == 0 && time.Since(p.failedAt) > counterLag
+		if clean || left.visible > 0 || !p.quiet() || reread == rereads || !sleep(inTime, p.opts.Wait/2) {
+			return left, nil
 		}
 	}
 }
@@ -164,7 +166,7 @@ func (p *poller) trickling() bool {
 }
 
 // verdict says why the queue cannot be called drained, or nothing.
-func (p *poller) verdict(counters Result) string {
+func (p *poller) verdict(left counts) string {
 	held := p.store.held()
 	switch {
 	case !p.quiet() && p.room() <= 0:
@@ -173,13 +175,13 @@ func (p *poller) verdict(counters Result) string {
 		return fmt.Sprintf("messages were still arriving in full batches after %s", p.opts.MaxDrain)
 	case held.damaged > 0:
 		return fmt.Sprintf("%d messages arrived with a wrong checksum; they go back to the queue unread", held.damaged)
-	case counters.Visible > 0 && p.blocked():
-		return fmt.Sprintf("%d messages wait behind held messages of their FIFO groups", counters.Visible)
+	case left.visible > 0 && p.blocked():
+		return fmt.Sprintf("%d messages wait behind held messages of their FIFO groups", left.visible)
 	// SQS may send short batches from a deep queue, so only the counters can tell a backlog from a trickle.
-	case counters.Visible >= batchSize, counters.Visible > 0 && !p.trickling():
-		return fmt.Sprintf("the queue still shows %d messages that polling did not bring", counters.Visible)
-	case counters.Hidden > 0:
-		return fmt.Sprintf("%d messages are hidden by another reader, a lost reply or a run that died; they return when their visibility timeout ends", counters.Hidden)
+	case left.visible >= batchSize, left.visible > 0 && !p.trickling():
+		return fmt.Sprintf("the queue still shows %d messages that polling did not bring", left.visible)
+	case left.hidden > 0:
+		return fmt.Sprintf("%d messages are hidden by another reader, a lost reply or a run that died; they return when their visibility timeout ends", left.hidden)
 	case !p.quiet() && !p.trickling():
 		return fmt.Sprintf("%d empty polls of %s in a row were not seen within %s", p.opts.EmptyPolls, p.opts.Wait, p.opts.MaxDrain)
 	}

@@ -79,7 +79,7 @@ func TestMessagesThatThreeDrainsCannotReachLeaveItUnfinished(t *testing.T) {
 	standard(t, func(w *world) {
 		w.aws.SetQuirks(awssim.Quirks{FalseEmpty: 1})
 		w.send(5)
-		equal(w.T, "visible", w.unfinished("still shows 5 messages").Visible, 5)
+		w.unfinished("still shows 5 messages")
 		equal(w.T, "polls", w.calls(receiveOp), 6)
 	})
 }
@@ -128,7 +128,7 @@ func TestALostReplyIsNotMistakenForAnEmptyQueue(t *testing.T) {
 				w.aws.SetQuirks(awssim.Quirks{CounterLag: lag})
 				w.spoil(receiveOp, sandbox.Fault{LoseReply: true}, 1)
 				w.send(7)
-				equal(w.T, "hidden", w.unfinished("7 messages are hidden").Hidden, 7)
+				w.unfinished("7 messages are hidden")
 			})
 		})
 	}
@@ -149,9 +149,7 @@ func TestMessagesHiddenByAnotherReaderLeaveItUnfinished(t *testing.T) {
 	standard(t, func(w *world) {
 		w.send(25)
 		w.steal()
-		result := w.unfinished("hidden by another reader")
-		equal(w.T, "received", result.Received, 15)
-		equal(w.T, "hidden beyond ours", result.Hidden, 10)
+		equal(w.T, "received", w.unfinished("10 messages are hidden by another reader").Received, 15)
 	})
 }
 

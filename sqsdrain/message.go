@@ -14,10 +14,9 @@ import (
 
 // A Message is one message from the queue.
 type Message struct {
-	ID, Body     string
-	Attributes   map[string]string // binary values are in base64; nil if there are none
-	SentAt       time.Time
-	ReceiveCount int // this delivery included
+	ID, Body   string
+	Attributes map[string]string // binary values are in base64; nil if there are none
+	SentAt     time.Time
 }
 
 // content is what a hold keeps of a message in case it must be dead-lettered.
@@ -43,8 +42,8 @@ func (c *content) size() int {
 	return size
 }
 
-func (c *content) message(id string, receives int) Message {
-	m := Message{ID: id, Body: c.body, ReceiveCount: receives, SentAt: time.UnixMilli(c.sentAt)}
+func (c *content) message(id string) Message {
+	m := Message{ID: id, Body: c.body, SentAt: time.UnixMilli(c.sentAt)}
 	if len(c.attributes) > 0 {
 		m.Attributes = make(map[string]string, len(c.attributes))
 	}

@@ -107,7 +107,7 @@ func (s *store) handOver(limit int) (messages []Message, entries []*entry) {
 	for ; len(s.fresh) > 0 && len(entries) < limit; s.fresh = s.fresh[1:] {
 		if e := s.fresh[0]; e.fate == undecided {
 			e.handed = true
-			messages, entries = append(messages, e.content.message(e.id, int(e.receives))), append(entries, e)
+			messages, entries = append(messages, e.content.message(e.id)), append(entries, e)
 		}
 	}
 	return messages, entries
