@@ -49,7 +49,8 @@ CREATE TABLE marketplace_order (
     trouble      TEXT   NOT NULL,
     dismissed_at BIGINT NOT NULL
 );
-CREATE INDEX marketplace_order_deadline ON marketplace_order (deadline);
+-- It holds all that the late rate needs of an order.
+CREATE INDEX marketplace_order_deadline ON marketplace_order (deadline, order_number, trouble);
 
 CREATE TABLE event (
     order_number TEXT   NOT NULL,

@@ -1,0 +1,152 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/plain"
+)
+
+// An Order is all that the ledger knows of one order.
+type Order struct {
+	Number   string    `json:"order_number"`
+	Verdict  Verdict   `json:"verdict"`
+	Deadline time.Time `json:"deadline,omitzero"`
+	// Marketplace is nil if the order was never read.
+	Marketplace *Reading `json:"marketplace,omitempty"`
+	Problem     *Problem `json:"problem,omitempty"`
+	Parcels     []Parcel `json:"parcels"`
+	History     []Event  `json:"history"`
+}
+
+// A Reading is what the marketplace last showed, which may be from before a confirmation.
+type Reading struct {
+	ReadAt          time.Time        `json:"read_at"`
+	Status          feed.OrderStatus `json:"status"`
+	TrackingNumbers []string         `json:"tracking_numbers,omitempty"`
+}
+
+// Summary is the reading in words.
+func (r *Reading) Summary() string {
+	if r == nil {
+		return "never read"
+	}
+	text := strings.ReplaceAll(strings.ToLower(string(r.Status)), "_", " ")
+	if len(r.TrackingNumbers) > 0 {
+		text += " with " + strings.Join(r.TrackingNumbers, ", ")
+	}
+	return text + " when last read, on " + Exactly(r.ReadAt)
+}
+
+// A Parcel is one record of the order. A number that was corrected stays, with ReplacedBy set.
+type Parcel struct {
+	TrackingNumber string         `json:"tracking_number"`
+	Carrier        string         `json:"carrier"`
+	CarrierName    string         `json:"carrier_name,omitempty"`
+	Service        string         `json:"service"`
+	Warehouse      string         `json:"warehouse,omitempty"`
+	Items          []feed.Item    `json:"items,omitempty"`
+	State          ledger.State   `json:"state"`
+	Closure        ledger.Closure `json:"closure,omitempty"`
+	ReplacedBy     string         `json:"replaced_by,omitempty"`
+	Reason         string         `json:"reason,omitempty"`
+	DespatchedAt   time.Time      `json:"despatched_at"`
+	ConfirmedAt    time.Time      `json:"confirmed_at,omitzero"`
+}
+
+// Label is never empty.
+func (p Parcel) Label() string { return cmp.Or(p.TrackingNumber, "untracked") }
+
+// Shipping names the carrier and its service.
+func (p Parcel) Shipping() string {
+	return strings.TrimSpace(cmp.Or(p.CarrierName, p.Carrier) + " " + p.Service)
+}
+
+// An Event is one line of an order's history.
+type Event struct {
+	At time.Time `json:"at"`
+	// Parcel is a parcel's label, or empty if the event is about the whole order.
+	Parcel string `json:"parcel,omitempty"`
+	What   string `json:"what"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// FindOrders returns the order with a number, or else those that have or had it as a tracking number.
+// Case, spaces and hyphens do not matter.
+func FindOrders(l *ledger.Ledger, zone *time.Location, now time.Time, number string) ([]Order, error) {
+	key := feed.TrackingKey(plain.Text(number))
+	if key == "" {
+		return nil, nil
+	}
+	if len(key) == len("20312345671234567") && feed.IsOrderNumber(hyphenate(key)) {
+		if found, err := readOrders(l, zone, now, hyphenate(key)); err != nil || len(found) > 0 {
+			return found, err
+		}
+	}
+	numbers, err := l.OrdersTracked(key)
+	if err != nil {
+		return nil, err
+	}
+	return readOrders(l, zone, now, numbers...)
+}
+
+func hyphenate(key string) string { return key[:3] + "-" + key[3:10] + "-" + key[10:] }
+
+// mostOrders bounds a search for a number that a warehouse has put on everything.
+const mostOrders = 100
+
+func readOrders(l *ledger.Ledger, zone *time.Location, now time.Time, numbers ...string) (found []Order, err error) {
+	for _, number := range numbers[:min(len(numbers), mostOrders)] {
+		o, err := l.Order(now, number)
+		if err != nil {
+			return nil, err
+		}
+		history, err := l.History(o)
+		if err != nil {
+			return nil, err
+		}
+		if len(history) == 0 {
+			continue
+		}
+		order := orderOf(o, history, zone, now)
+		problem, err := l.Problem(number)
+		if err != nil {
+			return nil, err
+		}
+		if problem.ID != "" && problem.ClosedAt.IsZero() {
+			order.Problem = new(problemOf(problem, zone))
+		}
+		found = append(found, order)
+	}
+	return found, nil
+}
+
+func orderOf(o *ledger.Order, history []ledger.Event, zone *time.Location, now time.Time) Order {
+	order := Order{Number: o.Number, Deadline: local(o.Seen.Deadline, zone), Parcels: []Parcel{}}
+	order.Verdict, _ = judge(o, now)
+	if o.Seen.Status != "" {
+		order.Marketplace = &Reading{local(o.SeenAt, zone), o.Seen.Status, o.Seen.TrackingNumbers()}
+	}
+	labels := map[string]string{}
+	for _, p := range o.Parcels {
+		labels[p.Identity] = Parcel{TrackingNumber: p.TrackingNumber}.Label()
+	}
+	slices.SortFunc(o.Parcels, func(a, b *ledger.Parcel) int {
+		return cmp.Or(a.RecordedAt.Compare(b.RecordedAt), cmp.Compare(a.Sequence, b.Sequence), cmp.Compare(a.Identity, b.Identity))
+	})
+	for _, p := range o.Parcels {
+		order.Parcels = append(order.Parcels, Parcel{
+			TrackingNumber: p.TrackingNumber, Carrier: p.Shipping.Code, CarrierName: p.Shipping.Name, Service: p.Shipping.Method,
+			Warehouse: p.Warehouse, Items: p.Items, State: p.State, Closure: p.Closure, ReplacedBy: labels[p.ReplacedBy], Reason: p.Reason,
+			DespatchedAt: local(p.DespatchedAt, zone), ConfirmedAt: local(p.ConfirmedAt, zone),
+		})
+	}
+	for _, e := range history {
+		order.History = append(order.History, Event{local(e.At, zone), labels[e.Identity], e.What, e.Detail})
+	}
+	return order
+}

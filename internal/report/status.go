@@ -1,0 +1,211 @@
+// Package report answers from the ledger alone: how tonight stands, what became of an order, and the late rate.
+// The command line, the page and the metrics all show what it returns. Its JSON is part of the command line's contract.
+// It takes no lock, and only [WatchLateRate] writes.
+package report
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/internal/schedule"
+)
+
+// State is tonight in a word.
+type State string
+
+// The states, the most pressing first.
+const (
+	NeedsPerson State = "needs_person"
+	Unfinished  State = "unfinished"
+	NotStarted  State = "not_started"
+	UpToDate    State = "up_to_date"
+)
+
+// Status is tonight at a glance.
+type Status struct {
+	At              time.Time `json:"at"`
+	State           State     `json:"state"`
+	CutOff          time.Time `json:"cut_off"`
+	SecondsToCutOff int       `json:"seconds_to_cut_off"`
+	Parcels         Parcels   `json:"parcels"`
+	Schedule        []Work    `json:"schedule"`
+	// Overdue slots were not started on time. Retrying slots were, and are not finished.
+	Overdue           []Slot                     `json:"overdue_slots"`
+	Retrying          []Slot                     `json:"unfinished_slots"`
+	OpenFeeds         []Feed                     `json:"open_feeds"`
+	ProblemCounts     map[ledger.ProblemKind]int `json:"problem_counts"`
+	Problems          []Problem                  `json:"problems"`
+	UndeliveredAlerts []Alert                    `json:"undelivered_alerts"`
+}
+
+// Parcels counts the parcels that are not settled.
+type Parcels struct {
+	Owed    int `json:"owed"`
+	Sent    int `json:"sent"`
+	Refused int `json:"refused"`
+}
+
+// A Feed is one whose outcome is not recorded yet. It has no ID until the marketplace is known to have it.
+type Feed struct {
+	ID      string            `json:"feed_id,omitempty"`
+	Since   time.Time         `json:"since"`
+	Parcels int               `json:"parcels"`
+	Status  market.FeedStatus `json:"status,omitempty"`
+	Doubt   string            `json:"doubt,omitempty"`
+}
+
+// Summary says what is known of the feed.
+func (f Feed) Summary() string {
+	text := "A feed with no id yet"
+	if f.ID != "" {
+		text = "Feed " + f.ID
+	}
+	text += fmt.Sprintf(", of %s, open since %s", plain.Count(f.Parcels, "parcel"), When(f.Since))
+	for _, more := range []string{string(f.Status), f.Doubt} {
+		if more != "" {
+			text += "; " + more
+		}
+	}
+	return text
+}
+
+// A Problem needs a person.
+type Problem struct {
+	ID          string             `json:"id"`
+	Kind        ledger.ProblemKind `json:"kind"`
+	OrderNumber string             `json:"order_number,omitempty"`
+	Detail      string             `json:"detail"`
+	Remedy      string             `json:"remedy"`
+	OpenedAt    time.Time          `json:"opened_at"`
+	Deadline    time.Time          `json:"deadline,omitzero"`
+}
+
+func problemOf(p ledger.Problem, zone *time.Location) Problem {
+	return Problem{p.ID, p.Kind, p.OrderNumber, p.Detail, p.Remedy(), local(p.OpenedAt, zone), local(p.Deadline, zone)}
+}
+
+// An Alert has not got through.
+type Alert struct {
+	Channel   string    `json:"channel"`
+	Subject   string    `json:"subject"`
+	CreatedAt time.Time `json:"created_at"`
+	Tries     int       `json:"tries"`
+}
+
+// ReadStatus counts every open problem, and lists up to problemsPerKind of each kind.
+// It reads only what is open or recent, so the size of the ledger does not matter.
+func ReadStatus(l *ledger.Ledger, calendar *schedule.Calendar, now time.Time, problemsPerKind int) (Status, error) {
+	s := Status{At: local(now, calendar.Zone()), CutOff: nextCutOff(calendar, now),
+		Retrying: []Slot{}, OpenFeeds: []Feed{}, Problems: []Problem{}, UndeliveredAlerts: []Alert{}}
+	s.SecondsToCutOff = int(s.CutOff.Sub(s.At) / time.Second)
+	err := s.readSchedule(l, calendar, now)
+	if err == nil {
+		err = s.readUnsettled(l)
+	}
+	if err == nil {
+		err = s.readTrouble(l, problemsPerKind)
+	}
+	s.State = s.state()
+	return s, err
+}
+
+func (s *Status) readUnsettled(l *ledger.Ledger) error {
+	counts, err := l.CountUnsettled()
+	if err != nil {
+		return err
+	}
+	s.Parcels = Parcels{counts[ledger.Owed], counts[ledger.Sent], counts[ledger.Refused]}
+	attempts, err := l.OpenAttempts()
+	for _, a := range attempts {
+		if !a.Direct {
+			s.OpenFeeds = append(s.OpenFeeds, Feed{a.FeedID, local(a.IntentAt, s.At.Location()), a.Size, a.Status, a.Doubt})
+		}
+	}
+	return err
+}
+
+func (s *Status) readTrouble(l *ledger.Ledger, problemsPerKind int) (err error) {
+	if s.ProblemCounts, err = l.CountOpenProblems(); err != nil {
+		return err
+	}
+	for _, kind := range ledger.ProblemKinds {
+		if s.ProblemCounts[kind] == 0 || problemsPerKind == 0 {
+			continue
+		}
+		problems, err := l.OpenProblemsOf(kind, problemsPerKind)
+		if err != nil {
+			return err
+		}
+		for _, p := range problems {
+			s.Problems = append(s.Problems, problemOf(p, s.At.Location()))
+		}
+	}
+	alerts, err := l.UndeliveredAlerts()
+	for _, a := range alerts {
+		s.UndeliveredAlerts = append(s.UndeliveredAlerts, Alert{a.Channel, a.Subject, local(a.CreatedAt, s.At.Location()), a.Tries})
+	}
+	return err
+}
+
+func (s Status) state() State {
+	started := false
+	for _, w := range s.Schedule {
+		started = started || w.LastPass != nil
+	}
+	switch {
+	case len(s.ProblemCounts)+len(s.Overdue)+len(s.UndeliveredAlerts)+s.Parcels.Refused > 0:
+		return NeedsPerson
+	case s.Parcels.Owed+s.Parcels.Sent+len(s.OpenFeeds)+len(s.Retrying) > 0:
+		return Unfinished
+	case !started:
+		return NotStarted
+	}
+	return UpToDate
+}
+
+// Title is the state in words.
+func (s State) Title() string {
+	return map[State]string{NeedsPerson: "Needs a person", Unfinished: "Work in hand", NotStarted: "Not started", UpToDate: "Up to date"}[s]
+}
+
+// Reason says why tonight is in its state. It claims nothing about the queue, which was not read.
+func (s Status) Reason() string {
+	problems := 0
+	for _, n := range s.ProblemCounts {
+		problems += n
+	}
+	var parts []string
+	add := func(n int, noun string) {
+		if n > 0 {
+			parts = append(parts, plain.Count(n, noun))
+		}
+	}
+	add(problems, "open problem")
+	add(len(s.Overdue), "overdue slot")
+	add(len(s.UndeliveredAlerts), "undelivered alert")
+	add(s.Parcels.Owed+s.Parcels.Sent+s.Parcels.Refused, "unconfirmed parcel")
+	add(len(s.OpenFeeds), "open feed")
+	add(len(s.Retrying), "unfinished slot")
+	switch {
+	case len(parts) > 0:
+		return strings.Join(parts, ", ") + "."
+	case s.State == NotStarted:
+		return "This ledger has had no run or reconciliation yet."
+	}
+	return "Every parcel collected so far is settled. Newer ones may be waiting on the queue."
+}
+
+// TimeLeft is the time to the cut-off.
+func (s Status) TimeLeft() string { return plain.Duration(s.CutOff.Sub(s.At)) }
+
+// CutOffText writes midnight as the end of the day that it closes.
+func (s Status) CutOffText() string {
+	if before := s.CutOff.Add(-time.Second); before.Day() != s.CutOff.Day() {
+		return before.Format("Mon 2 Jan") + " 24:00"
+	}
+	return When(s.CutOff)
+}

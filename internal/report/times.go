@@ -1,0 +1,43 @@
+package report
+
+import (
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/schedule"
+)
+
+// When writes a moment in its own zone, or a dash for none.
+func When(t time.Time) string {
+	if t.IsZero() {
+		return "–"
+	}
+	return t.Format("Mon 2 Jan 15:04")
+}
+
+// Exactly is [When] for a history, where years and seconds matter.
+func Exactly(t time.Time) string {
+	if t.IsZero() {
+		return "–"
+	}
+	return t.Format("Mon 2 Jan 2006 15:04:05")
+}
+
+// local is how every time leaves this package.
+func local(t time.Time, zone *time.Location) time.Time {
+	if t.IsZero() {
+		return time.Time{}
+	}
+	return t.In(zone).Truncate(time.Second)
+}
+
+// addDays moves from the start of one day to the start of another. It aims at noon, since days differ in length.
+func addDays(calendar *schedule.Calendar, start time.Time, days int) time.Time {
+	return calendar.Day(start.Add(time.Duration(days*24+12) * time.Hour))
+}
+
+func nextCutOff(calendar *schedule.Calendar, now time.Time) time.Time {
+	if cutOff := calendar.CutOff(now); cutOff.After(now) {
+		return cutOff
+	}
+	return calendar.CutOff(addDays(calendar, calendar.Day(now), 1))
+}

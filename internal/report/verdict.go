@@ -1,0 +1,131 @@
+package report
+
+import (
+	"slices"
+	"time"
+
+	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/ledger"
+)
+
+// A Verdict is how an order stands against its deadline.
+type Verdict string
+
+// The verdicts. The first four make up the late rate.
+const (
+	OnTime        Verdict = "on_time"
+	LeftLate      Verdict = "left_late"
+	ConfirmedLate Verdict = "confirmed_late"
+	Unconfirmed   Verdict = "unconfirmed"
+	NotYetDue     Verdict = "not_yet_due"
+	NoDeadline    Verdict = "no_deadline"
+	NotCounted    Verdict = "not_counted"
+)
+
+var verdictTitles = map[Verdict]string{
+	OnTime:        "Confirmed on time",
+	LeftLate:      "Late: it did not leave by its deadline",
+	ConfirmedLate: "Late: it left on time, and was confirmed after its deadline",
+	Unconfirmed:   "Late: past its deadline, and not known to be confirmed",
+	NotYetDue:     "Not confirmed yet, and its deadline has not passed",
+	NoDeadline:    "Its deadline was never read, so it is not in the late rate",
+	NotCounted:    "Not in the late rate: it is cancelled, unknown to Amazon or another channel's",
+}
+
+// Title is the verdict in words.
+func (v Verdict) Title() string { return verdictTitles[v] }
+
+// Late reports whether the verdict counts against the seller.
+func (v Verdict) Late() bool { return v == LeftLate || v == ConfirmedLate || v == Unconfirmed }
+
+// A shipment is one box under all the numbers that it has had. Its times are zero if they are not known to have come.
+type shipment struct {
+	left, confirmed time.Time
+	warehouse       string
+}
+
+// judge also names the warehouse that answers for the order.
+func judge(o *ledger.Order, now time.Time) (v Verdict, warehouse string) {
+	s, deadline := decidingShipment(o), o.Seen.Deadline
+	switch {
+	case s.confirmed.IsZero() && !ours(o):
+		v = NotCounted
+	case deadline.IsZero():
+		v = NoDeadline
+	case !s.confirmed.IsZero() && !s.confirmed.After(deadline):
+		v = OnTime
+	case !deadline.Before(now):
+		v = NotYetDue
+	case s.left.After(deadline):
+		v = LeftLate
+	case s.confirmed.IsZero():
+		v = Unconfirmed
+	case s.left.IsZero():
+		v = LeftLate
+	default:
+		v = ConfirmedLate
+	}
+	return v, s.warehouse
+}
+
+// ours reports whether the marketplace still expects the seller to confirm the order.
+func ours(o *ledger.Order) bool {
+	gone := slices.Contains([]feed.OrderStatus{feed.Cancelled, feed.Unfulfillable, feed.NotFound}, o.Seen.Status)
+	elsewhere := len(o.Parcels) > 0 && !slices.ContainsFunc(o.Parcels, (*ledger.Parcel).Left)
+	return !gone && !elsewhere && !o.Seen.FulfilledByAmazon
+}
+
+// decidingShipment is the one that completes the order: the last part of a split order, and otherwise all its boxes as one.
+func decidingShipment(o *ledger.Order) shipment {
+	boxes := slices.DeleteFunc(slices.Clone(o.Parcels), func(p *ledger.Parcel) bool {
+		return p.Closure == ledger.OtherChannel || p.Closure == ledger.ExtraBox
+	})
+	split := slices.ContainsFunc(boxes, func(p *ledger.Parcel) bool { return len(p.Items) > 0 })
+	parts := map[string]shipment{}
+	for _, p := range boxes {
+		part := ""
+		if split {
+			part = o.Successor(p).Identity
+		}
+		s := parts[part]
+		parts[part] = shipment{earliest(s.left, p.DespatchedAt), earliest(s.confirmed, p.ConfirmedAt), max(s.warehouse, p.Warehouse)}
+	}
+
+	var last shipment
+	whole := len(parts) > 0 && (o.Trouble != ledger.NotDespatched || !o.Seen.AwaitsDespatch())
+	for _, s := range parts {
+		if s.left.After(last.left) || s.left.Equal(last.left) && s.warehouse > last.warehouse {
+			last.left, last.warehouse = s.left, s.warehouse
+		}
+		if s.confirmed.After(last.confirmed) {
+			last.confirmed = s.confirmed
+		}
+		whole = whole && !s.confirmed.IsZero()
+	}
+	if !whole {
+		last.confirmed = shippedAt(o)
+	}
+	return last
+}
+
+// shippedAt dates a confirmation that someone else made, or is zero if the order was not last seen shipped.
+func shippedAt(o *ledger.Order) time.Time {
+	if o.Seen.Status != feed.Shipped {
+		return time.Time{}
+	}
+	var last time.Time
+	for _, p := range o.Seen.Packages {
+		if p.Created.After(last) {
+			last = p.Created
+		}
+	}
+	return earliest(last, earliest(o.Seen.Updated, o.SeenAt))
+}
+
+// earliest passes over a zero time.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
