@@ -1,5 +1,165 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
 
-func (a *app) demoCommand() *cobra.Command { return &cobra.Command{Use: "demo"} }
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+
+	"github.com/despatchfeed/despatch/internal/demo"
+	"github.com/despatchfeed/despatch/internal/job"
+)
+
+// demoLimit bounds each pass, which takes a few seconds.
+const demoLimit = 2 * time.Minute
+
+type demoReport struct {
+	// OK is set if every check held.
+	OK        bool                `json:"ok"`
+	Script    demo.Script         `json:"script"`
+	Run       runReport           `json:"run"`
+	Reconcile job.ReconcileResult `json:"reconcile"`
+	Alerts    []string            `json:"alerts"`
+	Checks    []demo.Check        `json:"checks"`
+}
+
+func (a *app) demoCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "demo",
+		Short: "Play an evening on the built-in simulators",
+		Long: `Play an evening on a simulated queue and marketplace, through the same code as run and reconcile.
+It needs no account or configuration, reaches nothing outside this process, and leaves no file behind.`,
+		Example: `  despatch demo
+  despatch demo --json
+  despatch demo --serve --listen 127.0.0.1:9000`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			ctx := command.Context()
+			dir, err := os.MkdirTemp("", "despatch-demo-")
+			if err != nil {
+				return fmt.Errorf("the demo needs a temporary folder; check TMPDIR: %w", err)
+			}
+			defer os.RemoveAll(dir)
+			evening, err := demo.NewEvening(dir)
+			if err != nil {
+				return err
+			}
+			quiet := *a
+			quiet.log = zap.NewNop() // the story takes the log's place
+			s, err := quiet.newShop(evening.Config, evening.AWS(), evening.Web())
+			if err != nil {
+				return err
+			}
+			r, err := a.playEvening(ctx, evening, s)
+			if err != nil {
+				return err
+			}
+			show(a, r, printDemoChecks)
+			if !r.OK {
+				return exitUnfinished
+			}
+			return nil
+		},
+	}
+	return command
+}
+
+// playEvening does the run and the reconciliation, and tells a person the story as it goes.
+func (a *app) playEvening(ctx context.Context, evening *demo.Evening, s *shop) (r demoReport, err error) {
+	tell := func(format string, args ...any) {
+		if a.console.progress(""); !a.json {
+			fmt.Fprintf(a.stdout, format, args...)
+		}
+	}
+	inset := func(text string) string {
+		var folded strings.Builder
+		for line := range strings.Lines(text) {
+			folded.WriteString(foldText(line, "    ", a.console.width-len(storyMargin)))
+		}
+		return indented(folded.String(), storyMargin)
+	}
+	tellOutcome := func(printResult func(io.Writer)) {
+		var result strings.Builder
+		printResult(&result)
+		tell("\n%s\n", inset(result.String()))
+		alerts := evening.Alerts()
+		if fresh := alerts[len(r.Alerts):]; len(fresh) > 0 {
+			tell("The person on call hears of each problem as it is found:\n\n")
+			for _, text := range fresh {
+				tell("%s\n", inset(text))
+			}
+		}
+		r.Alerts = alerts
+	}
+	o := job.Options{Timeout: demoLimit}
+	r.Script = evening.Script
+
+	tell(demoOpening, r.Script.Parcels, r.Script.Messages, r.Script.Duplicate, r.Script.Refused, r.Script.Lost)
+	if r.Run, err = s.run(ctx, o); err == nil && ctx.Err() == nil {
+		totals := r.Run
+		totals.Problems = nil // the alerts tell of them
+		tellOutcome(func(w io.Writer) { printRun(w, totals) })
+		tell(demoLater)
+		r.Reconcile, err = s.reconcile(ctx, s.Config.Calendar.Day(time.Now()), o)
+	}
+	if ctx.Err() != nil {
+		return r, errors.New("the demo was stopped")
+	} else if err != nil {
+		return r, err
+	}
+	tellOutcome(func(w io.Writer) { printReconciliation(w, r.Reconcile) })
+
+	m := r.Run.Messages
+	r.Checks = append(evening.Verify(), demo.Check{
+		Claim: fmt.Sprintf("the run accounted for all %d messages, and both passes finished", r.Script.Messages),
+		Held:  m.Received == r.Script.Messages && m.Received == m.Deleted+m.DeadLettered && r.Run.Outcome.Done() && r.Reconcile.Complete,
+	})
+	r.OK = true
+	for _, c := range r.Checks {
+		r.OK = r.OK && c.Held
+	}
+	return r, nil
+}
+
+const (
+	storyMargin = "  | "
+	demoOpening = `An evening at a simulated shop. The code is the real thing; the queue and Amazon
+are not, and waits that take minutes or hours are shortened to seconds.
+
+%d parcels have left, and must be confirmed by midnight. The queue holds %d
+messages, and four things are wrong:
+  - the message for %s was sent twice
+  - one message is not a parcel at all
+  - Amazon will refuse %s
+  - the message for %s was never sent
+
+21:30  despatch run
+Drain the queue, send one feed, and delete only what Amazon accepts.
+`
+	demoLater = `23:00  despatch reconcile
+No run can see a message that was never sent. So compare the warehouse's export
+with what Amazon shows, and confirm the difference.
+`
+)
+
+func printDemoChecks(w io.Writer, r demoReport) {
+	fmt.Fprintln(w, "Checked against the simulators' own records:")
+	for _, c := range r.Checks {
+		verdict := "ok"
+		if !c.Held {
+			verdict = "NO"
+		}
+		fmt.Fprintf(w, "  %s  %s\n", verdict, c.Claim)
+	}
+	if r.OK {
+		fmt.Fprint(w, "\nNext: `despatch sandbox` to send messages of your own, or `despatch init`.\n")
+	} else {
+		fmt.Fprint(w, "\nThe evening did not go as scripted, which is a fault in despatch.\n")
+	}
+}

@@ -1,5 +1,89 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strings"
 
-func (a *app) sandboxCommand() *cobra.Command { return &cobra.Command{Use: "sandbox"} }
+	"github.com/spf13/cobra"
+
+	"github.com/despatchfeed/despatch/internal/demo"
+	"github.com/despatchfeed/despatch/internal/plain"
+)
+
+const mostSamples = 100_000
+
+func (a *app) sandboxCommand() *cobra.Command {
+	var awsPort, amazonPort, samples int
+	command := &cobra.Command{
+		Use:   "sandbox",
+		Short: "Serve a simulated queue and marketplace to try things against",
+		Long: `Serve a simulated SQS and marketplace on 127.0.0.1 until Ctrl-C, and print the configuration and environment
+with which the other verbs use them from another terminal. Any well-formed order number is taken for a real order.
+Its files are in a temporary folder, and nothing is kept when it ends.`,
+		Example: `  despatch sandbox
+  despatch sandbox --messages 50
+  despatch sandbox --aws-port 0 --amazon-port 0 --json > sandbox.json &`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if samples < 0 || samples > mostSamples {
+				return usagef("--messages must be from 0 to %d", mostSamples)
+			}
+			if command.Flags().Changed("config") {
+				a.log.Warn("--config is not used: the sandbox writes a configuration of its own")
+			}
+			aws, err := listenOnLoopback("aws-port", awsPort)
+			if err != nil {
+				return err
+			}
+			defer aws.Close()
+			amazon, err := listenOnLoopback("amazon-port", amazonPort)
+			if err != nil {
+				return err
+			}
+			defer amazon.Close()
+			dir, err := os.MkdirTemp("", "despatch-sandbox-")
+			if err != nil {
+				return fmt.Errorf("the sandbox needs a temporary folder; check TMPDIR: %w", err)
+			}
+			defer os.RemoveAll(dir)
+			s, err := demo.NewSandbox(dir, aws, amazon, samples, a.log)
+			if err != nil {
+				return err
+			}
+			show(a, s.Setup, printSandbox)
+			return s.Serve(command.Context())
+		},
+	}
+	command.Flags().IntVar(&awsPort, "aws-port", 8481, "the `PORT` of the simulated SQS; 0 picks a free one")
+	command.Flags().IntVar(&amazonPort, "amazon-port", 8482, "the `PORT` of the simulated marketplace; 0 picks a free one")
+	command.Flags().IntVar(&samples, "messages", 0, "start with `N` sample parcels on the queue and in the warehouse's export")
+	return command
+}
+
+func listenOnLoopback(flag string, port int) (net.Listener, error) {
+	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+	if err != nil {
+		return nil, usagef("%w; choose another port with --%s, or 0 for any free one", err, flag)
+	}
+	return listener, nil
+}
+
+func printSandbox(w io.Writer, s demo.Setup) {
+	fmt.Fprintf(w, "The configuration, in %s:\n%s\n", s.ConfigFile, indented(s.Config, "  "))
+	fmt.Fprintf(w, "The environment, in %s:\n%s\n", s.EnvFile, indented(s.Script(), "  "))
+	fmt.Fprintf(w, "Send a message with any SQS client, or:\n%s\n", indented(s.SendExample+"\n", "  "))
+	fmt.Fprintf(w, "Then, in another terminal:\n  . %s\n  despatch run\n\n", demo.ShellWord(s.EnvFile))
+	fmt.Fprintf(w, "The queue holds %s. Confirmations and alerts are logged here. Ctrl-C ends it.\n", plain.Count(s.Messages, "message"))
+}
+
+// indented puts margin before each line of text.
+func indented(text, margin string) string {
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		out.WriteString(strings.TrimRight(margin+strings.TrimSuffix(line, "\n"), " ") + "\n")
+	}
+	return out.String()
+}

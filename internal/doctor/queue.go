@@ -21,7 +21,7 @@ const (
 	enoughRetention = 7 * day
 
 	// Below fewestReceives, a few lost replies can dead-letter a message that was never read.
-	fewestReceives, usualReceives, mostReceives = 5, 100, 1000
+	fewestReceives, usualReceives, mostReceives = 5, 250, 1000
 	// A limit on receives should outlast a long weekend on which every slot is tried twice.
 	badDays, triesPerSlot = 3, 2
 )

@@ -1,0 +1,126 @@
+package demo
+
+import (
+	"net/http"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/config"
+	"github.com/despatchfeed/despatch/internal/sandbox"
+	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
+	"github.com/despatchfeed/despatch/internal/schedule"
+)
+
+const (
+	eveningParcels = 300
+	runTime        = 21*time.Hour + 30*time.Minute
+
+	unreadableBody = "LABEL PRINTER 2: OUT OF PAPER"
+	refusal        = "The tracking number is not valid for this carrier"
+)
+
+// A Script is what is wrong with the evening, by order number.
+type Script struct {
+	Parcels   int    `json:"parcels"`
+	Messages  int    `json:"messages"`
+	Duplicate string `json:"duplicate"`
+	Refused   string `json:"refused"`
+	Lost      string `json:"lost"`
+}
+
+// An Evening is a shop at 21:30, with the day's messages on its queue. It opens no socket.
+type Evening struct {
+	Script Script
+	Config *config.Config
+
+	world
+	packer   *packer
+	parcels  []feed.Parcel
+	messages map[string]feed.Parcel // by body
+
+	mu     sync.Mutex
+	alerts []string
+	early  int // messages deleted too soon
+}
+
+// NewEvening keeps its files in dir.
+func NewEvening(dir string) (*Evening, error) {
+	e := &Evening{packer: newPacker(), messages: map[string]feed.Parcel{}}
+	e.world = newWorld(amazonsim.Settings{}, e.hear)
+	now := time.Now()
+	if err := e.load(dir, zoneAtRunTime(now)); err != nil {
+		return nil, err
+	}
+
+	day := e.Config.Calendar.Day(now)
+	e.parcels = e.packer.pack(eveningParcels, day.Add(17*time.Hour+40*time.Minute), day.Add(21*time.Hour))
+	duplicate, refused, lost := e.parcels[40], e.parcels[130], e.parcels[220]
+	for _, p := range e.parcels {
+		e.market.Place(orderOf(p, e.Config.Calendar.CutOff(now).Add(-time.Second)))
+		if p.OrderNumber != lost.OrderNumber {
+			e.messages[messageOf(p)] = p
+			e.queue.Send(messageOf(p))
+		}
+	}
+	e.queue.Send(messageOf(duplicate))
+	e.queue.Send(unreadableBody)
+	e.market.SetQuirks(refused.OrderNumber, amazonsim.Quirks{Refuse: refusal})
+	e.cloud.OnDelete(e.witness)
+	e.Script = Script{len(e.parcels), e.queue.Counts().Total(), duplicate.OrderNumber, refused.OrderNumber, lost.OrderNumber}
+	return e, writeExport(filepath.Join(dir, exportFile), e.parcels)
+}
+
+// zoneAtRunTime is a time zone in which it is now 21:30, so that neither midnight nor a scheduled slot can interrupt.
+func zoneAtRunTime(now time.Time) *time.Location {
+	offset := runTime - now.Truncate(time.Minute).Sub(now.Truncate(24*time.Hour))
+	if offset > 12*time.Hour {
+		offset -= 24 * time.Hour
+	}
+	return time.FixedZone("demo time", int(offset.Seconds()))
+}
+
+func (e *Evening) load(dir string, zone *time.Location) error {
+	text, err := e.configure(dir, awssim.Endpoint, "http://127.0.0.1")
+	if err != nil {
+		return err
+	}
+	// Earlier days have no orders at the simulated marketplace.
+	c, err := config.Parse([]byte(text+"reconcile: {lookback_days: 0}\n"), dir)
+	if err != nil {
+		return err
+	}
+	c.Timezone, c.Warehouse[0].Location = zone.String(), zone
+	c.Warehouse[0].Days = []string{shortWeekday(time.Now().In(zone))}
+	c.Calendar, err = schedule.NewCalendar(zone, c.Schedule.Runs, c.Schedule.Reconcile, c.Reconcile.CutOff)
+	e.Config = c
+	return err
+}
+
+func shortWeekday(t time.Time) string {
+	return [...]string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}[t.Weekday()]
+}
+
+// AWS reaches the simulated queue, whatever the environment says.
+func (e *Evening) AWS() aws.Config { return e.cloud.Config() }
+
+// Web reaches the simulated marketplace and the webhook.
+func (e *Evening) Web() *http.Client { return sandbox.Client(e.web) }
+
+// Alerts returns what the webhook has been sent, as a person would read it.
+func (e *Evening) Alerts() []string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Clone(e.alerts)
+}
+
+func (e *Evening) hear(text string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.alerts = append(e.alerts, text)
+}

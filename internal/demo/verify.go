@@ -1,0 +1,63 @@
+package demo
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
+)
+
+// A Check is a claim about the evening, held against the simulators' state and not despatch's own account.
+type Check struct {
+	Claim string `json:"claim"`
+	Held  bool   `json:"held"`
+}
+
+// witness counts a message that leaves the queue before its parcel is shipped or it is safe in the dead-letter queue.
+func (e *Evening) witness(_ *awssim.Queue, m awssim.Message) {
+	order, _ := e.market.Order(e.messages[m.Body].OrderNumber)
+	if order.Status != amazonsim.Shipped && !slices.Contains(e.deadLetters.Bodies(), m.Body) {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.early++
+	}
+}
+
+// Verify says whether the run and the reconciliation left the simulators as they should have.
+func (e *Evening) Verify() []Check {
+	var onTime, repeated int
+	var rescued bool
+	wantDead := []string{unreadableBody}
+	for _, p := range e.parcels {
+		order, _ := e.market.Order(p.OrderNumber)
+		if p.OrderNumber == e.Script.Refused {
+			wantDead = append(wantDead, messageOf(p))
+			continue
+		}
+		shipped := order.Status == amazonsim.Shipped && !order.ShippedAt.After(order.Deadline) &&
+			len(order.Packages) == 1 && order.Packages[0].TrackingNumber == p.TrackingNumber
+		if shipped {
+			onTime++
+		}
+		if len(order.Confirmations) > 1 {
+			repeated++
+		}
+		rescued = rescued || shipped && p.OrderNumber == e.Script.Lost
+	}
+	dead, heard := e.deadLetters.Bodies(), strings.Join(e.Alerts(), "\n")
+	slices.Sort(dead)
+	slices.Sort(wantDead)
+
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return []Check{
+		{fmt.Sprintf("%d of %d orders are shipped on time, each with its own tracking number", len(e.parcels)-1, len(e.parcels)), onTime == len(e.parcels)-1},
+		{"the parcel whose message was lost is among them", rescued},
+		{"Amazon got one valid feed, and none of those orders twice", len(e.market.Feeds()) == 1 && repeated == 0 && len(e.market.Violations()) == 0},
+		{"no message was deleted before it was accepted or dead-lettered", e.early == 0},
+		{"the queue is empty; the unreadable and refused messages are dead-lettered", e.queue.Counts().Total() == 0 && slices.Equal(dead, wantDead)},
+		{"a person was told of both", strings.Contains(heard, e.Script.Refused) && strings.Contains(heard, "(unreadable)")},
+	}
+}
