@@ -1,5 +1,116 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"time"
 
-func (a *app) reportCommand() *cobra.Command { return &cobra.Command{Use: "report"} }
+	"github.com/spf13/cobra"
+
+	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/internal/report"
+)
+
+func (a *app) reportCommand() *cobra.Command {
+	var csvPath string
+	command := &cobra.Command{
+		Use:   "report",
+		Short: "Estimate the late despatch rate",
+		Long: `Estimate the late despatch rate over 10 and 30 days against Amazon's 4% limit, by day and by warehouse.
+It tells orders that left late from those that left on time and were confirmed late. It reads only the ledger.`,
+		Example: `  despatch report
+  despatch report --csv late.csv
+  despatch report --json | jq '.windows[] | {days, rate}'`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			cfg, l, err := a.openLedger()
+			if err != nil {
+				return err
+			}
+			defer l.Close()
+			rate, err := report.ReadLateRate(l, cfg.Calendar, time.Now())
+			if err == nil && csvPath != "" {
+				err = saveLateRate(csvPath, rate)
+			}
+			if err != nil {
+				return err
+			}
+			show(a, rate, printLateRate)
+			return nil
+		},
+	}
+	command.Flags().StringVar(&csvPath, "csv", "", "also write the figures to `FILE`, for a spreadsheet")
+	return command
+}
+
+func tallyCounts(t report.Tally) []string {
+	return []string{strconv.Itoa(t.Orders), strconv.Itoa(t.LeftLate), strconv.Itoa(t.ConfirmedLate), strconv.Itoa(t.Unconfirmed)}
+}
+
+func printLateRate(w io.Writer, r report.LateRate) {
+	fmt.Fprintf(w, "Late despatch rate. %s\n\n", r.Note)
+	headings := func(first string) [][]string {
+		return [][]string{{first, "Orders", "Left late", "Confirmed late", "Unconfirmed", "Rate"}}
+	}
+	row := func(name string, t report.Tally, note string) []string {
+		return slices.Concat([]string{name}, tallyCounts(t), []string{t.Percent(), note})
+	}
+	ifOver := func(t report.Tally) string {
+		if t.OverLimit() {
+			return t.Standing()
+		}
+		return ""
+	}
+
+	windows, warehouses, days := headings("Window"), headings("Warehouse"), headings("Due on")
+	for _, window := range r.Windows {
+		windows = append(windows, row(plain.Count(window.Days, "day"), window.Tally, window.Standing()))
+		for _, warehouse := range window.Warehouses {
+			warehouses = append(warehouses, row(fmt.Sprintf("%s, %d days", warehouse.Label(), window.Days), warehouse.Tally, ifOver(warehouse.Tally)))
+		}
+	}
+	for _, day := range r.Days {
+		if day.Orders > 0 {
+			days = append(days, row(day.Start.Format("Mon 2 Jan"), day.Tally, ifOver(day.Tally)))
+		}
+	}
+	for _, table := range [][][]string{windows, warehouses, days} {
+		if len(table) > 1 {
+			printTable(w, table)
+			fmt.Fprintln(w)
+		}
+	}
+	fmt.Fprintln(w, `An order counts once its deadline has passed. "Confirmed late" left on time; "unconfirmed" counts as late too.`)
+	if caveat := r.Longest().Caveat(); caveat != "" {
+		fmt.Fprintln(w, caveat)
+	}
+}
+
+func saveLateRate(path string, r report.LateRate) error {
+	rows := [][]string{{"scope", "from", "days", "warehouse", "orders", "left_late", "confirmed_late", "unconfirmed", "estimated_rate", "no_deadline"}}
+	add := func(scope, from string, days int, warehouse string, t report.Tally, noDeadline string) {
+		rows = append(rows, slices.Concat([]string{scope, from, strconv.Itoa(days), plain.Cell(warehouse)}, tallyCounts(t),
+			[]string{strconv.FormatFloat(t.Rate, 'f', 6, 64), noDeadline}))
+	}
+	for _, window := range r.Windows {
+		add("window", window.From, window.Days, "", window.Tally, strconv.Itoa(window.NoDeadline))
+		for _, warehouse := range window.Warehouses {
+			add("warehouse", window.From, window.Days, warehouse.Name, warehouse.Tally, "")
+		}
+	}
+	for _, day := range r.Days {
+		add("day", day.Date, 1, "", day.Tally, "")
+	}
+	sheet, err := createOutput("csv", path)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(csv.NewWriter(sheet).WriteAll(rows), sheet.Close()); err != nil {
+		return fmt.Errorf("--csv: %w", err)
+	}
+	return nil
+}

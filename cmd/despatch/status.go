@@ -1,5 +1,100 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"io"
+	"math"
+	"time"
 
-func (a *app) statusCommand() *cobra.Command { return &cobra.Command{Use: "status"} }
+	"github.com/spf13/cobra"
+
+	"github.com/despatchfeed/despatch/internal/job"
+	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/internal/report"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "status",
+		Short: "Show tonight at a glance",
+		Long: `Show what is owed, the time to the cut-off, the last and next slots, and each open problem with what to type.
+It reads only the ledger, so it works beside any other command. It exits 0 whatever it finds.`,
+		Example: `  despatch status
+  despatch status --json | jq -r .state`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			cfg, l, err := a.openLedger()
+			if err != nil {
+				return err
+			}
+			defer l.Close()
+			status, err := report.ReadStatus(l, cfg.Calendar, time.Now(), math.MaxInt32)
+			if err != nil {
+				return err
+			}
+			show(a, status, printStatus)
+			return nil
+		},
+	}
+}
+
+func printStatus(w io.Writer, s report.Status) {
+	fmt.Fprintf(w, "%s. %s\n\n", s.State.Title(), s.Reason())
+	fmt.Fprintf(w, "Cut-off:  in %s, at %s\n", s.TimeLeft(), s.CutOffText())
+	fmt.Fprintf(w, "Parcels:  %d owed, %d awaiting an outcome, %d refused\n\n", s.Parcels.Owed, s.Parcels.Sent, s.Parcels.Refused)
+	printWork(w, s.Schedule)
+
+	var feeds, overdue, alerts [][]string
+	for _, f := range s.OpenFeeds {
+		feeds = append(feeds, []string{f.Summary()})
+	}
+	for _, slot := range s.Overdue {
+		overdue = append(overdue, []string{slot.String()})
+	}
+	for _, alert := range s.UndeliveredAlerts {
+		alerts = append(alerts, []string{report.When(alert.CreatedAt), alert.Channel, plain.Count(alert.Tries, "try"), alert.Subject})
+	}
+	printSection(w, "Open feeds", feeds, "")
+	printSection(w, "Overdue slots", overdue, "despatch catch-up, then: despatch reconcile. Check that despatch serve is running")
+	printSection(w, "Undelivered alerts", alerts, "despatch doctor --send-test-alert")
+
+	problems := make([]job.Problem, len(s.Problems))
+	for i, p := range s.Problems {
+		if problems[i] = (job.Problem{ID: p.ID, Kind: p.Kind, Detail: p.Detail}); p.Deadline.After(s.At) {
+			problems[i].Detail += " (" + plain.Duration(p.Deadline.Sub(s.At)) + " left)"
+		}
+	}
+	printProblems(w, problems)
+}
+
+func printWork(w io.Writer, schedule []report.Work) {
+	rows := [][]string{{"", "Last slot", "Next slot", "Last started"}}
+	var causes []string
+	for _, work := range schedule {
+		last := "never"
+		if p := work.LastPass; p != nil {
+			if last = report.When(p.StartedAt) + ", " + p.Ending(); p.Summary() != "" {
+				last += ": " + p.Summary()
+			}
+			for _, cause := range p.Causes {
+				causes = append(causes, report.Noun(work.Kind)+": "+plain.Text(cause))
+			}
+		}
+		rows = append(rows, []string{report.Noun(work.Kind), report.When(work.LastSlot), report.When(work.NextSlot), last})
+	}
+	printTable(w, rows)
+	fmt.Fprintln(w)
+	printCauses(w, "Left unfinished:", causes)
+}
+
+// printSection prints nothing if there are no rows.
+func printSection(w io.Writer, heading string, rows [][]string, remedy string) {
+	if len(rows) == 0 {
+		return
+	}
+	fmt.Fprintln(w, heading+":")
+	if printSome(w, rows); remedy != "" {
+		fmt.Fprintln(w, "  Try:", remedy)
+	}
+	fmt.Fprintln(w)
+}

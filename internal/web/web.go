@@ -1,0 +1,101 @@
+// Package web serves the read-only status page, /healthz and /metrics.
+package web
+
+import (
+	"embed"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/internal/report"
+	"github.com/despatchfeed/despatch/internal/schedule"
+)
+
+//go:embed assets templates
+var files embed.FS
+
+const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// Options are what the page is made from. Only Notice may be left out.
+type Options struct {
+	Ledger   *ledger.Ledger
+	Calendar *schedule.Calendar
+	// Password is asked at each request, so that it can be rotated. With "", only this machine's names are answered.
+	Password func() (string, error)
+	// Notice is a banner on every page.
+	Notice string
+	Log    *zap.Logger
+}
+
+type site struct {
+	Options
+
+	rateMu    sync.Mutex
+	rate      report.LateRate
+	rateUntil time.Time
+}
+
+// Handler serves the whole site. Its links are relative, so a proxy may put it under any path.
+func Handler(o Options) http.Handler {
+	s := &site{Options: o}
+	private := http.NewServeMux()
+	private.HandleFunc("GET /{$}", s.tonight)
+	private.HandleFunc("GET /order", s.order)
+	private.Handle("GET /metrics", s.metrics())
+	private.Handle("GET /assets/{name}", http.FileServerFS(files))
+
+	all := http.NewServeMux()
+	all.HandleFunc("GET /healthz", s.health)
+	all.Handle("/", s.guard(private))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", policy)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Referrer-Policy", "no-referrer")
+		w.Header().Set("Cache-Control", "no-store")
+		all.ServeHTTP(w, r)
+	})
+}
+
+// health answers anyone, so the ledger's own error, which names its place, goes only to the log.
+func (s *site) health(w http.ResponseWriter, _ *http.Request) {
+	overdue, err := report.OverdueSlots(s.Ledger, s.Calendar, time.Now())
+	switch {
+	case err != nil:
+		s.logUnreadable(err)
+		http.Error(w, "the ledger cannot be read; despatch status says why", http.StatusServiceUnavailable)
+	case len(overdue) > 0:
+		http.Error(w, fmt.Sprintf("%s; the latest is %s", plain.Count(len(overdue), "overdue slot"), overdue[len(overdue)-1]), http.StatusServiceUnavailable)
+	default:
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		fmt.Fprintln(w, "ok")
+	}
+}
+
+func (s *site) logUnreadable(err error) {
+	s.Log.Warn("the status page cannot read the ledger", zap.Error(err))
+}
+
+const (
+	// The late rate is the one costly reading. Keeping it for rateRest times what it took holds it to 0.5% of the ledger's time.
+	rateRest        = 200
+	longestRateRest = 5 * time.Minute
+)
+
+func (s *site) lateRate() (report.LateRate, error) {
+	s.rateMu.Lock()
+	defer s.rateMu.Unlock()
+	if now := time.Now(); !now.Before(s.rateUntil) {
+		rate, err := report.ReadLateRate(s.Ledger, s.Calendar, now)
+		if err != nil {
+			return rate, err
+		}
+		s.rate, s.rateUntil = rate, time.Now().Add(min(rateRest*time.Since(now), longestRateRest))
+	}
+	return s.rate, nil
+}
