@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"strings"
 	"time"
@@ -12,8 +13,10 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
+	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/demo"
 	"github.com/despatchfeed/despatch/internal/job"
+	"github.com/despatchfeed/despatch/internal/serve"
 )
 
 // demoLimit bounds each pass, which takes a few seconds.
@@ -27,9 +30,16 @@ type demoReport struct {
 	Reconcile job.ReconcileResult `json:"reconcile"`
 	Alerts    []string            `json:"alerts"`
 	Checks    []demo.Check        `json:"checks"`
+	// Page is the status page's URL, with --serve. Password is set if other machines can reach it.
+	Page     string `json:"page,omitempty"`
+	Password string `json:"password,omitempty"`
 }
 
 func (a *app) demoCommand() *cobra.Command {
+	var (
+		keepServing bool
+		listen      string
+	)
 	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Play an evening on the built-in simulators",
@@ -41,6 +51,13 @@ It needs no account or configuration, reaches nothing outside this process, and 
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
+			if keepServing {
+				if err := checkListen(listen); err != nil {
+					return err
+				}
+			} else if command.Flags().Changed("listen") {
+				return usagef("--listen is the address of the status page; add --serve")
+			}
 			dir, err := os.MkdirTemp("", "despatch-demo-")
 			if err != nil {
 				return fmt.Errorf("the demo needs a temporary folder; check TMPDIR: %w", err)
@@ -60,6 +77,10 @@ It needs no account or configuration, reaches nothing outside this process, and 
 			if err != nil {
 				return err
 			}
+			if r.OK && keepServing {
+				s.Config.Listen = listen
+				return a.serveDemo(ctx, evening, s, r)
+			}
 			show(a, r, printDemoChecks)
 			if !r.OK {
 				return exitUnfinished
@@ -67,7 +88,44 @@ It needs no account or configuration, reaches nothing outside this process, and 
 			return nil
 		},
 	}
+	command.Flags().BoolVar(&keepServing, "serve", false, "then leave the status page up, over a month of sample history, until Ctrl-C")
+	command.Flags().StringVar(&listen, "listen", config.Default().Listen, "the status page's `ADDRESS`")
 	return command
+}
+
+// checkListen tries the address first, so that a wrong one does not cost an evening.
+func checkListen(address string) error {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return usagef("%w; choose another address with --listen, such as 127.0.0.1:9000", err)
+	}
+	return listener.Close()
+}
+
+// serveDemo prints the report once the page is up, and returns when ctx ends.
+func (a *app) serveDemo(ctx context.Context, evening *demo.Evening, s *shop, r demoReport) (err error) {
+	if err := s.open(); err != nil {
+		return err
+	}
+	defer s.Ledger.Close()
+	a.console.progress("writing a month of sample history")
+	if err := evening.WriteHistory(ctx, s.Ledger); err != nil {
+		return fmt.Errorf("write the sample history: %w", err)
+	}
+	if r.Password, err = evening.GuardPage(); err != nil {
+		return err
+	}
+	address, stop, err := a.servePage(s.Config, s.Ledger, "Sample data: a simulated shop with an invented history, on a clock that was set to 21:30.")
+	if err != nil {
+		return err
+	}
+	defer stop()
+	r.Page = "http://" + address + "/"
+	show(a, r, printDemoChecks)
+	// Keeping to the schedule stops the page from reporting missed slots if it is left up.
+	s.Progress = nil
+	(&serve.Server{Job: s.Job, Courier: s.courier}).Serve(ctx)
+	return nil
 }
 
 // playEvening does the run and the reconciliation, and tells a person the story as it goes.
@@ -157,9 +215,16 @@ func printDemoChecks(w io.Writer, r demoReport) {
 		}
 		fmt.Fprintf(w, "  %s  %s\n", verdict, c.Claim)
 	}
-	if r.OK {
+	switch {
+	case r.Page != "":
+		fmt.Fprintf(w, "\nThe status page, with a month of sample history, is at %s\n", r.Page)
+		if r.Password != "" {
+			fmt.Fprintf(w, "Sign in with any name and the password %s\n", r.Password)
+		}
+		fmt.Fprintln(w, "Ctrl-C ends it.")
+	case r.OK:
 		fmt.Fprint(w, "\nNext: `despatch sandbox` to send messages of your own, or `despatch init`.\n")
-	} else {
+	default:
 		fmt.Fprint(w, "\nThe evening did not go as scripted, which is a fault in despatch.\n")
 	}
 }

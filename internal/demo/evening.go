@@ -1,7 +1,9 @@
 package demo
 
 import (
+	"crypto/rand"
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -111,6 +113,19 @@ func (e *Evening) AWS() aws.Config { return e.cloud.Config() }
 
 // Web reaches the simulated marketplace and the webhook.
 func (e *Evening) Web() *http.Client { return sandbox.Client(e.web) }
+
+// GuardPage makes up a password for the status page if Config.Listen needs one, and otherwise returns "".
+// It takes a real shop's password out of this process's environment.
+func (e *Evening) GuardPage() (password string, err error) {
+	if err := os.Unsetenv("DESPATCH_LISTEN_PASSWORD"); err != nil {
+		return "", err
+	}
+	if _, missing := e.Config.ListenPassword(); missing == nil {
+		return "", nil
+	}
+	password, e.Config.ListenPasswordFile = rand.Text(), filepath.Join(filepath.Dir(e.Config.Ledger), "listen-password")
+	return password, os.WriteFile(e.Config.ListenPasswordFile, []byte(password), 0o600)
+}
 
 // Alerts returns what the webhook has been sent, as a person would read it.
 func (e *Evening) Alerts() []string {
