@@ -48,7 +48,7 @@ type shipment struct {
 func judge(o *ledger.Order, now time.Time) (v Verdict, warehouse string) {
 	s, deadline := decidingShipment(o), o.Seen.Deadline
 	switch {
-	case s.confirmed.IsZero() && !ours(o):
+	case !o.Has(ledger.Confirmed) && !ours(o):
 		v = NotCounted
 	case deadline.IsZero():
 		v = NoDeadline
@@ -68,7 +68,7 @@ func judge(o *ledger.Order, now time.Time) (v Verdict, warehouse string) {
 	return v, s.warehouse
 }
 
-// ours reports whether the marketplace still expects the seller to confirm the order.
+// ours reports whether the order is live, and the seller's to confirm.
 func ours(o *ledger.Order) bool {
 	gone := slices.Contains([]feed.OrderStatus{feed.Cancelled, feed.Unfulfillable, feed.NotFound}, o.Seen.Status)
 	elsewhere := len(o.Parcels) > 0 && !slices.ContainsFunc(o.Parcels, (*ledger.Parcel).Left)

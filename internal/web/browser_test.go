@@ -1,0 +1,173 @@
+package web_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"github.com/despatchfeed/despatch/internal/ledger"
+)
+
+var screenshots = flag.String("screenshots", "", "save pictures of the page in this `folder`")
+
+// A tab is headless Chromium, pointed at one site.
+type tab struct {
+	*testing.T
+	ctx  context.Context
+	site *site
+	url  string
+	down *atomic.Bool
+}
+
+func startChromium(t *testing.T) context.Context {
+	path, err := exec.LookPath("chromium")
+	if err != nil && os.Getenv("CI") != "true" {
+		t.Skipf("skipped: chromium is not installed: %v", err)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 5*time.Minute)
+	t.Cleanup(cancel)
+	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.NoSandbox,
+		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("hide-scrollbars", true))...)
+	t.Cleanup(cancel)
+	ctx, cancel = chromedp.NewContext(ctx)
+	t.Cleanup(cancel)
+	if err := chromedp.Do(ctx, chromedp.Navigate("about:blank")); err != nil {
+		t.Fatal(err)
+	}
+	return ctx
+}
+
+func newTab(browser context.Context, t *testing.T) tab {
+	b := tab{T: t, ctx: browser, site: newSite(t), down: new(atomic.Bool)}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if b.down.Load() {
+			panic(http.ErrAbortHandler)
+		}
+		b.site.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	b.url = server.URL
+	return b
+}
+
+func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.Helper()
+	if err := chromedp.Do(b.ctx, steps...); err != nil {
+		b.Fatal(err)
+	}
+}
+
+func (b tab) eval(script string) string {
+	b.Helper()
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("(async () => String(await ("+script+")))()", chromedp.EvalAwaitPromise))
+	if err != nil {
+		b.Fatal(err)
+	}
+	return value
+}
+
+func (b tab) holds(script string) {
+	b.Helper()
+	if got := b.eval(script); got != "true" {
+		b.Errorf("%s is %s", script, got)
+	}
+}
+
+func (b tab) shows(texts ...string) {
+	b.Helper()
+	page := b.eval("document.body.innerText")
+	for _, text := range texts {
+		if !strings.Contains(page, text) {
+			b.Errorf("%q is not on the page:\n%s", text, page)
+		}
+	}
+}
+
+// inEveryLook opens a path on a desktop and a phone, light and dark.
+func (b tab) inEveryLook(name, path string) {
+	for _, width := range []int64{1120, 360} {
+		backgrounds := map[string]bool{}
+		for _, scheme := range []string{"light", "dark"} {
+			_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia,
+				emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+			b.site.Must(err)
+			b.do(chromedp.EmulateViewport(width, 700), chromedp.Navigate(b.url+path))
+			b.holds(fmt.Sprint("document.documentElement.scrollWidth <= ", width))
+			backgrounds[b.eval("getComputedStyle(document.body).backgroundColor")] = true
+			if *screenshots != "" {
+				png, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+				b.site.Must(err)
+				b.site.Must(os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)), png, 0o600))
+			}
+		}
+		if len(backgrounds) != 2 {
+			b.Errorf("dark mode changes nothing: %v", backgrounds)
+		}
+	}
+}
+
+func TestInChromium(t *testing.T) {
+	browser := startChromium(t)
+
+	t.Run("the page loads cleanly, fits a phone and leads to an order", func(t *testing.T) {
+		b := newTab(browser, t)
+		refused := b.site.month(time.Now())
+		console := chromedp.Console(b.ctx)
+		b.inEveryLook("tonight", "/")
+		b.shows(notice, "Needs a person", "despatch retry "+refused, "Last 30 days", "Derby", "Reconciliation")
+		b.holds(`[...document.querySelectorAll("svg rect.left_late")].some(bar => bar.getBoundingClientRect().height > 5)`)
+		b.eval(`console.log("end")`)
+		for message, err := range console { // a breach of the policy, a missing file or a script's error would come first
+			if err != nil || message.Text != "end" {
+				t.Errorf("the console says %v (%v)", message, err)
+			}
+			break
+		}
+
+		b.do(chromedp.SendKeys(chromedp.CSS("input"), "jd0002210123456\r"), chromedp.WaitVisible(chromedp.CSS(".history")))
+		b.shows(refused, "the tracking number does not fit the carrier")
+		b.inEveryLook("order", "/order?q="+refused)
+	})
+
+	t.Run("text from messages stays text", func(t *testing.T) {
+		b := newTab(browser, t)
+		for name, path := range map[string]string{"markup": "/", "markup-order": "/order?q=" + b.site.withMarkup(time.Now())} {
+			b.inEveryLook(name, path)
+			b.shows(markup)
+			b.holds(`document.querySelector("main img") === null`)
+		}
+	})
+
+	t.Run("behind a password it counts down, keeps current, and says when it cannot", func(t *testing.T) {
+		b := newTab(browser, t)
+		b.site.password = "sesame"
+		b.do(chromedp.Navigate(strings.Replace(b.url, "//", "//anyone:sesame@", 1)))
+		b.shows("Not started")
+		b.holds(`(countdown.dataset.seconds = 3800, readAt = Date.now() - 61000, tick(), /^1h 0[12]m \d\ds$/.test(countdown.textContent))`)
+
+		b.site.Must(b.site.Ledger.Raise(time.Now(), ledger.Problem{ID: "credentials", Kind: ledger.Credentials}))
+		b.holds(`refresh().then(() => stale.hidden && document.title.startsWith("Needs a person"))`)
+		b.shows(ledger.Credentials.Title())
+		b.down.Store(true)
+		b.eval(`refresh()`)
+		b.shows("this page is out of date")
+		b.down.Store(false)
+		b.holds(`refresh().then(() => stale.hidden)`)
+	})
+}
