@@ -56,7 +56,7 @@ func TestAnExportCutAtAnyByteNeverGivesHalfANumber(t *testing.T) {
 
 func TestALastRowWithNoLineEndIsBelievedOnlyIfItMustBeWhole(t *testing.T) {
 	open := func(rows ...string) string { return strings.TrimSpace(numberLast(rows...)) }
-	checkFiles(t, "", map[string]fileCase{
+	checkFiles(t, map[string]fileCase{
 		"ends in a country":     {open("RM,ZZ990002015GB"), gives("1 Royal Mail ZZ990002015GB 2025-12-03 16:00")},
 		"has the longest form":  {open("DPD,15509900000101"), gives(parcel1)},
 		"as long as the others": {open("Van,DV1", "Van,DV2"), gives("1 Other DV1 2025-12-03 16:00", "2 Other DV2 2025-12-03 16:00")},

@@ -47,12 +47,12 @@ func TestEveryWayOfSavingTextGivesTheSameParcels(t *testing.T) {
 	} {
 		cases[name] = fileCase{contents, gives(parcel1, parcel2)}
 	}
-	checkFiles(t, "", cases)
+	checkFiles(t, cases)
 }
 
 func TestADamagedRowIsNamedByItsPhysicalLineAndCostsNoOther(t *testing.T) {
 	ruined := order3 + ",DPD,1.55E+13,03/12/2025 16:00"
-	checkFiles(t, "", map[string]fileCase{
+	checkFiles(t, map[string]fileCase{
 		"after titles, blanks and a long cell": {lines("sep=,", "Title", "", headings+",Note", row1+",\"a\nb\nc\"", "", ruined+",", row2+","),
 			gives(parcel1, parcel2).andBad("9: ruined")},
 		"with CR line ends": {strings.ReplaceAll(lines(headings, "", ruined, row1), "\n", "\r"), gives(parcel1).andBad("3: ruined")},
@@ -69,7 +69,7 @@ func TestADamagedRowIsNamedByItsPhysicalLineAndCostsNoOther(t *testing.T) {
 }
 
 func TestAFileThatIsNoExportIsRefusedWithItsCause(t *testing.T) {
-	checkFiles(t, "", map[string]fileCase{
+	checkFiles(t, map[string]fileCase{
 		"empty":          {"", gives().andError("is empty")},
 		"headings alone": {lines(headings), gives()},
 		"no headings":    {lines(row1, row2), gives().andError("no heading row")},

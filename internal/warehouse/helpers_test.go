@@ -142,10 +142,10 @@ type fileCase struct {
 }
 
 // checkFiles reads each file both plain and gzipped.
-func checkFiles(t *testing.T, keys string, cases map[string]fileCase) {
+func checkFiles(t *testing.T, cases map[string]fileCase) {
 	for name, c := range cases {
-		t.Run(name, func(t *testing.T) { c.want.fromFile(t, c.contents, keys) })
-		t.Run(name+", gzipped", func(t *testing.T) { c.want.fromFile(t, gzipped(c.contents), keys) })
+		t.Run(name, func(t *testing.T) { c.want.fromFile(t, c.contents, "") })
+		t.Run(name+", gzipped", func(t *testing.T) { c.want.fromFile(t, gzipped(c.contents), "") })
 	}
 }
 

@@ -13,7 +13,7 @@ const (
 func TestEveryShapeOfJSONGivesTheSameParcels(t *testing.T) {
 	both, list := gives(parcel1, parcel2), "["+object1+",\n"+object2+"]"
 	tracked := func(value string) string { return strings.Replace(object1, "15509900000101", value, 1) }
-	checkFiles(t, "", map[string]fileCase{
+	checkFiles(t, map[string]fileCase{
 		"a list":             {list, both},
 		"lines":              {"\uFEFF" + object1 + "\r\n\r\n" + object2, both},
 		"indented objects":   {strings.ReplaceAll(lines(object1, object2), ", ", ",\n  "), both},

@@ -15,7 +15,7 @@ import (
 func TestARowOverTheLimitStopsTheFileAtItsLine(t *testing.T) {
 	long, refused := strings.Repeat("x", table.MaxRow+10), gives(parcel1).andError("line 3: the row is over the limit of 1 MiB")
 	start := lines(headings+",Note", row1+",")
-	checkFiles(t, "", map[string]fileCase{
+	checkFiles(t, map[string]fileCase{
 		"just under": {start + lines(row2+","+long[:table.MaxRow-100]), gives(parcel1, parcel2)},
 		"one line":   {start + lines(row2+","+long), refused},
 		"many lines": {start + lines(row2+`,"`+strings.Repeat(long[:99]+"\n", 11000)+`"`), refused},

@@ -15,7 +15,7 @@ func TestOnlyARowThatHasLeftForABuyerGivesAParcel(t *testing.T) {
 	marked := func(heading, left, heldBack string) fileCase {
 		return fileCase{lines(headings+","+heading, row1+","+left, row2+","+heldBack), gives(parcel1)}
 	}
-	checkFiles(t, "", map[string]fileCase{
+	checkFiles(t, map[string]fileCase{
 		"void flag":          marked("Void", "FALSE", "TRUE"),
 		"void date":          marked("Voided at", "0000-00-00 00:00:00", "03/12/2025"),
 		"flag and date":      marked("Void,Cancelled at", "no,", "no,03/12/2025"),
@@ -46,7 +46,7 @@ func TestAHeadingWithAnotherMeaningIsNeverTaken(t *testing.T) {
 			gives().andError("no heading is known as despatched_at").from(t, source(t, dir, "file: export", nil), day)
 		})
 	}
-	checkFiles(t, "", map[string]fileCase{
+	checkFiles(t, map[string]fileCase{
 		"a return's number": {lines(headings+",Tracking (return)", row1+",15509900000999"), gives(parcel1)},
 		"two that differ":   {lines(headings+",Tracking", row1+",15509900000999"), gives().andBad("2: they differ")},
 		"the shop's own id": {lines("Order id,"+headings, "1001,"+row1), gives(parcel1)},
@@ -55,7 +55,7 @@ func TestAHeadingWithAnotherMeaningIsNeverTaken(t *testing.T) {
 
 func TestItemRowsAreJoinedIntoTheirParcel(t *testing.T) {
 	const items = headings + ",SKU,Qty,Void"
-	checkFiles(t, "", map[string]fileCase{
+	checkFiles(t, map[string]fileCase{
 		"two items":        {lines(items, row1+",MUG,1,", row2+",PAN,2.0,", row1+",LID,3E+00,"), gives(parcel1+" MUG*1 LID*3", parcel2+" PAN*2")},
 		"one item twice":   {lines(items, row1+",MUG,1,", row1+",MUG,2,"), gives(parcel1 + " MUG*3")},
 		"a repeated row":   {lines(items, row1+",MUG,1,", row1+",MUG,1,"), gives(parcel1 + " MUG*1")},

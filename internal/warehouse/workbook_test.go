@@ -39,7 +39,7 @@ func secondSheet(book *excelize.File) error {
 func TestAWorkbookGivesWhatItsCellsHoldAndNotWhatTheyShow(t *testing.T) {
 	both, plain := gives(parcel1, parcel2), workbook(sheetRows, nil)
 	tracked := func(value any) [][]any { return [][]any{sheetHeadings, {order2, "Evri", value, "03/12/2025 17:30"}} }
-	checkFiles(t, "", map[string]fileCase{
+	checkFiles(t, map[string]fileCase{
 		"plain": {plain, both},
 		"titles, gaps and totals": {workbook([][]any{{"Despatches"}, {}, sheetHeadings, sheetRow1, {}, {}, {order3, "DPD", "#N/A", 45994}, sheetRow2, {"Total", nil, 3}}, nil),
 			both.andBad("7: ruined")},

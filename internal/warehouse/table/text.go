@@ -63,22 +63,30 @@ type lines struct {
 	ahead   []line
 	// number is that of the line at peek(0).
 	number int
+	// searched is how much of the next line is known to hold no line end.
+	searched int
 }
 
 func newLines(r io.Reader) *lines {
 	scanner := bufio.NewScanner(r)
 	scanner.Buffer(make([]byte, 64<<10), MaxRow+len("\r\r\n"))
-	scanner.Split(splitAfterLineEnd)
-	return &lines{scanner: scanner, number: 1}
+	l := &lines{scanner: scanner, number: 1}
+	scanner.Split(l.splitAfterLineEnd)
+	return l
 }
 
 // splitAfterLineEnd knows LF, CR, CR LF, and the CR CR LF of text that was converted twice.
-func splitAfterLineEnd(data []byte, atEOF bool) (int, []byte, error) {
-	end := bytes.IndexAny(data, "\r\n")
+func (l *lines) splitAfterLineEnd(data []byte, atEOF bool) (int, []byte, error) {
+	end := len(data)
+	if i := bytes.IndexAny(data[l.searched:], "\r\n"); i >= 0 {
+		end = l.searched + i
+	}
+	l.searched = 0
 	switch {
-	case end < 0 && atEOF && len(data) > 0:
+	case end == len(data) && atEOF && len(data) > 0:
 		return len(data), data, nil
-	case end < 0, data[end] == '\r' && !atEOF && len(data) < end+3:
+	case end == len(data), data[end] == '\r' && !atEOF && len(data) < end+3:
+		l.searched = end
 		return 0, nil, nil
 	case bytes.HasPrefix(data[end:], []byte("\r\r\n")):
 		end += 2
