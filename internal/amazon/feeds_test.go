@@ -61,7 +61,7 @@ func TestAFailedUploadStartsAgainWithANewDocument(t *testing.T) {
 			b.spoil("upload", 1, fault)
 			b.sendFeed(parcel())
 			b.wantCalls("createFeedDocument", 2)
-			b.wantConfirmations(1)
+			b.wantConfirmedOnce()
 		})
 	}
 }
@@ -132,6 +132,6 @@ func TestCancellingSucceedsOnlyIfTheFeedWillNeverLand(t *testing.T) {
 		b.sim.Change(func(s *amazonsim.Settings) { s.Stuck = amazonsim.InProgress })
 		b.wantError(b.CancelFeed(b.Context(), b.sendFeed(parcel())), market.ErrNotApplied, "cannot be cancelled")
 		b.sim.Change(func(s *amazonsim.Settings) { s.Stuck = "" })
-		b.wantConfirmations(1)
+		b.wantConfirmedOnce()
 	})
 }

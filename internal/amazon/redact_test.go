@@ -15,16 +15,16 @@ import (
 
 func TestNoSecretOrSignedURLReachesALogOrAnError(t *testing.T) {
 	// Each of these fails by repeating the whole request, as proxies and S3 do.
-	failures := map[string]func(echo string) (*http.Response, error){
-		"in the network": func(echo string) (*http.Response, error) { return nil, errors.New(echo) },
-		"in JSON": func(echo string) (*http.Response, error) {
+	failures := map[string]func(echo string) *http.Response{
+		"in the network": func(string) *http.Response { return nil },
+		"in JSON": func(echo string) *http.Response {
 			quoted, _ := json.Marshal(echo)
-			return response(http.StatusBadRequest, fmt.Sprintf(`{"errors": [{"message": %s}], "error_description": %[1]s}`, quoted)), nil
+			return response(http.StatusBadRequest, fmt.Sprintf(`{"errors": [{"message": %s}], "error_description": %[1]s}`, quoted))
 		},
-		"in XML": func(echo string) (*http.Response, error) {
+		"in XML": func(echo string) *http.Response {
 			reply := response(http.StatusForbidden, "<Error><Code>SignatureDoesNotMatch</Code><Request>"+echo+"</Request></Error>")
 			reply.Header.Set("X-Amzn-Requestid", echo)
-			return reply, nil
+			return reply
 		},
 	}
 	for name, fail := range failures {
@@ -41,7 +41,11 @@ func TestNoSecretOrSignedURLReachesALogOrAnError(t *testing.T) {
 						token, signature := r.Header.Get("X-Amz-Access-Token"), r.URL.Query().Get("X-Amz-Signature")
 						secrets = append(secrets, token, signature)
 						body, _ := io.ReadAll(r.Body)
-						return fail(fmt.Sprintf("\x1b[2J %s %s %s %s", r.URL, token, signature, body))
+						echo := fmt.Sprintf("\x1b[2J %s %s %s %s", r.URL, token, signature, body)
+						if reply := fail(echo); reply != nil {
+							return reply, nil
+						}
+						return nil, errors.New(echo)
 					}
 					_, uploadErr := b.Upload(b.Context(), []byte("<a/>"))
 					_, reportErr := b.verdicts(reportID, 1)

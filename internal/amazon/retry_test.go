@@ -54,10 +54,10 @@ func (b *bench) wantUnknown(err error) {
 	}
 }
 
-func (b *bench) wantConfirmations(want int) {
+func (b *bench) wantConfirmedOnce() {
 	b.Helper()
-	if o, _ := b.sim.Order(order); len(o.Confirmations) != want {
-		b.Errorf("the order got %d confirmations, want %d", len(o.Confirmations), want)
+	if o, _ := b.sim.Order(order); len(o.Confirmations) != 1 {
+		b.Errorf("the order got %d confirmations, want 1", len(o.Confirmations))
 	}
 }
 
@@ -73,7 +73,7 @@ func TestAWriteInDoubtIsNeverRepeatedNorCalledUnapplied(t *testing.T) {
 		b.spoil(op, 1, sandbox.Fault{Delay: 10 * time.Second})
 		b.wantUnknown(write(b.within(time.Second)))
 		time.Sleep(time.Minute)
-		b.wantConfirmations(1)
+		b.wantConfirmedOnce()
 	})
 	for name, c := range map[string]struct {
 		status int
@@ -123,7 +123,7 @@ func TestAThrottledWriteIsRepeatedAndLandsOnce(t *testing.T) {
 	eachWrite(t, "429", func(b *bench, op string, write func(context.Context) error) {
 		b.spoil(op, 2, sandbox.Fault{Status: http.StatusTooManyRequests})
 		b.must(write(b.Context()))
-		b.wantConfirmations(1)
+		b.wantConfirmedOnce()
 	})
 }
 
@@ -193,7 +193,7 @@ func TestOverRealConnectionsOnlyAWriteThatNeverLeftIsCalledUnapplied(t *testing.
 
 	b.spoil("confirmShipment", 1, sandbox.Fault{LoseReply: true})
 	b.wantUnknown(b.Confirm(b.Context(), parcel(), "1"))
-	b.wantConfirmations(1)
+	b.wantConfirmedOnce()
 
 	unreachable.Store(true)
 	transport.CloseIdleConnections()
