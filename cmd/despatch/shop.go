@@ -19,6 +19,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/serve"
 	"github.com/despatchfeed/despatch/internal/warehouse"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
@@ -119,28 +120,16 @@ func (s *shop) open() (err error) {
 	return err
 }
 
-// perform does one pass under the lock, with its alerts and its heartbeat, as serve does for a slot.
+// perform does one pass under the lock, with its alerts and its heartbeat.
 func (s *shop) perform(ctx context.Context, verb string, pass func(context.Context, *job.Job) job.Result) error {
-	var result job.Result
-	err := s.open()
-	if err == nil {
-		defer s.Ledger.Close()
-		s.courier.Escort(ctx, func() {
-			err = s.Locked(ctx, verb, func(ctx context.Context) error {
-				result = pass(ctx, s.Job)
-				return nil
-			})
-		})
-	}
-	switch {
-	case ledger.IsBusy(err):
-		return fmt.Errorf("%w\nTry: despatch status", err)
-	case err != nil:
+	if err := s.open(); err != nil {
 		s.courier.TellBroken(ctx, err.Error())
-	case result.LedgerFailed:
-		s.courier.TellBroken(ctx, result.Causes...)
-	case result.Outcome.Done():
-		s.courier.Beat(ctx)
+		return err
+	}
+	defer s.Ledger.Close()
+	_, err := serve.Perform(ctx, s.Job, s.courier, verb, func(ctx context.Context) job.Result { return pass(ctx, s.Job) })
+	if ledger.IsBusy(err) {
+		return fmt.Errorf("%w\nTry: despatch status", err)
 	}
 	return err
 }

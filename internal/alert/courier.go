@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// An alert follows its problem within poll and gap, and problems that come close together share one.
-	poll, gap = 5 * time.Second, 35 * time.Second
+	// An alert follows its problem within poll, or gap after another alert, and problems that come close together share one.
+	poll, gap = 10 * time.Second, 40 * time.Second
 
 	sendLimit = 10 * time.Second
 	// lease outlasts a delivery, so that two commands do not both make it.

@@ -11,7 +11,7 @@ import (
 )
 
 // requestPoll is how often the lock's holder looks for an operator's requests.
-const requestPoll = 2 * time.Second
+const requestPoll = 5 * time.Second
 
 // An attendant acts on operators' requests while a pass holds the lock.
 type attendant struct {

@@ -87,9 +87,10 @@ func (l *Ledger) sqliteConnector(location string) (driver.Connector, error) {
 		return nil, err
 	}
 	l.name = path
-	return sqlite.NewConnector("file:" + (&url.URL{Path: l.path}).EscapedPath() + "?_txlock=immediate" +
+	connector, err := sqlite.NewConnector("file:" + (&url.URL{Path: l.path}).EscapedPath() + "?_txlock=immediate" +
 		"&_pragma=busy_timeout(15000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
 		"&_pragma=foreign_keys(1)&_pragma=cache_size(-16384)")
+	return keepPrepared{connector}, err
 }
 
 func (l *Ledger) postgresConnector(location string) (driver.Connector, error) {

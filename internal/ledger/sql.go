@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +14,7 @@ import (
 )
 
 // batchRows is how many rows, or keys, one statement names.
-const batchRows = 200
+const batchRows = 128
 
 // A conn is the database or a transaction, with the context that bounds its use.
 type conn struct {
@@ -112,8 +113,8 @@ func (t table[T]) one(l *Ledger, key string) (row T, err error) {
 // eachOf visits the rows whose first column is one of keys.
 func (t table[T]) eachOf(c conn, keys []string, visit func(*T)) error {
 	for batch := range slices.Chunk(keys, batchRows) {
-		query := t.query("WHERE " + t.columns[0] + " IN " + placeholders(1, len(batch)))
-		if err := each(c, t.fields, func(row *T) error { visit(row); return nil }, query, arguments(batch)...); err != nil {
+		list, args := listOf(batch)
+		if err := each(c, t.fields, func(row *T) error { visit(row); return nil }, t.query("WHERE "+t.columns[0]+" IN "+list), args...); err != nil {
 			return err
 		}
 	}
@@ -172,12 +173,13 @@ func (t table[T]) insertion(rows int) string {
 	return "INSERT INTO " + t.name + " (" + strings.Join(t.columns, ", ") + ") VALUES " + strings.Join(tuples, ", ") + " "
 }
 
-func arguments(keys []string) []any {
-	args := make([]any, len(keys))
-	for i, key := range keys {
-		args[i] = key
+// listOf returns an IN list and its arguments. The last key is repeated up to a power of two, so that there are few texts to compile.
+func listOf(keys []string) (list string, args []any) {
+	args = make([]any, 1<<bits.Len(uint(len(keys)-1)))
+	for i := range args {
+		args[i] = keys[min(i, len(keys)-1)]
 	}
-	return args
+	return placeholders(1, len(args)), args
 }
 
 // placeholders returns "($first, ...)" with n of them.

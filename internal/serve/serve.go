@@ -2,6 +2,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
@@ -61,23 +62,17 @@ func (s *Server) step(ctx context.Context) (next time.Time) {
 	}()
 	slot, next, err := s.choose()
 	if err == nil && slot.Kind != "" {
-		var result job.Result
-		s.Courier.Escort(ctx, func() {
-			err = s.Job.Locked(ctx, "serve ("+string(slot.Kind)+")", func(ctx context.Context) (err error) {
-				// Another machine may have done it since we looked.
-				if slot, _, err = s.choose(); err == nil && slot.Kind != "" {
-					result = s.work(ctx, slot)
-				}
-				return err
-			})
+		result, lockErr := escorted(ctx, s.Job, s.Courier, "serve ("+string(slot.Kind)+")", func(ctx context.Context) job.Result {
+			// Another machine may have done it since we looked.
+			if slot, _, err = s.choose(); err != nil || slot.Kind == "" {
+				return job.Result{}
+			}
+			return s.work(ctx, slot)
 		})
-		if result.Outcome.Done() {
-			s.Courier.Beat(ctx)
-		}
 		if result.LedgerFailed {
 			return s.broken(ctx, result.Causes...)
 		}
-		next = time.Now()
+		next, err = time.Now(), cmp.Or(lockErr, err)
 	}
 	switch {
 	case ledger.IsBusy(err):

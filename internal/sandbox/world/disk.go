@@ -1,0 +1,74 @@
+package world
+
+import (
+	"context"
+	"database/sql/driver"
+)
+
+// FillDisk makes every write that needs a new page fail from now on, as SQLite reports a full disk.
+func (p *Process) FillDisk() { p.pragma.Store(new("PRAGMA max_page_count = 1")) }
+
+// ProtectLedger makes every write fail from now on, as on a file system that has turned read-only.
+func (p *Process) ProtectLedger() { p.pragma.Store(new("PRAGMA query_only = 1")) }
+
+// MendDisk undoes both.
+func (p *Process) MendDisk() {
+	p.pragma.Store(new("PRAGMA query_only = 0; PRAGMA max_page_count = 1000000000"))
+}
+
+func (p *Process) guardCommits(c driver.Connector) driver.Connector { return connector{c, p} }
+
+type connector struct {
+	driver.Connector
+	process *Process
+}
+
+func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
+	inner, err := c.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return connection{inner.(fullConnection), c.process}, nil
+}
+
+type fullConnection interface {
+	driver.Conn
+	driver.ConnBeginTx
+	driver.ConnPrepareContext
+}
+
+type connection struct {
+	fullConnection
+	process *Process
+}
+
+func (c connection) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
+	if pragma := c.process.pragma.Load(); pragma != nil {
+		statement, err := c.Prepare(*pragma)
+		if err != nil {
+			return nil, err
+		}
+		defer statement.Close()
+		if _, err := statement.(driver.StmtExecContext).ExecContext(ctx, nil); err != nil {
+			return nil, err
+		}
+	}
+	tx, err := c.fullConnection.BeginTx(ctx, options)
+	return transaction{tx, c.process}, err
+}
+
+type transaction struct {
+	driver.Tx
+	process *Process
+}
+
+func (t transaction) Commit() error {
+	if err := t.process.step(); err != nil {
+		_ = t.Rollback()
+		return err
+	}
+	if err := t.Tx.Commit(); err != nil {
+		return err
+	}
+	return t.process.step()
+}

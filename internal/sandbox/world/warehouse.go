@@ -1,0 +1,179 @@
+package world
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
+)
+
+// A Parcel is the truth about one that left the warehouse.
+type Parcel struct {
+	Order    string      `json:"order_number"`
+	Carrier  string      `json:"carrier"`
+	Tracking string      `json:"tracking_number,omitempty"`
+	Left     time.Time   `json:"despatched_at"`
+	Items    []feed.Item `json:"items,omitempty"`
+	Replaces string      `json:"replaces,omitempty"`
+
+	// recorded is when its first message or row appeared, and deleted when a message of it first left the queue as settled.
+	recorded, deleted time.Time
+	messaged, extra   bool
+}
+
+// Order places an order that is due tonight, and returns its parcel. Nothing records yet that it left.
+func (w *World) Order(adjust ...func(*amazonsim.Order)) *Parcel {
+	w.mu.Lock()
+	w.orders++
+	n := w.orders
+	w.mu.Unlock()
+	o := amazonsim.Order{Number: fmt.Sprintf("203-%07d-%07d", n*7919%10_000_000, n), Deadline: w.At("24:00").Add(-time.Second)}
+	for _, change := range adjust {
+		change(&o)
+	}
+	w.Market.Place(o)
+	return w.add(&Parcel{Order: o.Number, Carrier: "DPD", Left: time.Now().Add(-5 * time.Minute).Truncate(time.Second)})
+}
+
+// Orders is Order for many.
+func (w *World) Orders(n int) []*Parcel {
+	parcels := make([]*Parcel, n)
+	for i := range parcels {
+		parcels[i] = w.Order()
+	}
+	return parcels
+}
+
+func (w *World) add(p *Parcel) *Parcel {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	p.Tracking = fmt.Sprintf("1550%s%03d", p.Order[12:], len(w.parcels[p.Order]))
+	w.parcels[p.Order] = append(w.parcels[p.Order], p)
+	return p
+}
+
+// Untracked makes a parcel second-class post.
+func (p *Parcel) Untracked() *Parcel {
+	p.Carrier, p.Tracking = "Second class", ""
+	return p
+}
+
+// Another returns a later box of the same order: a part of it if the first has items, and otherwise an extra box.
+func (w *World) Another(first *Parcel, items ...feed.Item) *Parcel {
+	return w.add(&Parcel{Order: first.Order, Carrier: first.Carrier, Left: first.Left.Add(time.Minute), Items: items, extra: len(first.Items) == 0})
+}
+
+// Correction returns a new label for a parcel.
+func (w *World) Correction(old *Parcel) *Parcel {
+	return w.add(&Parcel{Order: old.Order, Carrier: old.Carrier, Left: old.Left.Add(2 * time.Minute), Replaces: old.Tracking})
+}
+
+// Send puts a message on the queue for each parcel.
+func (w *World) Send(parcels ...*Parcel) {
+	for _, p := range parcels {
+		body, _ := json.Marshal(p)
+		w.SendBody(string(body), p)
+	}
+}
+
+// SendBody sends any message, which stands for the given parcels. One that stands for none is unreadable.
+func (w *World) SendBody(body string, parcels ...*Parcel) {
+	w.mu.Lock()
+	w.bodies[body] = parcels
+	for _, p := range parcels {
+		p.messaged = true
+	}
+	w.mu.Unlock()
+	w.Vouch(parcels...)
+	m := awssim.Message{Body: body}
+	if strings.HasSuffix(w.Queue.Name(), ".fifo") {
+		m.Group = "leeds"
+	}
+	w.Queue.SendMessage(m)
+}
+
+// Vouch notes that something now says that the parcels left, as an operator's command does.
+func (w *World) Vouch(parcels ...*Parcel) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, p := range parcels {
+		if p.recorded.IsZero() {
+			p.recorded = time.Now()
+		}
+	}
+}
+
+// Despatch is a parcel's usual way out: a message and a row.
+func (w *World) Despatch(parcels ...*Parcel) {
+	w.Send(parcels...)
+	w.Export(parcels...)
+}
+
+// Export adds a row for each parcel to today's export, which it starts if need be.
+func (w *World) Export(parcels ...*Parcel) {
+	var rows strings.Builder
+	for _, p := range parcels {
+		fmt.Fprintf(&rows, "%s,%s,%s,%s\n", p.Order, p.Carrier, p.Tracking, p.Left.Format(time.RFC3339))
+	}
+	w.Vouch(parcels...)
+	w.ExportText(rows.String())
+}
+
+// ExportText adds any text to today's export.
+func (w *World) ExportText(rows string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if _, err := os.Stat(w.ExportPath()); err != nil {
+		rows = "Order number,Carrier,Tracking number,Despatch date\n" + rows
+	}
+	file, err := os.OpenFile(w.ExportPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	w.Must(err)
+	defer file.Close()
+	_, err = file.WriteString(rows)
+	w.Must(err)
+}
+
+// ExportPath is today's export.
+func (w *World) ExportPath() string {
+	return filepath.Join(w.Dir, "despatches-"+w.At("12:00").Format(time.DateOnly)+".csv")
+}
+
+// Truth is what the marketplace has of a parcel's order.
+func (w *World) Truth(p *Parcel) amazonsim.Order {
+	o, _ := w.Market.Order(p.Order)
+	return o
+}
+
+// Shows reports whether the parcel's number stands at the marketplace.
+func (w *World) Shows(p *Parcel) bool { return shows(w.Truth(p), p) }
+
+func shows(o amazonsim.Order, p *Parcel) bool {
+	for _, shown := range o.Packages {
+		if shown.TrackingNumber == p.Tracking {
+			return true
+		}
+	}
+	return false
+}
+
+// OnTime reports whether the parcel's order was fully shipped by its deadline.
+func (w *World) OnTime(p *Parcel) bool {
+	o := w.Truth(p)
+	return o.Status == amazonsim.Shipped && !o.ShippedAt.After(o.Deadline)
+}
+
+// WantOnTime fails the test unless each parcel's number stands, and its order was shipped in time.
+func (w *World) WantOnTime(parcels ...*Parcel) {
+	w.T.Helper()
+	for _, p := range parcels {
+		if o := w.Truth(p); !shows(o, p) || !w.OnTime(p) {
+			w.T.Fatalf("parcel %s is not confirmed on time: %s", p.Tracking, Describe(o))
+		}
+	}
+}
