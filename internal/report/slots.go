@@ -79,15 +79,17 @@ func (p Pass) Summary() string {
 	if p.Outcome == notEnded {
 		return ""
 	}
-	text := fmt.Sprintf("%s, %s confirmed", plain.Count(p.Received, "message"), plain.Count(p.Confirmed, "parcel"))
-	var findings []string
+	var parts, findings []string
 	for _, finding := range slices.Sorted(maps.Keys(p.Findings)) {
 		findings = append(findings, fmt.Sprint(p.Findings[finding], " ", strings.ReplaceAll(finding, "_", " ")))
 	}
-	if len(findings) > 0 {
-		text += "; " + strings.Join(findings, ", ")
+	if p.Received+p.Confirmed > 0 || len(findings) == 0 {
+		parts = append(parts, fmt.Sprintf("%s, %s confirmed", plain.Count(p.Received, "message"), plain.Count(p.Confirmed, "parcel")))
 	}
-	return text
+	if len(findings) > 0 {
+		parts = append(parts, "orders: "+strings.Join(findings, ", "))
+	}
+	return strings.Join(parts, "; ")
 }
 
 // RecentPasses lists the last n passes, newest first.

@@ -46,6 +46,8 @@ func scaleFor(days []report.Day) (top, step int) {
 	switch {
 	case worst <= 6:
 		return 6, 2
+	case worst <= 8:
+		return 8, 2
 	case worst <= 12:
 		return 12, 4
 	}

@@ -21,7 +21,7 @@ const (
 )
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"when": report.When, "exactly": report.Exactly, "noun": report.Noun, "count": plain.Count, "text": plain.Text,
+	"when": report.When, "exactly": report.Exactly, "noun": report.Noun, "count": plain.Count, "text": plain.Text, "words": strings.Fields,
 	"number": func(n int) string { return strings.Fields(plain.Count(n, "thing"))[0] },
 }).ParseFS(files, "templates/*.html"))
 

@@ -140,7 +140,7 @@ func TestThePageListsSomeOfManyProblemsAndCountsTheRest(t *testing.T) {
 	inTheEvening(t, func(t *testing.T, s *site) {
 		now := time.Now()
 		refused := s.Orders(25, rt.Leaves(now, feed.Parcel{TrackingNumber: "A"}), rt.Refused(now, "A", "no"))
-		want(t, s.ask("GET /"), 200, notice, "25 open problems", "And 15 more", "despatch retry "+refused[0], "1h 48m", "not Amazon&#39;s figure")
+		want(t, s.ask("GET /"), 200, notice, "25 open problems", "And 15 more", "order?q="+refused[0], "1h 48m", "not Amazon&#39;s figure")
 	})
 }
 

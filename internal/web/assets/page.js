@@ -22,7 +22,7 @@ async function refresh() {
     const fresh = page.querySelector("main[data-live]");
     if (!fresh) throw new Error(reply.statusText);
     stale.hidden = true;
-    if (!getSelection().isCollapsed) return; // someone is copying a command
+    if (!getSelection().isCollapsed && Date.now() - readAt < 3 * refreshEvery) return; // someone is copying a command
     for (const details of fresh.querySelectorAll("details")) {
       details.open = document.getElementById(details.id)?.open ?? details.open;
     }
