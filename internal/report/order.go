@@ -63,7 +63,11 @@ func (p Parcel) Label() string { return cmp.Or(p.TrackingNumber, "untracked") }
 
 // Shipping names the carrier and its service.
 func (p Parcel) Shipping() string {
-	return strings.TrimSpace(cmp.Or(p.CarrierName, p.Carrier) + " " + p.Service)
+	carrier := cmp.Or(p.CarrierName, p.Carrier)
+	if strings.HasPrefix(p.Service, carrier) {
+		return p.Service
+	}
+	return strings.TrimSpace(carrier + " " + p.Service)
 }
 
 // An Event is one line of an order's history.
@@ -75,7 +79,7 @@ type Event struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-// FindOrders returns the order with a number, or else those that have or had it as a tracking number.
+// FindOrders returns the order with a number, or else the first hundred that have or had it as a tracking number.
 // Case, spaces and hyphens do not matter.
 func FindOrders(l *ledger.Ledger, zone *time.Location, now time.Time, number string) ([]Order, error) {
 	key := feed.TrackingKey(plain.Text(number))

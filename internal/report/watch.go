@@ -17,6 +17,7 @@ const (
 )
 
 // WatchLateRate keeps a problem open for as long as the rate is past [Warning] in a window of enough orders.
+// It reads a month of orders, so call it after the sending and not before.
 func WatchLateRate(l *ledger.Ledger, calendar *schedule.Calendar, now time.Time) error {
 	rate, err := readDueOrders(l, calendar, now)
 	if err != nil {
