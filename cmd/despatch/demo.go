@@ -176,7 +176,7 @@ func (a *app) playEvening(ctx context.Context, evening *demo.Evening, s *shop) (
 	m := r.Run.Messages
 	r.Checks = append(evening.Verify(), demo.Check{
 		Claim: fmt.Sprintf("the run accounted for all %d messages, and both passes finished", r.Script.Messages),
-		Held:  m.Received == r.Script.Messages && m.Received == m.Deleted+m.DeadLettered && r.Run.Outcome.Done() && r.Reconcile.Complete,
+		Held:  m.Deleted+m.DeadLettered == r.Script.Messages && m.Released == 0 && r.Run.Outcome.Done() && r.Reconcile.Complete,
 	})
 	r.OK = true
 	for _, c := range r.Checks {

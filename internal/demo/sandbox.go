@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -52,12 +54,17 @@ type Sandbox struct {
 	world
 	aws, amazon net.Listener
 	log         *zap.Logger
-	logged      map[string]int // confirmations, by order
+	defaults    *config.Config
+
+	// mu keeps the marketplace from inventing an order while it is being placed.
+	mu     sync.Mutex
+	read   map[string]bool // messages, by id
+	logged map[string]int  // confirmations, by order
 }
 
 // NewSandbox writes its files into dir, and queues some sample messages.
 func NewSandbox(dir string, aws, amazon net.Listener, samples int, log *zap.Logger) (*Sandbox, error) {
-	s := &Sandbox{aws: aws, amazon: amazon, log: log, logged: map[string]int{}}
+	s := &Sandbox{aws: aws, amazon: amazon, log: log, defaults: config.Default(), read: map[string]bool{}, logged: map[string]int{}}
 	// The rate limits would make someone who tries one command after another wait for minutes.
 	s.world = newWorld(amazonsim.Settings{InventOrders: true, NoRateLimits: true}, func(text string) {
 		for line := range strings.Lines(strings.ReplaceAll(text, "\n\n", "\n")) {
@@ -84,10 +91,10 @@ func NewSandbox(dir string, aws, amazon net.Listener, samples int, log *zap.Logg
 			awsURL, s.queue.URLAt(awsURL), exampleMessage),
 	}
 
-	now, calendar := time.Now().UTC(), config.Default().Calendar
+	now := time.Now().UTC()
 	parcels := newPacker().pack(samples, now, now)
 	for _, p := range parcels {
-		s.market.Place(orderOf(p, calendar.CutOff(now).Add(-time.Second)))
+		s.market.Place(orderOf(p, s.defaults.Calendar.CutOff(now).Add(-time.Second)))
 		s.queue.Send(messageOf(p))
 	}
 	return s, errors.Join(writeExport(s.Setup.ExportFile, parcels),
@@ -114,8 +121,8 @@ func ShellWord(text string) string {
 // Serve answers on the listeners, and logs what the marketplace is sent, until ctx ends.
 func (s *Sandbox) Serve(ctx context.Context) error {
 	failed := make(chan error, 2)
-	for listener, handler := range map[net.Listener]http.Handler{s.aws: s.cloud, s.amazon: s.web} {
-		server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
+	for listener, handler := range map[net.Listener]http.Handler{s.aws: s.cloud, s.amazon: http.HandlerFunc(s.serveMarket)} {
+		server := &http.Server{Handler: handler, ReadTimeout: 30 * time.Second}
 		defer server.Close()
 		go func() { failed <- server.Serve(listener) }()
 	}
@@ -131,14 +138,26 @@ func (s *Sandbox) Serve(ctx context.Context) error {
 	}
 }
 
+func (s *Sandbox) serveMarket(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// A run searches once it has drained the queue.
+	if strings.HasSuffix(r.URL.Path, "/orders") {
+		s.placeQueuedOrders(r.Context())
+	}
+	s.web.ServeHTTP(w, r)
+}
+
 func (s *Sandbox) logConfirmations() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for _, order := range s.market.Orders() {
 		for _, c := range order.Confirmations[s.logged[order.Number]:] {
 			how := "directly"
 			if c.FeedID != "" {
 				how = "by feed " + c.FeedID
 			}
-			what := strings.Join(strings.Fields(plain.Text(strings.Join([]string{order.Number, c.CarrierCode, c.TrackingNumber, how}, " "))), " ")
+			what := strings.Join(strings.Fields(plain.Text(strings.Join([]string{order.Number, cmp.Or(c.CarrierName, c.CarrierCode), c.TrackingNumber, how}, " "))), " ")
 			if c.Refusal == "" {
 				s.log.Info("confirmed " + what)
 			} else {

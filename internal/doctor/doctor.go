@@ -148,8 +148,8 @@ func (d *Doctor) checkSettings(n *notes) (queueSet, marketSet bool) {
 	}
 	n.misconfigured(servicesErr)
 	// An adapter's complaint about a setting that is not there would say the same thing twice.
-	if queueSet {
-		n.misconfigured(d.AWSFault)
+	if queueSet && d.AWSFault != nil {
+		n.advised(Misconfigured, d.AWSFault.Error(), "check AWS_PROFILE, the other AWS_ variables and the files in ~/.aws")
 	}
 	if servicesErr == nil {
 		n.misconfigured(d.MarketFault)

@@ -119,7 +119,7 @@ func (d *Doctor) judge(w workday) Finding {
 	case !slots[0].Before(w.cutOff):
 		return Finding{Status: Unsafe, Detail: "every slot falls after " + cutOff + ", when the day's orders are already late", Fix: "move the schedule earlier, or mend reconcile.cut_off"}
 	case len(useful) == 0:
-		return Finding{Status: Unsafe, Detail: "no reconciliation falls in the " + plain.Duration(mostMargin) + " before " + cutOff + ", so a lost message makes its order late", Fix: reconcileEarlier}
+		return Finding{Status: Unsafe, Detail: "no reconciliation falls in the " + plain.Count(int(mostMargin.Hours()), "hour") + " before " + cutOff + ", so a lost message makes its order late", Fix: reconcileEarlier}
 	case w.cutOff.Sub(useful[0]) < leastMargin:
 		return Finding{Status: Warning, Detail: "the reconciliation at " + clock(useful[0]) + " has only " + plain.Duration(w.cutOff.Sub(useful[0])) + " before " + cutOff, Fix: reconcileEarlier}
 	case !slots[len(slots)-1].Before(w.cutOff):

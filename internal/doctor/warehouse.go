@@ -51,7 +51,7 @@ func (d *Doctor) checkWarehouse(ctx context.Context, n *notes, w job.Warehouse, 
 	case misconfigured:
 		n.misconfigured(err)
 	case err != nil:
-		n.advised(Failed, w.Name()+": "+err.Error(), "check that this machine can read the source, and its settings under warehouse")
+		n.advised(Failed, w.Name()+": "+strings.TrimPrefix(err.Error(), w.Name()+": "), "check that this machine can read the source, and its settings under warehouse")
 	case len(records.Parcels) == 0:
 		n.add(Warning, w.Name()+" can be read, but shows no parcel for "+date, "if parcels did leave, check its keep, columns, date_order or query")
 	default:
