@@ -44,7 +44,7 @@ test-independent: build
 	go test -tags independent -count 1 -v ./test/independent
 
 check-deploy: build
-	scripts/install-tools cfn-lint promtool
+	scripts/install-tools cfn-lint promtool shellcheck
 	scripts/check-deploy
 
 dist:

@@ -1,0 +1,114 @@
+# Two replicas on one PostgreSQL ledger. Each slot is run by one, and the other takes over if it dies.
+# Put in your own settings and image, and create the secret first: see docs/deployment.md.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: despatch
+data:
+  despatch.yaml: |
+    timezone: Europe/London
+    ledger: postgres://despatch@postgres/despatch?sslmode=require
+    ledger_password_file: /var/run/despatch/ledger-password
+    queue:
+      url: https://sqs.eu-west-2.amazonaws.com/123456789012/despatches
+    amazon:
+      seller_id: MERCHANT-TOKEN
+      client_id: CLIENT-ID
+      client_secret_file: /var/run/despatch/client-secret
+      refresh_token_file: /var/run/despatch/refresh-token
+    warehouse:
+      - file: s3://example-exports/despatches-{date}.csv
+    alerts:
+      sns_topic_arn: arn:aws:sns:eu-west-2:123456789012:despatches-alerts
+    listen: 0.0.0.0:8480
+    listen_password_file: /var/run/despatch/listen-password
+---
+# Give this account an AWS role that has the stack's policy.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: despatch
+automountServiceAccountToken: false
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: despatch
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels: {app.kubernetes.io/name: despatch}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: despatch}
+    spec:
+      serviceAccountName: despatch
+      enableServiceLinks: false
+      # A stop finishes its open polls and hands the messages back, which can take about 90 s.
+      terminationGracePeriodSeconds: 120
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app.kubernetes.io/name: despatch}
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        fsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: despatch
+          image: registry.example/despatch:VERSION
+          args: [serve]
+          ports:
+            - {name: http, containerPort: 8480}
+          # Not /healthz, which fails while a slot is overdue: a restart would only delay the work,
+          # and an unready pod would hide the page and the metrics when they are most wanted.
+          readinessProbe:
+            tcpSocket: {port: http}
+          livenessProbe:
+            tcpSocket: {port: http}
+            initialDelaySeconds: 60
+            failureThreshold: 6
+          resources:
+            requests: {cpu: 100m, memory: 256Mi}
+            limits: {memory: 1Gi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: config, mountPath: /etc/despatch, readOnly: true}
+            - {name: secrets, mountPath: /var/run/despatch, readOnly: true}
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - name: config
+          configMap: {name: despatch}
+        - name: secrets
+          secret: {secretName: despatch}
+        - name: tmp
+          emptyDir: {}
+---
+# Headless, so that Prometheus finds each replica by DNS.
+apiVersion: v1
+kind: Service
+metadata:
+  name: despatch
+spec:
+  clusterIP: None
+  selector: {app.kubernetes.io/name: despatch}
+  ports:
+    - {name: http, port: 8480, targetPort: http}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: despatch
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {app.kubernetes.io/name: despatch}

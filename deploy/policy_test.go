@@ -1,0 +1,90 @@
+package deploy_test
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"os/exec"
+	"path"
+	"strconv"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/despatchfeed/despatch/test/iam"
+)
+
+// sourceFiles lists this module's files that go into the binary, but for those that reach only the simulators.
+func sourceFiles(t *testing.T) (files []string) {
+	t.Helper()
+	const format = `{{if and .Module .Module.Main}}{{range .GoFiles}}{{$.ImportPath}}|{{$.Dir}}/{{.}}{{"\n"}}{{end}}{{end}}`
+	out, err := exec.Command("go", "list", "-deps", "-f", format, "../cmd/despatch").Output()
+	if err != nil {
+		t.Fatalf("go list: %v", err)
+	}
+	for line := range strings.Lines(string(out)) {
+		pkg, file, found := strings.Cut(strings.TrimSpace(line), "|")
+		if found && !strings.Contains(pkg, "/internal/sandbox") && !strings.HasSuffix(pkg, "/internal/demo") {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// neededActions finds the calls by their input types, which each must name, and returns where one of each is.
+func neededActions(t *testing.T) map[string]token.Position {
+	t.Helper()
+	needed, positions := map[string]token.Position{}, token.NewFileSet()
+	for _, name := range sourceFiles(t) {
+		file, err := parser.ParseFile(positions, name, nil, parser.SkipObjectResolution)
+		if err != nil {
+			t.Fatal(err)
+		}
+		services := map[string]string{}
+		for _, imported := range file.Imports {
+			pkg, _ := strconv.Unquote(imported.Path.Value)
+			if dir, service := path.Split(pkg); dir == "github.com/aws/aws-sdk-go-v2/service/" {
+				services[service] = service
+				if imported.Name != nil {
+					services[imported.Name.Name] = service
+				}
+			}
+		}
+		ast.Inspect(file, func(node ast.Node) bool {
+			switch n := node.(type) {
+			case *ast.InterfaceType: // declaring a call is not making it
+				return false
+			case *ast.SelectorExpr:
+				pkg, qualified := n.X.(*ast.Ident)
+				if call, is := strings.CutSuffix(n.Sel.Name, "Input"); is && qualified && services[pkg.Name] != "" {
+					needed[iam.Action(services[pkg.Name], call)] = positions.Position(n.Pos())
+				}
+			}
+			return true
+		})
+	}
+	return needed
+}
+
+// Which resource each action may touch is tested in test/independent, from the calls as they are made.
+func TestThePolicyAllowsEveryCallInTheBinaryAndNoOther(t *testing.T) {
+	policy, needed, allowed := properties[yaml.Node](t, "Policy"), neededActions(t), map[string]bool{}
+	for _, list := range valuesOf("Action", &policy) {
+		var actions []string
+		if err := list.Decode(&actions); err != nil {
+			t.Fatal(err)
+		}
+		for _, action := range actions {
+			allowed[action] = true
+			if _, is := needed[action]; !is {
+				t.Errorf("the policy allows %s, which the binary never needs", action)
+			}
+		}
+	}
+	for action, where := range needed {
+		if !allowed[action] {
+			t.Errorf("%s needs %s, which the policy does not allow", where, action)
+		}
+	}
+}
