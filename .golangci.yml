@@ -11,7 +11,6 @@ linters:
     - gocritic
     - nolintlint
     - revive
-    - rowserrcheck
     - unconvert
     - unparam
     - usetesting

@@ -116,14 +116,20 @@ func printReconciliation(w io.Writer, r job.ReconcileResult) {
 	for _, f := range r.Orders {
 		byFinding[f.Finding] = append(byFinding[f.Finding], f)
 		if f.Finding == reconcile.BadRecord {
-			problems = append(problems, job.Problem{ID: f.Problem, Kind: ledger.BadRecord, Detail: fmt.Sprintf("%s line %d: %s %s", f.Source, f.Line, f.Detail, f.OrderNumber)})
+			where := fmt.Sprintf("%s line %d", f.Source, f.Line)
+			if f.OrderNumber != "" {
+				where += " (order " + f.OrderNumber + ")"
+			}
+			problems = append(problems, job.Problem{ID: f.Problem, Kind: ledger.BadRecord, Detail: where + ": " + f.Detail})
 		} else if f.Finding.NeedsPerson() {
 			problems = append(problems, job.Problem{ID: f.OrderNumber, Kind: ledger.ProblemKind(f.Finding), Detail: f.Detail})
 		}
 	}
 	for _, p := range r.Problems {
-		if !slices.ContainsFunc(problems, func(known job.Problem) bool { return known.ID == p.ID }) {
+		if i := slices.IndexFunc(problems, func(known job.Problem) bool { return known.ID == p.ID }); i < 0 {
 			problems = append(problems, p)
+		} else {
+			problems[i].Kind = p.Kind // an order may be missing because it was refused, which has its own remedy
 		}
 	}
 	printProblems(w, problems)

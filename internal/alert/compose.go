@@ -69,12 +69,13 @@ func timeLeft(group []ledger.Problem, now time.Time) string {
 			passed = p.Deadline
 		}
 	}
-	const layout = "15:04 on Mon 2 Jan"
+	// The last minute that counts, so that midnight is not read as the start of a day.
+	deadline := func(t time.Time) string { return t.Add(-time.Second).In(now.Location()).Format("15:04 on Mon 2 Jan") }
 	switch {
 	case !next.IsZero():
-		return fmt.Sprintf("Time left: %s, until %s.", plain.Duration(next.Sub(now).Truncate(time.Second)), next.In(now.Location()).Format(layout))
+		return fmt.Sprintf("Time left: %s, until %s.", plain.Duration(next.Sub(now).Truncate(time.Second)), deadline(next))
 	case !passed.IsZero():
-		return "The deadline passed at " + passed.In(now.Location()).Format(layout) + "."
+		return "The deadline passed at " + deadline(passed) + "."
 	}
 	return ""
 }

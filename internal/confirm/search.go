@@ -13,6 +13,8 @@ import (
 const (
 	// unshippedAge is far past the week after which Amazon cancels an unconfirmed order, to take in long handling times.
 	unshippedAge = 90 * 24 * time.Hour
+	// clockSkew is how far the marketplace's clock may be from ours.
+	clockSkew = 5 * time.Minute
 	// callLimit bounds one read with its retries, so that one throttled call does not stall the others.
 	callLimit = 45 * time.Second
 )
@@ -42,7 +44,6 @@ func unshippedOrders() *search {
 }
 
 func ordersShippedSince(since time.Time) *search {
-	const clockSkew = 5 * time.Minute
 	return &search{maxPages: math.MaxInt, query: market.Search{UpdatedAfter: since.Add(-clockSkew), Statuses: []feed.OrderStatus{feed.Shipped}}}
 }
 

@@ -107,7 +107,7 @@ func (c *Confirmer) noteStatus(a *ledger.Attempt, f market.Feed) error {
 	if f.Status == market.Done || f.Status == market.Fatal {
 		keys, err := c.ledger.Manifest(a)
 		if err == nil {
-			err = c.updateParcels(keys, func(o *ledger.Order, identity string, _ int) { o.Landed(identity) })
+			err = c.updateParcels(keys, func(o *ledger.Order, identity string, _ int) { o.Landed(identity, a.EndedAt.Add(clockSkew)) })
 		}
 		if err != nil {
 			return err

@@ -58,8 +58,12 @@ func (r *reconciliation) keepLookout(ctx context.Context) (stop func()) {
 			r.noteGap(func() { marketDown = r.marketGap != "" && time.Since(started) >= outageWorthTelling })
 			if !callAt.IsZero() && !time.Now().Before(callAt) {
 				callAt = time.Time{}
-				r.lastCall()
-			} else if !told && (marketDown || len(r.sourceGaps()) > 0 || r.sweep.Failing(outageWorthTelling)) {
+				r.reportAtStake()
+				r.remind()
+			} else if !told && marketDown {
+				told = true
+				r.reportAtStake()
+			} else if !told && (len(r.sourceGaps()) > 0 || r.sweep.Failing(outageWorthTelling)) {
 				told = true
 				r.reportIncomplete(slices.Concat(r.allGaps(), r.sweep.Failures()))
 			}
@@ -68,11 +72,10 @@ func (r *reconciliation) keepLookout(ctx context.Context) (stop func()) {
 	return func() { cancel(); lookout.Wait() }
 }
 
-func (r *reconciliation) lastCall() {
-	findings, err := r.sweep.Findings()
-	if r.ok(err) {
+// reportAtStake judges the orders as they now stand, so that the alert can name them.
+func (r *reconciliation) reportAtStake() {
+	if findings, err := r.sweep.Findings(); r.ok(err) {
 		r.reportIncomplete(r.shortfalls(findings))
-		r.remind()
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/report"
 	"github.com/despatchfeed/despatch/internal/schedule"
 	"github.com/despatchfeed/despatch/reconcile"
 )
@@ -52,7 +53,7 @@ func (j *Job) Reconcile(ctx context.Context, day time.Time, o Options) Reconcile
 	result := r.conclude(ctx)
 	r.inbox.dispose(ctx)
 
-	r.prune(ctx)
+	r.keepHouse(ctx)
 	result.Result = r.finish(result.needsPerson())
 	result.Complete = result.Outcome.Done()
 	return result
@@ -143,9 +144,9 @@ func (r *reconciliation) noteGap(note func()) {
 	note()
 }
 
-// prune keeps the ledger from growing without end.
-func (r *reconciliation) prune(ctx context.Context) {
-	if ctx.Err() == nil && !r.DryRun {
+// keepHouse watches the late rate, and keeps the ledger from growing without end.
+func (r *reconciliation) keepHouse(ctx context.Context) {
+	if ctx.Err() == nil && !r.DryRun && r.ok(report.WatchLateRate(r.Ledger, r.Config.Calendar, time.Now())) {
 		_, err := r.Ledger.Prune(time.Now().AddDate(0, 0, -r.Config.History.KeepDays))
 		r.ok(err)
 	}

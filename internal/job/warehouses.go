@@ -29,7 +29,15 @@ func (r *reconciliation) readWarehouses(ctx context.Context) {
 	records, errs := make([]reconcile.Records, len(r.Warehouses)), make([]error, len(r.Warehouses))
 	var readers sync.WaitGroup
 	for i, w := range r.Warehouses {
-		readers.Go(func() { records[i], errs[i] = w.Read(ctx, r.night.Day, r.Config.Reconcile.LookbackDays) })
+		readers.Go(func() {
+			// Exports come from outside, and one that trips a parser must not stop the night.
+			defer func() {
+				if cause := recover(); cause != nil {
+					errs[i] = fmt.Errorf("reading it failed in a way that is a fault in despatch: %v", cause)
+				}
+			}()
+			records[i], errs[i] = w.Read(ctx, r.night.Day, r.Config.Reconcile.LookbackDays)
+		})
 	}
 	readers.Wait()
 

@@ -16,7 +16,7 @@ var advice = map[ProblemKind]struct{ title, remedy string }{
 	FeedStuck:         {"A feed is past its wait", "despatch reconcile, which confirms directly what is due tonight"},
 	OldMessage:        {"Old messages are still on the queue", "despatch status, then: despatch catch-up"},
 	Missing:           {"Left the warehouse, and still unshipped at Amazon", "despatch retry {id}, or confirm it in Seller Central"},
-	ParcelRefused:     {"Refused by Amazon", "despatch order {id}, then: despatch retry {id} [--carrier C] [--tracking T]"},
+	ParcelRefused:     {"A parcel was refused", "despatch order {id}, then: despatch retry {id} [--carrier C] [--tracking T]"},
 	UnreadableMessage: {"A message cannot be read", "despatch retry --unreadable once message.fields or carriers fits it, or: despatch dismiss {id}"},
 	BadRecord:         {"Warehouse rows cannot be read", "despatch reconcile once the rows are mended, or: despatch dismiss {id}"},
 	NotDespatched:     {"Due, and nothing says that it left", "despatch retry {id} --carrier C --tracking T if it did leave, or: despatch dismiss {id}"},

@@ -4,6 +4,7 @@ import (
 	"hash/crc32"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
@@ -130,7 +131,7 @@ func (o *Order) Refuse(identity, attemptID, reason string) {
 	case p == nil || p.State.Settled():
 	case p.AttemptID != attemptID: // the feed that it was to be rescued from may yet carry it, or may just have
 		o.note(identity, "not rescued", reason)
-	case p.Route == Rejected && p.Reason != reason:
+	case p.Route == Rejected && !strings.HasSuffix(p.Reason, reason[strings.LastIndex(reason, ":")+1:]): // unless both say the same
 		o.refuse(p, ParcelRefused, reason+" (the feed said: "+p.Reason+")")
 	default:
 		o.refuse(p, ParcelRefused, reason)
@@ -148,14 +149,14 @@ func (o *Order) Withdraw(identity, attemptID, why string) {
 	}
 }
 
-// Landed records that a feed with this parcel in it has ended. If the parcel was corrected
-// meanwhile, the feed may have put the old number back, and the correction goes again.
-func (o *Order) Landed(identity string) {
+// Landed records that a feed with this parcel in it ended, no later than a given time. If the parcel
+// was corrected before that, the feed may have put the old number back, and the correction goes again.
+func (o *Order) Landed(identity string, ended time.Time) {
 	old := o.Parcel(identity)
 	if old == nil || old.Closure != Replaced {
 		return
 	}
-	if p := o.Successor(old); p.State == Confirmed {
+	if p := o.Successor(old); p.State == Confirmed && !ended.Before(p.SentAt) {
 		o.move(p, Owed, "a feed with the old number "+old.label()+" ended after it")
 		p.Route = Again
 	}

@@ -69,7 +69,9 @@ func (l *Ledger) PassesSince(since time.Time) ([]Pass, error) {
 
 // FirstPassAt is when the ledger's first pass started, or zero if it has had none.
 func (l *Ledger) FirstPassAt() (first time.Time, err error) {
-	err = l.read(func(c conn) error { return c.scan(`SELECT COALESCE(MIN(started_at), 0) FROM pass`, nil, millis{&first}) })
+	err = l.read(func(c conn) error {
+		return c.scan(`SELECT COALESCE(MIN(started_at), 0) FROM pass`, nil, millis{&first})
+	})
 	return first, err
 }
 

@@ -16,7 +16,7 @@ var stride = flag.Int("stride", defaultStride, "stop the work at every nth step 
 // A workload sets a scene. It returns the parcels that must end up confirmed, and the verb that does it.
 type workload struct {
 	name  string
-	fifo  bool
+	group func(string) string
 	scene func(*world.World) ([]*world.Parcel, func(*world.Process) job.Result)
 }
 
@@ -25,19 +25,19 @@ func run(p *world.Process) job.Result { return p.Run(job.Options{}).Result }
 func reconcile(p *world.Process) job.Result { return p.Reconcile(time.Now(), job.Options{}).Result }
 
 var workloads = []workload{
-	{"a run", false, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
+	{"a run", nil, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
 		good := append(w.Orders(2), w.Order(func(o *amazonsim.Order) { o.RefuseFeed = "try again" }))
 		w.Despatch(good...)
 		w.Send(good[0], w.Another(good[1]), w.Order(func(o *amazonsim.Order) { o.Refuse = "never" }))
 		w.SendBody("not a parcel")
 		return good, run
 	}},
-	{"a FIFO run", true, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
+	{"a FIFO run", world.OneGroup, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
 		good := w.Orders(12)
 		w.Despatch(good...)
 		return good, run
 	}},
-	{"a reconciliation", false, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
+	{"a reconciliation", nil, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
 		early, queued, lost, untracked := w.Order(), w.Order(), w.Order(), w.Order().Untracked()
 		w.Despatch(early)
 		w.Run()
@@ -46,7 +46,7 @@ var workloads = []workload{
 		w.Until("23:00")
 		return []*world.Parcel{early, queued, lost, untracked}, reconcile
 	}},
-	{"a correction", false, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
+	{"a correction", nil, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
 		old := w.Order()
 		w.Despatch(old)
 		w.Run()
@@ -63,7 +63,7 @@ func atEveryStep(t *testing.T, stride int, harm func(*world.Process)) {
 			t.Parallel()
 			step := 1
 			for reached := true; reached && !t.Failed(); step += stride {
-				setup := world.Setup{FIFO: load.fifo, Market: amazonsim.Settings{QueueTime: 20 * time.Second, OrderLag: 10 * time.Second}}
+				setup := world.Setup{Group: load.group, Market: amazonsim.Settings{QueueTime: 20 * time.Second, OrderLag: 10 * time.Second}}
 				world.Play(t, setup, func(w *world.World) {
 					w.Note("step %d", step)
 					parcels, verb := load.scene(w)

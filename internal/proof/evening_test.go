@@ -74,10 +74,13 @@ type tally struct{ evenings, orders, guaranteed, late atomic.Int64 }
 
 func playEvening(t *testing.T, seed uint64, totals *tally) {
 	e := &evening{Rand: rand.New(rand.NewPCG(seed, 0)), seed: seed, stop: func() {}}
-	setup := world.Setup{Seed: seed, FIFO: e.chance(0.1), Market: amazonsim.Settings{
+	setup := world.Setup{Seed: seed, Market: amazonsim.Settings{
 		QueueTime: e.upTo(4 * time.Minute), ProcessTime: e.upTo(time.Minute), OrderLag: e.upTo(2 * time.Minute),
 		ListLag: e.upTo(time.Minute), RefuseRepeats: e.chance(0.5),
 	}}
+	if e.chance(0.1) {
+		setup.Group = world.GroupByOrder
+	}
 	world.Play(t, setup, func(w *world.World) {
 		e.World = w
 		day, cutOff := time.Now(), w.At("24:00")
@@ -102,7 +105,7 @@ func playEvening(t *testing.T, seed uint64, totals *tally) {
 		}
 		for _, p := range e.guaranteed {
 			if !w.OnTime(p) {
-				t.Errorf("late, despite ten healthy minutes from %s: %s", e.healthy.Format(time.TimeOnly), world.Describe(w.Truth(p)))
+				w.T.Errorf("late, despite ten healthy minutes from %s: %s", e.healthy.Format(time.TimeOnly), world.Describe(w.Truth(p)))
 			}
 		}
 		totals.late.Add(int64(w.CheckLateOrdersWereAlerted(cutOff)))

@@ -3,4 +3,4 @@
 package proof
 
 // The race detector makes SQLite some twenty times slower, so it gets a sample.
-const defaultStride, defaultEvenings = 11, 10
+const defaultStride, defaultEvenings, largestNight = 11, 10, 300

@@ -2,4 +2,4 @@
 
 package proof
 
-const defaultStride, defaultEvenings = 1, 100
+const defaultStride, defaultEvenings, largestNight = 1, 100, 30_000

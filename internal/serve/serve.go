@@ -26,6 +26,8 @@ const (
 	// brokenPause follows a try that the ledger may know nothing of, so that its own back-off cannot apply.
 	brokenPause = 15 * time.Second
 
+	lastStretch = job.DefaultTimeout + 30*time.Minute
+
 	missedID = "missed-slot"
 )
 
@@ -97,13 +99,17 @@ func (s *Server) choose() (ready schedule.Slot, next time.Time, err error) {
 	reconciliation := calendar.Next(schedule.Reconcile, now)
 	crowded := !reconciliation.IsZero() && reconciliation.Sub(now) < s.Job.Runway()
 	for _, slot := range agenda.Due() {
-		tonights := slot.Kind == schedule.Reconcile && slot.Tries == 0 && calendar.Day(slot.At).Equal(calendar.Day(now))
+		tonights := slot.Kind == schedule.Reconcile && calendar.Day(slot.At).Equal(calendar.Day(now))
 		switch {
-		case crowded && !tonights: // it would only be in that reconciliation's way
+		case crowded && (!tonights || slot.Tries > 0): // it would only be in that reconciliation's way
 		case !slot.NotBefore.After(now):
 			return slot, now, nil
 		case slot.NotBefore.Before(next):
 			next = slot.NotBefore
+		}
+		// Nothing that might still be waiting for a feed at the cut-off comes between this one's tries.
+		if left := calendar.CutOff(now).Sub(now); tonights && left > 0 && left < lastStretch {
+			break
 		}
 	}
 	return ready, next, nil

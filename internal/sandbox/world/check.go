@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
 )
@@ -54,13 +55,14 @@ func (w *World) checkDelete(_ *awssim.Queue, m awssim.Message) {
 	}
 	w.mu.Lock()
 	parcels := w.bodies[m.Body]
-	settled := len(parcels) > 0
+	settled := len(parcels) > 0 || slices.Contains(w.dismissed, ledger.UnreadableID(m.Body))
 	for _, p := range parcels {
 		o := w.Truth(p)
 		accepted := func(c amazonsim.Confirmation) bool {
 			return c.Refusal == "" && (p.extra || c.TrackingNumber == p.Tracking)
 		}
-		settled = settled && (o.Status == amazonsim.Shipped || slices.ContainsFunc(o.Confirmations, accepted) || w.corrected(p))
+		closed := w.corrected(p) || slices.Contains(w.dismissed, p.Order)
+		settled = settled && (o.Status == amazonsim.Shipped || slices.ContainsFunc(o.Confirmations, accepted) || closed)
 		if p.deleted.IsZero() {
 			p.deleted = time.Now()
 		}
@@ -93,9 +95,9 @@ func (w *World) judgeConfirmation(o amazonsim.Order, i int, feeds []amazonsim.Fe
 		if !c.Repeat || !before.Applied || before.TrackingNumber != p.Tracking {
 			continue
 		}
-		// A feed that ends after a correction may have put the old number back.
+		// A feed that ends after a correction, as far as two clocks can tell, may have put the old number back.
 		undone := p.Replaces != "" && slices.ContainsFunc(feeds, func(f amazonsim.Feed) bool {
-			return f.ID != c.FeedID && f.ID != before.FeedID && slices.Contains(f.Orders, o.Number) && f.Ended.After(before.Submitted)
+			return f.ID != c.FeedID && f.ID != before.FeedID && slices.Contains(f.Orders, o.Number) && f.Ended.After(before.Submitted.Add(-5*time.Minute))
 		})
 		// Doubt excuses a repeat in the last hour, but a deleted message shows that there was none.
 		last := c.Submitted

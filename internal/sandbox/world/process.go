@@ -131,6 +131,13 @@ func (p *Process) Reconcile(day time.Time, o job.Options) (r job.ReconcileResult
 // Request is `despatch retry` or `despatch dismiss`.
 func (p *Process) Request(requests ...*ledger.Request) job.RequestResult {
 	defer p.exit()
+	p.world.mu.Lock()
+	for _, r := range requests {
+		if r.Verb == ledger.DismissOrder || r.Verb == ledger.DismissProblem {
+			p.world.dismissed = append(p.world.dismissed, r.Target)
+		}
+	}
+	p.world.mu.Unlock()
 	r, err := p.Job.Request(p.ctx, "retry", job.Options{}, requests...)
 	if err != nil {
 		p.world.T.Errorf("request: %v", err)

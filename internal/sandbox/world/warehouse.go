@@ -92,11 +92,19 @@ func (w *World) SendBody(body string, parcels ...*Parcel) {
 	w.mu.Unlock()
 	w.Vouch(parcels...)
 	m := awssim.Message{Body: body}
-	if strings.HasSuffix(w.Queue.Name(), ".fifo") {
-		m.Group = "leeds"
+	if w.group != nil && len(parcels) > 0 {
+		m.Group = w.group(parcels[0].Order)
+	} else if w.group != nil {
+		m.Group = w.group("none")
 	}
 	w.Queue.SendMessage(m)
 }
+
+// OneGroup is the slowest way to use a FIFO queue.
+func OneGroup(string) string { return "all" }
+
+// GroupByOrder keeps only each order's messages in order.
+func GroupByOrder(order string) string { return order }
 
 // Vouch notes that something now says that the parcels left, as an operator's command does.
 func (w *World) Vouch(parcels ...*Parcel) {

@@ -26,8 +26,9 @@ import (
 type Setup struct {
 	Seed uint64
 	// Date is the first day, as 2006-01-02.
-	Date         string
-	FIFO         bool
+	Date string
+	// Group makes the queue FIFO, and gives the group of an order's messages.
+	Group        func(order string) string
 	NoDeadLetter bool
 	// Config is YAML for keys that the world leaves at their defaults.
 	Config string
@@ -54,15 +55,18 @@ type World struct {
 	// Dir holds the ledger and the exports.
 	Dir string
 
-	mu      sync.Mutex
-	orders  int
-	parcels map[string][]*Parcel // by order
-	bodies  map[string][]*Parcel
-	alerts  []Alert
-	beats   []time.Time
-	claims  []claim
-	broken  []string
-	log     []string
+	group func(order string) string
+
+	mu        sync.Mutex
+	orders    int
+	parcels   map[string][]*Parcel // by order
+	bodies    map[string][]*Parcel
+	dismissed []string // orders and problems
+	alerts    []Alert
+	beats     []time.Time
+	claims    []claim
+	broken    []string
+	log       []string
 }
 
 // Play runs a story from 17:00 on the first day, and fails the test if a promise is broken on the way.
@@ -97,7 +101,7 @@ func scratchDir(t *testing.T) string {
 func build(t *testing.T, setup Setup, dir string) *World {
 	w := &World{T: t, Dir: dir, AWS: awssim.New(setup.Seed), parcels: map[string][]*Parcel{}, bodies: map[string][]*Parcel{}}
 	suffix := ""
-	if setup.FIFO {
+	if w.group = setup.Group; w.group != nil {
 		suffix = ".fifo"
 	}
 	queue := awssim.QueueConfig{Name: "despatches" + suffix, Retention: 14 * 24 * time.Hour}

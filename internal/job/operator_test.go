@@ -1,0 +1,86 @@
+package job_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/job"
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/world"
+)
+
+func retry(w *world.World, p *world.Parcel) *ledger.Request {
+	w.Vouch(p)
+	return &ledger.Request{Verb: ledger.RetryOrder, Target: p.Order,
+		Details: ledger.RequestDetails{Amendment: ledger.Amendment{Carrier: p.Carrier, TrackingNumber: p.Tracking}}}
+}
+
+func TestRetryMendsARefusedOrderAtOnce(t *testing.T) {
+	play(t, func(w *world.World) {
+		p := w.Order(func(o *amazonsim.Order) { o.Refuse = "invalid number" })
+		w.Send(p)
+		w.Run()
+		mended := w.Correction(p)
+		if r := w.Start().Request(retry(w, mended)); r.Outcome != ledger.NeedsPerson || len(r.Problems) != 1 {
+			w.T.Fatalf("it was refused again, and retry says %+v", r)
+		}
+		w.Market.SetQuirks(p.Order, amazonsim.Quirks{})
+		if r := w.Start().Request(retry(w, mended)); r.Outcome != ledger.Finished {
+			w.T.Fatalf("got %+v", r)
+		}
+		w.WantOnTime(mended)
+		wantFeeds(w, 1)
+		wantNoProblems(w)
+	})
+}
+
+func TestTheLocksHolderActsOnRequestsWithinThirtySeconds(t *testing.T) {
+	for verb, hold := range map[string]func(*world.World){
+		"run":       func(w *world.World) { w.Run() },
+		"reconcile": func(w *world.World) { w.Reconcile() },
+	} {
+		t.Run(verb, func(t *testing.T) {
+			play(t, func(w *world.World) {
+				stick(w, amazonsim.InProgress)
+				forgotten, unwanted := w.Order(), w.Order(func(o *amazonsim.Order) { o.Status = amazonsim.Cancelled })
+				w.Despatch(w.Order().Untracked(), unwanted)
+				done := make(chan struct{})
+				go func() { defer close(done); hold(w) }()
+				defer func() { <-done }()
+				time.Sleep(5*time.Minute + time.Second)
+
+				asked := time.Now()
+				r := w.Start().Request(retry(w, forgotten), &ledger.Request{Verb: ledger.DismissOrder, Target: unwanted.Order})
+				if r.Outcome != ledger.Finished || time.Since(asked) > 30*time.Second {
+					w.T.Errorf("after %s: %+v", time.Since(asked), r)
+				}
+				select {
+				case <-done:
+					w.T.Error("the lock was free, so this shows nothing")
+				default:
+				}
+				w.WantOnTime(forgotten)
+				wantNoProblems(w)
+			})
+		})
+	}
+}
+
+func TestKeptBodiesAreReadAgainUnderTodaysConfiguration(t *testing.T) {
+	play(t, func(w *world.World) {
+		p := w.Order()
+		w.SendBody(fmt.Sprintf(`{"x": {"y": %q}, "carrier": "DPD", "tracking": %q}`, p.Order, p.Tracking), p)
+		want(w, w.Run().Result, ledger.NeedsPerson, job.Messages{Received: 1, DeadLettered: 1})
+
+		w.Configure("message: {fields: {order_number: x.y}}")
+		operator := w.Start()
+		kept, err := operator.Reread(context.Background())
+		w.Must(err)
+		operator.Request(&ledger.Request{Verb: ledger.Reread, Target: kept[0].ID, Details: ledger.RequestDetails{Records: kept[0].Records, Whole: true}})
+		w.WantOnTime(p)
+		wantNoProblems(w)
+	})
+}
