@@ -69,8 +69,12 @@ func neededActions(t *testing.T) map[string]token.Position {
 
 // Which resource each action may touch is tested in test/independent, from the calls as they are made.
 func TestThePolicyAllowsEveryCallInTheBinaryAndNoOther(t *testing.T) {
-	policy, needed, allowed := properties[yaml.Node](t, "Policy"), neededActions(t), map[string]bool{}
-	for _, list := range valuesOf("Action", &policy) {
+	needed, allowed := neededActions(t), map[string]bool{}
+	var lists []*yaml.Node
+	for _, resource := range readTemplate(t).Resources {
+		lists = append(lists, valuesOf("Action", &resource.Properties)...)
+	}
+	for _, list := range lists {
 		var actions []string
 		if err := list.Decode(&actions); err != nil {
 			t.Fatal(err)

@@ -57,7 +57,7 @@ Parameters:
 
 Conditions:
   NewQueue: !Equals [!Ref ExistingQueueName, ""]
-  HasDeadLetterQueue: !Or [!Condition NewQueue, !Not [!Equals [!Ref ExistingDeadLetterQueueName, ""]]]
+  HasDeadLetterQueue: !Or [{Condition: NewQueue}, !Not [!Equals [!Ref ExistingDeadLetterQueueName, ""]]]
   HasEmail: !Not [!Equals [!Ref AlertEmail, ""]]
   HasExports: !Not [!Equals [!Ref ExportBucket, ""]]
   HasPayloads: !Not [!Equals [!Ref PayloadBucket, ""]]
@@ -204,7 +204,7 @@ Resources:
   Policy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
-      Description: All that despatch may do. Attach it to the role or user that despatch runs as.
+      Description: Lets despatch drain its queue and raise alerts.
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -226,24 +226,33 @@ Resources:
           - Effect: Allow
             Action: [sns:Publish]
             Resource: !Ref Topic
-          - !If
-            - HasExports
-            - Effect: Allow
-              Action: [s3:ListBucket]
-              Resource: !Sub arn:${AWS::Partition}:s3:::${ExportBucket}
-            - !Ref AWS::NoValue
-          - !If
-            - HasExports
-            - Effect: Allow
-              Action: [s3:GetObject]
-              Resource: !Sub arn:${AWS::Partition}:s3:::${ExportBucket}/*
-            - !Ref AWS::NoValue
-          - !If
-            - HasPayloads
-            - Effect: Allow
-              Action: [s3:GetObject]
-              Resource: !Sub arn:${AWS::Partition}:s3:::${PayloadBucket}/*
-            - !Ref AWS::NoValue
+
+  ExportPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasExports
+    Properties:
+      Description: Lets despatch read the warehouse's exports.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [s3:ListBucket]
+            Resource: !Sub arn:${AWS::Partition}:s3:::${ExportBucket}
+          - Effect: Allow
+            Action: [s3:GetObject]
+            Resource: !Sub arn:${AWS::Partition}:s3:::${ExportBucket}/*
+
+  PayloadPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasPayloads
+    Properties:
+      Description: Lets despatch read the payloads that messages point to.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [s3:GetObject]
+            Resource: !Sub arn:${AWS::Partition}:s3:::${PayloadBucket}/*
 
 Outputs:
   QueueUrl:
@@ -254,5 +263,11 @@ Outputs:
     Description: For alerts.sns_topic_arn.
     Value: !Ref Topic
   PolicyArn:
-    Description: For the role or user that despatch runs as.
+    Description: Attach this, and any policy below, to the role or user that despatch runs as.
     Value: !Ref Policy
+  ExportPolicyArn:
+    Condition: HasExports
+    Value: !Ref ExportPolicy
+  PayloadPolicyArn:
+    Condition: HasPayloads
+    Value: !Ref PayloadPolicy
