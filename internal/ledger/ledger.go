@@ -89,7 +89,9 @@ func (l *Ledger) sqliteConnector(location string) (driver.Connector, error) {
 	l.name = path
 	connector, err := sqlite.NewConnector("file:" + (&url.URL{Path: l.path}).EscapedPath() + "?_txlock=immediate" +
 		"&_pragma=busy_timeout(15000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
-		"&_pragma=foreign_keys(1)&_pragma=cache_size(-16384)")
+		"&_pragma=foreign_keys(1)&_pragma=cache_size(-16384)" +
+		// Order numbers are scattered, so a big night writes the same pages again and again. A longer log copies each back once.
+		"&_pragma=wal_autocheckpoint(16384)&_pragma=journal_size_limit(4194304)")
 	return keepPrepared{connector}, err
 }
 

@@ -19,8 +19,8 @@ func (l *Ledger) Prune(before time.Time) (int, error) {
 		return 0, err
 	}
 	for batch := range slices.Chunk(old, batchRows) {
-		list, args := listOf(batch)
 		err := l.writeLocked(func(c conn) error {
+			list, args := c.listOf(batch)
 			for _, name := range []string{parcels.name, orders.name, events.name} {
 				if err := c.exec(`DELETE FROM `+name+` WHERE order_number IN `+list, args...); err != nil {
 					return err

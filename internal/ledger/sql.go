@@ -113,7 +113,7 @@ func (t table[T]) one(l *Ledger, key string) (row T, err error) {
 // eachOf visits the rows whose first column is one of keys.
 func (t table[T]) eachOf(c conn, keys []string, visit func(*T)) error {
 	for batch := range slices.Chunk(keys, batchRows) {
-		list, args := listOf(batch)
+		list, args := c.listOf(batch)
 		if err := each(c, t.fields, func(row *T) error { visit(row); return nil }, t.query("WHERE "+t.columns[0]+" IN "+list), args...); err != nil {
 			return err
 		}
@@ -145,7 +145,7 @@ func (t table[T]) insert(c conn, onConflict string, rows ...*T) (written int, er
 	prepared := 0
 	for batch := range slices.Chunk(rows, size) {
 		if len(batch) != prepared {
-			if statement, err = c.db.PrepareContext(c.ctx, t.insertion(len(batch))+onConflict); err != nil {
+			if statement, err = c.db.PrepareContext(c.ctx, t.insertion(c, len(batch))+onConflict); err != nil {
 				return written, err
 			}
 			defer statement.Close()
@@ -165,25 +165,28 @@ func (t table[T]) insert(c conn, onConflict string, rows ...*T) (written int, er
 	return written, nil
 }
 
-func (t table[T]) insertion(rows int) string {
+func (t table[T]) insertion(c conn, rows int) string {
 	tuples := make([]string, rows)
 	for i := range tuples {
-		tuples[i] = placeholders(1+i*len(t.columns), len(t.columns))
+		tuples[i] = c.placeholders(1+i*len(t.columns), len(t.columns))
 	}
 	return "INSERT INTO " + t.name + " (" + strings.Join(t.columns, ", ") + ") VALUES " + strings.Join(tuples, ", ") + " "
 }
 
 // listOf returns an IN list and its arguments. The last key is repeated up to a power of two, so that there are few texts to compile.
-func listOf(keys []string) (list string, args []any) {
+func (c conn) listOf(keys []string) (list string, args []any) {
 	args = make([]any, 1<<bits.Len(uint(len(keys)-1)))
 	for i := range args {
 		args[i] = keys[min(i, len(keys)-1)]
 	}
-	return placeholders(1, len(args)), args
+	return c.placeholders(1, len(args)), args
 }
 
-// placeholders returns "($first, ...)" with n of them.
-func placeholders(first, n int) string {
+// placeholders returns "($first, ...)" with n of them, for a statement that has no others.
+func (c conn) placeholders(first, n int) string {
+	if c.sqlite { // which looks a numbered one up by its name each time that it is bound
+		return "(?" + strings.Repeat(", ?", n-1) + ")"
+	}
 	names := make([]string, n)
 	for i := range names {
 		names[i] = "$" + strconv.Itoa(first+i)
