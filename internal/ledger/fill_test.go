@@ -1,0 +1,110 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+
+	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/market"
+)
+
+// fill puts a row in every table, open and settled, and a parcel in every state, closure, route and source.
+func (s *shop) fill() {
+	t, a := s.t, boxA.leaves
+	open, closed := NewAttempt(s.now, false), NewAttempt(s.now, true)
+	open.FeedID, open.Adopted, open.Status, open.EndedAt, open.Doubt = "5012", true, market.Fatal, s.tick(), "feed 5012 ended FATAL"
+	closed.FeedID = "5011"
+	stories := [][]step{
+		{box{number: "A", carrier: "Siân's van", source: FromWarehouse}.leaves},
+		append(splitOrder[:3:3], sendIn(open)),
+		{a, boxB.leaves, send, accept("A"), read(feed.Shipped, "A"), (*Order).MarkAudited},
+		{a, unshipped, send, refuse("A")},
+		{a, send, func(o *Order) { o.Reject("A", "feed", "error 18028") }},
+		{a, send, accept("A"), retry(Amendment{Carrier: "UPS", Service: "Express"})},
+		{bForA.leaves, send, accept("B")},
+		{a, read(feed.Shipped, "Z")},
+		{box{number: "A", otherChannel: true}.leaves},
+		{a, read(feed.Cancelled), dismiss},
+		{unshipped, func(o *Order) { o.Flag(NotDespatched, "nothing says that it left") }},
+	}
+	numbers := make([]string, len(stories))
+	for i, number := range numbered(len(stories)) {
+		numbers[i] = "205" + number[3:]
+		s.play(numbers[i], stories[i]...)
+	}
+	check(t, s.SaveUpload(open, "document", []Key{{numbers[1], "A"}, {numbers[1], "B"}}))
+	check(t, s.CloseAttempt(s.tick(), closed))
+
+	for _, body := range []string{"\x00\xff not JSON", "a test"} {
+		must(s.KeepUnreadable(s.tick(), []Unreadable{{ID: UnreadableID(body), MessageID: "m", Body: []byte(body),
+			Attributes: map[string]string{"Courier": "DPD"}, SentAt: noon, Reason: "it is not JSON", Deadline: midnight}}))
+	}
+	s.take(Request{Verb: DismissProblem, Target: UnreadableID("a test")})
+	s.take(Request{Verb: RetryOrder, Target: first})
+	for _, r := range []*Request{
+		{Verb: RetryOrder, Target: numbers[3], Details: RequestDetails{Amendment: Amendment{"Van", "Same day", "C", "A"},
+			Seen: shown(numbers[3], feed.Unshipped), SeenAt: s.now, Settle: settleTime,
+			Carriers: map[string]feed.CarrierRule{"Van": {Code: "Other", Name: "Our van", Service: "Local", Untracked: true}}}},
+		{Verb: DismissOrder, Target: numbers[7]},
+		{Verb: Reread, Target: UnreadableID("\x00\xff not JSON"), Details: RequestDetails{Whole: true,
+			Records: []Record{box{number: "B", replaces: "A", items: mugs, otherChannel: true}.record(second)}}},
+	} {
+		check(t, s.Submit(s.tick(), r))
+	}
+
+	s.deliver()
+	check(t, s.Remind(s.tick(), s.now, midnight))
+	check(t, s.QueueAlerts(s.tick(), anAlertEach))
+	must(s.ClaimAlert(s.now, s.now.Add(time.Minute), "webhook"))
+
+	check(t, s.SavePass(&Pass{Kind: "run", StartedAt: evening, EndedAt: s.tick(), Outcome: Unfinished,
+		Summary: Summary{Received: 9, Deleted: 4, DeadLettered: 2, Released: 3, Confirmed: 3, Causes: []string{"a feed is open"}, Drained: true}}))
+	check(t, s.SavePass(&Pass{Kind: "reconcile", Day: "2026-11-10", StartedAt: s.now, EndedAt: s.tick(), Outcome: NeedsPerson,
+		Summary: Summary{Findings: map[string]int{"matched": 2}, ReceivedNothing: true}}))
+	check(t, s.SavePass(&Pass{Kind: "run", StartedAt: s.tick()}))
+}
+
+// contents is a ledger as the program reads it.
+type contents struct {
+	Orders []orderAndHistory
+	Open   struct {
+		Attempts  []Attempt
+		Manifests [][]Key
+		Problems  []Problem
+		Messages  []Unreadable
+		Requests  []Request
+		Alerts    []Alert
+	}
+	Passes []Pass
+	// These include what is closed.
+	Attempts []Attempt
+	Problems []Problem
+	Messages []Unreadable
+	Requests []Request
+	Alerts   []Alert
+}
+
+type orderAndHistory struct {
+	Order   *Order
+	History []Event
+}
+
+func (s *shop) contents() (c contents) {
+	numbers := must(s.texts(`SELECT order_number FROM parcel UNION SELECT order_number FROM marketplace_order ORDER BY 1`))
+	check(s.t, s.View(s.now, numbers, func(o *Order) {
+		slices.SortFunc(o.Parcels, compareParcels)
+		c.Orders = append(c.Orders, orderAndHistory{o, must(s.History(o))})
+	}))
+	c.Open.Attempts, c.Open.Problems = must(s.OpenAttempts()), must(s.OpenProblems())
+	c.Open.Requests, c.Open.Alerts = must(s.PendingRequests()), must(s.UndeliveredAlerts())
+	for _, a := range c.Open.Attempts {
+		c.Open.Manifests = append(c.Open.Manifests, must(s.Manifest(&a)))
+	}
+	for _, id := range must(s.OpenUnreadableIDs()) {
+		c.Open.Messages = append(c.Open.Messages, must(s.Unreadable(id)))
+	}
+	const byID = `ORDER BY id`
+	c.Passes, c.Attempts, c.Problems = must(s.PassesSince(noon)), must(attempts.list(s.Ledger, byID)), must(problems.list(s.Ledger, byID))
+	c.Messages, c.Requests, c.Alerts = must(unreadables.list(s.Ledger, byID)), must(requests.list(s.Ledger, byID)), must(alerts.list(s.Ledger, byID))
+	return c
+}

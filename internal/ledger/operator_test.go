@@ -1,0 +1,119 @@
+package ledger
+
+import (
+	"testing"
+
+	"github.com/despatchfeed/despatch/feed"
+)
+
+var splitOrder = []step{box{number: "A", minute: 1, items: mugs}.leaves, box{number: "B", minute: 2, items: jug}.leaves, unshipped}
+
+func TestAnOperatorCanMendCorrectOrDismissAnOrder(t *testing.T) {
+	a := boxA.leaves
+	refused := func(then ...step) []step { return append([]step{a, send, refuse("A")}, then...) }
+	confirmed := func(then ...step) []step {
+		return append([]step{a, send, accept("A"), read(feed.Shipped, "A")}, then...)
+	}
+	toB := retry(Amendment{TrackingNumber: "B"})
+	tell(t, []story{
+		{"as it was", refused(retry(Amendment{})), aIsOwed + "; problem refused"},
+		{"with another carrier", refused(retry(Amendment{Carrier: "UPS"})), "A owed; send A by UPS at 12:01; problem refused"},
+		{"which a late message does not undo", refused(retry(Amendment{Carrier: "UPS"}), box{number: "A", minute: 999}.leaves), "A owed; send A by UPS at 12:01; problem refused"},
+		{"with another number", refused(toB), "A replaced, B owed; send B by DPD at 12:01; problem refused"},
+		{"what is confirmed is not sent again", confirmed(retry(Amendment{}), retry(Amendment{Carrier: "DPD", TrackingNumber: "A"})), "A confirmed"},
+		{"but can be corrected", confirmed(toB, read(feed.Shipped, "A")), "A replaced, B owed; send B by DPD at 12:01"},
+		{"even in its carrier alone", confirmed(retry(Amendment{Carrier: "UPS"}), read(feed.Shipped, "A")), "A owed; send A by UPS at 12:01"},
+		{"a replaced number is brought back", []step{a, bForA.leaves, retry(Amendment{TrackingNumber: "A"}), bForA.leaves, send}, "A sent, B replaced"},
+		{"ours in place of the marketplace's", []step{a, read(feed.Shipped, "Z"), retry(Amendment{TrackingNumber: "A"}), read(feed.Shipped, "Z")},
+			"A owed, Z replaced; send A by DPD at 12:01; problem tracking_differs"},
+		{"an order with no record", []step{retry(Amendment{Carrier: "UPS", TrackingNumber: "A"})}, "A owed; send A by UPS at 17:30"},
+		{"one half of a split", append(splitOrder[:3:3], retry(Amendment{TrackingNumber: "C", Replaces: "b"})),
+			"A owed, B replaced, C owed; send A by DPD at 12:01 with 2 MUG; send C by DPD at 12:02 with 1 JUG"},
+
+		{"dismissed", refused(dismiss), "A dismissed"},
+		{"and not reopened by the same news", refused(dismiss, a, unshipped, func(o *Order) { o.Revive(o.now); o.Flag(Missing, "unshipped") }), "A dismissed"},
+		{"but by a retry", refused(dismiss, retry(Amendment{})), aIsOwed},
+		{"or by a new parcel", refused(dismiss, boxB.leaves, send, refuse("B")), "A dismissed, B refused; problem refused"},
+		{"a dismissal leaves what is confirmed", confirmed(dismiss), "A confirmed"},
+	})
+}
+
+func TestARetryThatCannotBeAppliedSaysWhyAndChangesNothing(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *shop) {
+		s.play(second, splitOrder...)
+		for _, c := range []struct {
+			order     string
+			amendment Amendment
+			want      string
+		}{
+			{first, Amendment{}, "nothing says that order " + first + " left"},
+			{first, Amendment{TrackingNumber: "A"}, "--carrier"},
+			{first, Amendment{Carrier: "DPD"}, "tracking number"},
+			{second, Amendment{TrackingNumber: "C"}, "several parcels (A, B); say which with --replaces"},
+			{second, Amendment{TrackingNumber: "C", Replaces: "Z"}, "has no parcel Z"},
+		} {
+			before := s.everyRow()["parcel"]
+			s.play(c.order, func(o *Order) { expectError(t, o.Retry(c.amendment, builtIn), c.want) })
+			expect(t, "parcels", s.everyRow()["parcel"], before)
+		}
+	})
+}
+
+func TestARequestNeedsNoLockAndWaitsForItsHolder(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *shop) {
+		s.lock("reconcile")
+		s.play(first, boxA.leaves, send, refuse("A"))
+		s.play(second, boxA.leaves, send, refuse("A"))
+		operator := s.another()
+		made := []*Request{
+			{Verb: RetryOrder, Target: first, Details: RequestDetails{Amendment: Amendment{Carrier: "Our van"},
+				Carriers: map[string]feed.CarrierRule{"Our van": {Code: "UPS"}}, Seen: shown(first, feed.Unshipped), SeenAt: s.now}},
+			{Verb: DismissOrder, Target: second},
+			{Verb: RetryOrder, Target: third},
+			{Verb: "teleport", Target: first},
+		}
+		for _, r := range made {
+			check(t, operator.Submit(s.tick(), r))
+		}
+		expect(t, "before it is taken", outcome(s.play(first)), "A refused; problem refused")
+
+		for i, r := range must(s.PendingRequests()) {
+			expect(t, "the request", r, *made[i])
+			must(s.Take(s.tick(), &r))
+		}
+		expect(t, "pending", len(must(s.PendingRequests())), 0)
+		expect(t, "by the operator's rules", outcome(s.play(first)), "A owed; send A by UPS at 12:01; problem refused")
+		expect(t, "dismissed", outcome(s.play(second)), "A dismissed")
+		for i, failed := range []bool{false, false, true, true} {
+			if r := must(operator.Request(made[i].ID)); r.TakenAt.IsZero() || (r.Error != "") != failed {
+				t.Errorf("the operator sees %+v", r)
+			}
+		}
+	})
+}
+
+func TestAKeptMessageStaysOpenUntilAllOfItIsReadOrItIsDismissed(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *shop) {
+		kept := Unreadable{ID: UnreadableID("?"), MessageID: "m1", Body: []byte("?"), Reason: "not JSON"}
+		keep := func() []string { return must(s.KeepUnreadable(s.tick(), []Unreadable{kept})) }
+		isOpen := func(what string, want bool) {
+			t.Helper()
+			expect(t, what+": open", len(must(s.OpenUnreadableIDs())) == 1, want)
+		}
+		keep()
+		s.take(Request{Verb: Reread, Target: kept.ID, Details: RequestDetails{Records: []Record{boxA.record(first)}}})
+		expect(t, "its parcel", outcome(s.play(first)), aIsOwed)
+		isOpen("partly read", true)
+
+		s.take(Request{Verb: DismissProblem, Target: kept.ID})
+		expect(t, "dismissed messages", keep(), []string{"m1"})
+		isOpen("dismissed", false)
+
+		kept.MessageID = "m2"
+		expect(t, "dismissed messages", keep(), nil)
+		isOpen("a new message with that body", true)
+
+		s.take(Request{Verb: Reread, Target: kept.ID, Details: RequestDetails{Whole: true}})
+		isOpen("wholly read", false)
+	})
+}

@@ -1,0 +1,70 @@
+package ledger
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/despatchfeed/despatch/feed"
+)
+
+// someBoxes invents one order's records: whole and split boxes, their corrections, and second records of any of them.
+func someBoxes(random *rand.Rand) (boxes []box) {
+	pick := random.IntN
+	for i := range 1 + pick(4) {
+		b := box{number: string(rune('A' + i)), minute: 10 * i, items: [][]feed.Item{nil, nil, mugs, jug}[pick(4)]}
+		if i > 0 && pick(2) == 0 {
+			b.replaces, b.items = boxes[pick(i)].number, nil
+		}
+		boxes = append(boxes, b)
+	}
+	for _, b := range slices.Clone(boxes) {
+		corrected := slices.ContainsFunc(boxes, func(c box) bool { return c.replaces == b.number })
+		if !corrected && b.replaces == "" && pick(2) == 0 {
+			b.minute, b.carrier, b.source = b.minute+1+pick(30), "UPS", []Source{FromMessage, FromWarehouse}[pick(2)]
+			boxes = append(boxes, b)
+		}
+	}
+	return boxes
+}
+
+func TestNeitherTheOrderOfRecordsNorTheirRepeatsChangeAnOutcome(t *testing.T) {
+	const seeds, shuffles = 150, 4
+	onBoth(t, func(t *testing.T, s *shop) {
+		numbers, arrivals := numbered(seeds*shuffles), map[string][]box{}
+		for seed := range seeds {
+			random := rand.New(rand.NewPCG(uint64(seed), 0))
+			boxes := someBoxes(random)
+			for _, number := range numbers[seed*shuffles:][:shuffles] {
+				arrivals[number] = slices.Clone(boxes)
+				boxes = append(boxes, boxes[random.IntN(len(boxes))])
+				random.Shuffle(len(boxes), func(i, j int) { boxes[i], boxes[j] = boxes[j], boxes[i] })
+			}
+		}
+		// Each commit takes the next one or two records of every order.
+		waiting := map[string][]box{}
+		for number, boxes := range arrivals {
+			waiting[number] = boxes
+		}
+		for round := 0; len(waiting) > 0; round++ {
+			var records []Record
+			for number, boxes := range waiting {
+				n := min(1+round%2, len(boxes))
+				for _, b := range boxes[:n] {
+					records = append(records, b.record(number))
+				}
+				if waiting[number] = boxes[n:]; n == len(boxes) {
+					delete(waiting, number)
+				}
+			}
+			check(t, s.Update(s.tick(), OrderNumbers(records), Recorder(records), nil))
+		}
+
+		var outcomes []string
+		check(t, s.Update(s.tick(), numbers, unshipped, func(o *Order) { outcomes = append(outcomes, outcome(o)) }))
+		for i, number := range numbers {
+			expect(t, fmt.Sprintf("seed %d, arriving as %+v", i/shuffles, arrivals[number]), outcomes[i], outcomes[i-i%shuffles])
+		}
+	})
+}

@@ -1,0 +1,136 @@
+package ledger
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/despatchfeed/despatch/feed"
+)
+
+// A step is one thing that happens to an order.
+type step = func(*Order)
+
+const (
+	mugID, jugID = "10000000000001", "10000000000002"
+	settleTime   = 10 * time.Minute
+)
+
+var (
+	builtIn  = must(feed.NewCarriers(nil))
+	noon     = evening.Add(-5*time.Hour - 30*time.Minute)
+	midnight = noon.Add(12 * time.Hour)
+
+	mugs = []feed.Item{{SKU: "MUG", Quantity: 2}}
+	jug  = []feed.Item{{SKU: "JUG", Quantity: 1}}
+
+	boxA, boxB = box{number: "A", minute: 1}, box{number: "B", minute: 2}
+	bForA      = box{number: "B", minute: 2, replaces: "A"}
+)
+
+// A box is a record, by default a message, of a parcel that left so many minutes after noon.
+type box struct {
+	number, replaces, carrier string
+	minute                    int
+	items                     []feed.Item
+	source                    Source
+	otherChannel              bool
+}
+
+func (b box) record(order string) Record {
+	at := noon.Add(time.Duration(b.minute) * time.Minute)
+	p, _, err := builtIn.Resolve(feed.Parcel{OrderNumber: order, Carrier: cmp.Or(b.carrier, "DPD"), TrackingNumber: b.number,
+		DespatchedAt: at, Warehouse: "Leeds", Items: b.items, Replaces: b.replaces})
+	return Record{must(p, err), cmp.Or(b.source, FromMessage), SequenceOf(at, 0), b.otherChannel}
+}
+
+func (b box) leaves(o *Order) { o.Record(b.record(o.Number)) }
+
+// shown is an order for two mugs and a jug. If it is partly shipped, the mugs have gone.
+func shown(number string, status feed.OrderStatus, trackingNumbers ...string) feed.Order {
+	o := feed.Order{Number: number, Status: status, Created: noon.AddDate(0, 0, -1), Deadline: midnight,
+		Items: []feed.OrderItem{{ID: mugID, SKU: "MUG", Ordered: 2, Remaining: 2}, {ID: jugID, SKU: "JUG", Ordered: 1, Remaining: 1}}}
+	switch status {
+	case feed.Shipped:
+		o.Items[0].Remaining, o.Items[1].Remaining = 0, 0
+	case feed.PartiallyShipped:
+		o.Items[0].Remaining = 0
+	}
+	for i, n := range trackingNumbers {
+		o.Packages = append(o.Packages, feed.Package{Reference: fmt.Sprint(i + 1), TrackingNumber: n})
+	}
+	return o
+}
+
+func read(status feed.OrderStatus, trackingNumbers ...string) step {
+	return func(o *Order) { o.Observe(shown(o.Number, status, trackingNumbers...), o.now, settleTime) }
+}
+
+// readSettled is a reading after the marketplace has had its time to show what it accepted.
+func readSettled(status feed.OrderStatus, trackingNumbers ...string) step {
+	return func(o *Order) { o.Observe(shown(o.Number, status, trackingNumbers...), o.now, 0) }
+}
+
+func sendIn(a *Attempt) step {
+	return func(o *Order) {
+		for _, c := range o.Consignments(Owed) {
+			o.Intend(c, a)
+		}
+	}
+}
+
+var (
+	unshipped = read(feed.Unshipped)
+	send      = sendIn(&Attempt{ID: "feed"})
+	dismiss   = (*Order).Dismiss
+)
+
+func accept(identity string) step { return func(o *Order) { o.Accept(identity, o.now, "accepted") } }
+
+func refuse(identity string) step {
+	return func(o *Order) { o.Refuse(identity, o.Parcel(identity).AttemptID, "bad carrier") }
+}
+
+func retry(a Amendment) step { return func(o *Order) { must(0, o.Retry(a, builtIn)) } }
+
+// outcome tells an order as "A confirmed, B owed; send B by DPD at 12:02 with 1 JUG; problem refused".
+func outcome(o *Order) string {
+	var states, sends []string
+	for _, p := range o.Parcels {
+		states = append(states, p.Identity+" "+cmp.Or(string(p.Closure), string(p.State)))
+	}
+	for _, c := range o.Consignments(Owed) {
+		text := fmt.Sprintf("send %s by %s at %s", c.ByFeed.TrackingNumber, c.ByFeed.Shipping.Code, c.ByFeed.DespatchedAt.Format("15:04"))
+		for _, item := range c.ByFeed.Items {
+			text += fmt.Sprintf(" with %d %s", item.Quantity, map[string]string{mugID: "MUG", jugID: "JUG"}[item.ID])
+		}
+		sends = append(sends, text)
+	}
+	slices.Sort(states)
+	slices.Sort(sends)
+	if o.Trouble != "" {
+		sends = append(sends, "problem "+string(o.Trouble))
+	}
+	return strings.Join(append([]string{strings.Join(states, ", ")}, sends...), "; ")
+}
+
+type story struct {
+	name  string
+	steps []step
+	want  string
+}
+
+// tell plays each story on both databases, and holds the list of problems against the order's own word.
+func tell(t *testing.T, stories []story) {
+	onBoth(t, func(t *testing.T, s *shop) {
+		for i, number := range numbered(len(stories)) {
+			s.now = evening
+			o := s.play(number, stories[i].steps...)
+			expect(t, stories[i].name, outcome(o), stories[i].want)
+			expect(t, stories[i].name+": its problem is open", slices.Contains(s.openProblemIDs(), number), o.Trouble != "")
+		}
+	})
+}

@@ -1,0 +1,224 @@
+CREATE TABLE public.alert (
+    id text NOT NULL,
+    channel text NOT NULL,
+    subject text NOT NULL,
+    body text NOT NULL,
+    created_at bigint NOT NULL,
+    due_at bigint NOT NULL,
+    tries bigint NOT NULL,
+    delivered_at bigint NOT NULL
+);
+CREATE TABLE public.attempt (
+    id text NOT NULL,
+    direct boolean NOT NULL,
+    intent_at bigint NOT NULL,
+    size bigint NOT NULL,
+    document_id text NOT NULL,
+    feed_id text NOT NULL,
+    adopted boolean NOT NULL,
+    status text NOT NULL,
+    ended_at bigint NOT NULL,
+    doubt text NOT NULL,
+    closed_at bigint NOT NULL
+);
+CREATE TABLE public.event (
+    order_number text NOT NULL,
+    happened_at bigint NOT NULL,
+    sequence bigint NOT NULL,
+    identity text NOT NULL,
+    what text NOT NULL,
+    detail text NOT NULL
+);
+CREATE TABLE public.format (
+    version bigint NOT NULL
+);
+CREATE TABLE public.manifest (
+    attempt_id text NOT NULL,
+    parcels text NOT NULL
+);
+CREATE TABLE public.marketplace_order (
+    order_number text NOT NULL,
+    seen text NOT NULL,
+    seen_at bigint NOT NULL,
+    deadline bigint NOT NULL,
+    audited_at bigint NOT NULL,
+    trouble text NOT NULL,
+    dismissed_at bigint NOT NULL
+);
+CREATE TABLE public.parcel (
+    order_number text NOT NULL,
+    identity text NOT NULL,
+    revision bigint NOT NULL,
+    source text NOT NULL,
+    sequence bigint NOT NULL,
+    carrier text NOT NULL,
+    service text NOT NULL,
+    tracking_number text NOT NULL,
+    despatched_at bigint NOT NULL,
+    warehouse text NOT NULL,
+    items text NOT NULL,
+    carrier_code text NOT NULL,
+    carrier_name text NOT NULL,
+    shipping_method text NOT NULL,
+    state text NOT NULL,
+    closure text NOT NULL,
+    replaced_by text NOT NULL,
+    reason text NOT NULL,
+    route text NOT NULL,
+    attempt_id text NOT NULL,
+    ship_date bigint NOT NULL,
+    lines text NOT NULL,
+    recorded_at bigint NOT NULL,
+    changed_at bigint NOT NULL,
+    sent_at bigint NOT NULL,
+    confirmed_at bigint NOT NULL,
+    CONSTRAINT parcel_check CHECK (((state = 'sent'::text) = (attempt_id <> ''::text))),
+    CONSTRAINT parcel_check1 CHECK (((state = 'closed'::text) = (closure <> ''::text))),
+    CONSTRAINT parcel_check2 CHECK (((state <> 'confirmed'::text) OR (confirmed_at <> 0))),
+    CONSTRAINT parcel_check3 CHECK (((state <> 'refused'::text) OR (reason <> ''::text))),
+    CONSTRAINT parcel_state_check CHECK (((state = 'owed'::text) OR (state = 'sent'::text) OR (state = 'confirmed'::text) OR (state = 'refused'::text) OR (state = 'closed'::text)))
+);
+CREATE TABLE public.pass (
+    id text NOT NULL,
+    kind text NOT NULL,
+    day text NOT NULL,
+    started_at bigint NOT NULL,
+    ended_at bigint NOT NULL,
+    outcome text NOT NULL,
+    summary text NOT NULL
+);
+CREATE TABLE public.problem (
+    id text NOT NULL,
+    kind text NOT NULL,
+    order_number text NOT NULL,
+    detail text NOT NULL,
+    deadline bigint NOT NULL,
+    opened_at bigint NOT NULL,
+    alerted_at bigint NOT NULL,
+    reminded_at bigint NOT NULL,
+    closed_at bigint NOT NULL,
+    dismissed boolean NOT NULL
+);
+CREATE TABLE public.request (
+    id text NOT NULL,
+    made_at bigint NOT NULL,
+    verb text NOT NULL,
+    target text NOT NULL,
+    details text NOT NULL,
+    taken_at bigint NOT NULL,
+    error text NOT NULL
+);
+CREATE TABLE public.unreadable (
+    id text NOT NULL,
+    message_id text NOT NULL,
+    body bytea NOT NULL,
+    attributes text NOT NULL,
+    sent_at bigint NOT NULL
+);
+INSERT INTO public.alert (id, channel, subject, body, created_at, due_at, tries, delivered_at) VALUES ('20261110T181300.000-SGZ2OE', 'webhook', '205-0000000-0000003', 'bad carrier', 1794334380000, 1794334380000, 1, 1794334380000);
+INSERT INTO public.alert (id, channel, subject, body, created_at, due_at, tries, delivered_at) VALUES ('20261110T181300.000-7HWKKC', 'webhook', '205-0000000-0000007', 'the marketplace shows Z, and the warehouse gave A', 1794334380000, 1794334380000, 1, 1794334380000);
+INSERT INTO public.alert (id, channel, subject, body, created_at, due_at, tries, delivered_at) VALUES ('20261110T181300.000-2HYBQB', 'webhook', '205-0000000-0000010', 'nothing says that it left', 1794334380000, 1794334380000, 1, 1794334380000);
+INSERT INTO public.alert (id, channel, subject, body, created_at, due_at, tries, delivered_at) VALUES ('20261110T181300.000-E6Y3EB', 'webhook', 'message-1316af5b20e0', 'it is not JSON', 1794334380000, 1794334380000, 1, 1794334380000);
+INSERT INTO public.alert (id, channel, subject, body, created_at, due_at, tries, delivered_at) VALUES ('20261110T181500.000-TNGQVC', 'webhook', '205-0000000-0000003 again', 'bad carrier', 1794334500000, 1794334500000, 0, 0);
+INSERT INTO public.alert (id, channel, subject, body, created_at, due_at, tries, delivered_at) VALUES ('20261110T181500.000-RRFZQO', 'webhook', '205-0000000-0000007 again', 'the marketplace shows Z, and the warehouse gave A', 1794334500000, 1794334500000, 0, 0);
+INSERT INTO public.alert (id, channel, subject, body, created_at, due_at, tries, delivered_at) VALUES ('20261110T181500.000-LRCFXN', 'webhook', 'message-1316af5b20e0 again', 'it is not JSON', 1794334500000, 1794334560000, 1, 0);
+INSERT INTO public.attempt (id, direct, intent_at, size, document_id, feed_id, adopted, status, ended_at, doubt, closed_at) VALUES ('20261110T173000.000-4IVX7S', false, 1794331800000, 2, 'document', '5012', true, 'FATAL', 1794331860000, 'feed 5012 ended FATAL', 0);
+INSERT INTO public.attempt (id, direct, intent_at, size, document_id, feed_id, adopted, status, ended_at, doubt, closed_at) VALUES ('20261110T173000.000-PT272O', true, 1794331800000, 0, '', '5011', false, '', 0, '', 1794333900000);
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000001', 1794332160000, 1, 'A', 'sent', 'by feed');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000001', 1794332160000, 2, 'B', 'sent', 'by feed');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000002', 1794332340000, 3, 'A', 'sent', 'by feed');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000002', 1794332400000, 4, 'A', 'confirmed', 'accepted');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000002', 1794332400000, 5, 'B', 'closed', 'an extra box; the order is confirmed with A');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000002', 1794332460000, 6, '', 'read', 'the marketplace shows SHIPPED');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000003', 1794332700000, 7, 'A', 'sent', 'by feed');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000003', 1794332760000, 8, 'A', 'refused', 'bad carrier');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000003', 1794332760000, 9, '', 'needs a person', 'refused: bad carrier');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000004', 1794332880000, 10, 'A', 'sent', 'by feed');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000004', 1794332940000, 11, 'A', 'owed', 'error 18028');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000005', 1794333060000, 12, 'A', 'sent', 'by feed');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000005', 1794333120000, 13, 'A', 'confirmed', 'accepted');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000005', 1794333180000, 14, 'A', 'owed', 'amended by an operator');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000006', 1794333240000, 15, 'A', 'closed', 'replaced by B');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000006', 1794333300000, 16, 'B', 'sent', 'by feed');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000006', 1794333360000, 17, 'B', 'confirmed', 'accepted');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000007', 1794333480000, 18, '', 'read', 'the marketplace shows SHIPPED');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000007', 1794333480000, 19, 'A', 'closed', 'the marketplace shows Z, and the warehouse gave A');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000007', 1794333480000, 20, '', 'needs a person', 'tracking_differs: the marketplace shows Z, and the warehouse gave A');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000008', 1794333540000, 21, 'A', 'closed', 'message.keep leaves it out');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000009', 1794333660000, 22, '', 'read', 'the marketplace shows CANCELLED');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000009', 1794333660000, 23, 'A', 'refused', 'the parcel left, but the order is CANCELLED');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000009', 1794333660000, 24, '', 'needs a person', 'cancelled: the parcel left, but the order is CANCELLED');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000009', 1794333720000, 25, 'A', 'closed', 'dismissed by an operator');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000009', 1794333720000, 26, '', 'problem closed', 'cancelled');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000009', 1794333720000, 27, '', 'dismissed', 'by an operator');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000010', 1794333840000, 28, '', 'needs a person', 'not_despatched: nothing says that it left');
+INSERT INTO public.format (version) VALUES (1);
+INSERT INTO public.manifest (attempt_id, parcels) VALUES ('20261110T173000.000-4IVX7S', '[{"o":"205-0000000-0000001","i":"A"},{"o":"205-0000000-0000001","i":"B"}]');
+INSERT INTO public.marketplace_order (order_number, seen, seen_at, deadline, audited_at, trouble, dismissed_at) VALUES ('205-0000000-0000001', '{"number":"205-0000000-0000001","status":"UNSHIPPED","created":"2026-11-09T12:00:00Z","deadline":"2026-11-11T00:00:00Z","items":[{"id":"10000000000001","sku":"MUG","ordered":2,"remaining":2},{"id":"10000000000002","sku":"JUG","ordered":1,"remaining":1}]}', 1794332100000, 1794355200000, 0, '', 0);
+INSERT INTO public.marketplace_order (order_number, seen, seen_at, deadline, audited_at, trouble, dismissed_at) VALUES ('205-0000000-0000002', '{"number":"205-0000000-0000002","status":"SHIPPED","created":"2026-11-09T12:00:00Z","deadline":"2026-11-11T00:00:00Z","items":[{"id":"10000000000001","sku":"MUG","ordered":2,"remaining":0},{"id":"10000000000002","sku":"JUG","ordered":1,"remaining":0}],"packages":[{"reference":"1","tracking_number":"A"}]}', 1794332460000, 1794355200000, 1794332520000, '', 0);
+INSERT INTO public.marketplace_order (order_number, seen, seen_at, deadline, audited_at, trouble, dismissed_at) VALUES ('205-0000000-0000003', '{"number":"205-0000000-0000003","status":"UNSHIPPED","created":"2026-11-09T12:00:00Z","deadline":"2026-11-11T00:00:00Z","items":[{"id":"10000000000001","sku":"MUG","ordered":2,"remaining":2},{"id":"10000000000002","sku":"JUG","ordered":1,"remaining":1}]}', 1794332640000, 1794355200000, 0, 'refused', 0);
+INSERT INTO public.marketplace_order (order_number, seen, seen_at, deadline, audited_at, trouble, dismissed_at) VALUES ('205-0000000-0000007', '{"number":"205-0000000-0000007","status":"SHIPPED","created":"2026-11-09T12:00:00Z","deadline":"2026-11-11T00:00:00Z","items":[{"id":"10000000000001","sku":"MUG","ordered":2,"remaining":0},{"id":"10000000000002","sku":"JUG","ordered":1,"remaining":0}],"packages":[{"reference":"1","tracking_number":"Z"}]}', 1794333480000, 1794355200000, 0, 'tracking_differs', 0);
+INSERT INTO public.marketplace_order (order_number, seen, seen_at, deadline, audited_at, trouble, dismissed_at) VALUES ('205-0000000-0000009', '{"number":"205-0000000-0000009","status":"CANCELLED","created":"2026-11-09T12:00:00Z","deadline":"2026-11-11T00:00:00Z","items":[{"id":"10000000000001","sku":"MUG","ordered":2,"remaining":2},{"id":"10000000000002","sku":"JUG","ordered":1,"remaining":1}]}', 1794333660000, 1794355200000, 0, '', 1794333720000);
+INSERT INTO public.marketplace_order (order_number, seen, seen_at, deadline, audited_at, trouble, dismissed_at) VALUES ('205-0000000-0000010', '{"number":"","status":""}', 0, 0, 0, 'not_despatched', 0);
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at) VALUES ('205-0000000-0000000', 'A', 1, 'warehouse', 1794312000000000000, 'Siân''s van', '', 'A', 1794312000000, 'Leeds', 'null', 'Other', 'Siân''s van', 'Standard', 'owed', '', '', '', '', '', 0, 'null', 1794331920000, 1794331920000, 0, 0);
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at) VALUES ('205-0000000-0000001', 'A', 2, 'message', 1794312060000000000, 'DPD', '', 'A', 1794312060000, 'Leeds', '[{"sku":"MUG","quantity":2}]', 'DPD', '', 'Next Day', 'sent', '', '', 'by feed', '', '20261110T173000.000-4IVX7S', 1794312060000, '[{"item_id":"10000000000001","quantity":2}]', 1794331980000, 1794332160000, 1794332160000, 0);
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at) VALUES ('205-0000000-0000001', 'B', 2, 'message', 1794312120000000000, 'DPD', '', 'B', 1794312120000, 'Leeds', '[{"sku":"JUG","quantity":1}]', 'DPD', '', 'Next Day', 'sent', '', '', 'by feed', '', '20261110T173000.000-4IVX7S', 1794312120000, '[{"item_id":"10000000000002","quantity":1}]', 1794332040000, 1794332160000, 1794332160000, 0);
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at) VALUES ('205-0000000-0000002', 'A', 3, 'message', 1794312060000000000, 'DPD', '', 'A', 1794312060000, 'Leeds', 'null', 'DPD', '', 'Next Day', 'confirmed', '', '', 'accepted', '', '', 1794312060000, 'null', 1794332220000, 1794332400000, 1794332340000, 1794332400000);
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at) VALUES ('205-0000000-0000002', 'B', 2, 'message', 1794312120000000000, 'DPD', '', 'B', 1794312120000, 'Leeds', 'null', 'DPD', '', 'Next Day', 'closed', 'extra_box', '', 'an extra box; the order is confirmed with A', '', '', 0, 'null', 1794332280000, 1794332400000, 0, 0);
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at) VALUES ('205-0000000-0000003', 'A', 3, 'message', 1794312060000000000, 'DPD', '', 'A', 1794312060000, 'Leeds', 'null', 'DPD', '', 'Next Day', 'refused', '', '', 'bad carrier', '', '', 1794312060000, 'null', 1794332580000, 1794332760000, 1794332700000, 0);
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at) VALUES ('205-0000000-0000004', 'A', 3, 'message', 1794312060000000000, 'DPD', '', 'A', 1794312060000, 'Leeds', 'null', 'DPD', '', 'Next Day', 'owed', '', '', 'error 18028', 'rejected', '', 1794312060000, 'null', 1794332820000, 1794332940000, 1794332880000, 0);
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at) VALUES ('205-0000000-0000005', 'A', 4, 'operator', 1794333180000000000, 'UPS', 'Express', 'A', 1794312060000, 'Leeds', 'null', 'UPS', '', 'Express', 'owed', '', '', 'amended by an operator', 'again', '', 1794312060000, 'null', 1794333000000, 1794333180000, 1794333060000, 1794333120000);
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at) VALUES ('205-0000000-0000006', 'B', 3, 'message', 1794312120000000000, 'DPD', '', 'B', 1794312120000, 'Leeds', 'null', 'DPD', '', 'Next Day', 'confirmed', '', '', 'accepted', '', '', 1794312120000, 'null', 1794333240000, 1794333360000, 1794333300000, 1794333360000);
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at) VALUES ('205-0000000-0000006', 'A', 1, 'correction', 0, '', '', 'A', 1794312120000, '', 'null', '', '', '', 'closed', 'replaced', 'B', 'replaced by B', '', '', 0, 'null', 1794333240000, 1794333240000, 0, 0);
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at) VALUES ('205-0000000-0000007', 'A', 2, 'message', 1794312060000000000, 'DPD', '', 'A', 1794312060000, 'Leeds', 'null', 'DPD', '', 'Next Day', 'closed', 'shipped_elsewhere', '', 'the marketplace shows Z, and the warehouse gave A', '', '', 0, 'null', 1794333420000, 1794333480000, 0, 0);
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at) VALUES ('205-0000000-0000008', 'A', 1, 'message', 1794312000000000000, 'DPD', '', 'A', 1794312000000, 'Leeds', 'null', 'DPD', '', 'Next Day', 'closed', 'other_channel', '', 'message.keep leaves it out', '', '', 0, 'null', 1794333540000, 1794333540000, 0, 0);
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at) VALUES ('205-0000000-0000009', 'A', 3, 'message', 1794312060000000000, 'DPD', '', 'A', 1794312060000, 'Leeds', 'null', 'DPD', '', 'Next Day', 'closed', 'dismissed', '', 'dismissed by an operator', '', '', 0, 'null', 1794333600000, 1794333720000, 0, 0);
+INSERT INTO public.pass (id, kind, day, started_at, ended_at, outcome, summary) VALUES ('20261110T173000.000-WA6ACL', 'run', '', 1794331800000, 1794334560000, 'unfinished', '{"received":9,"deleted":4,"dead_lettered":2,"released":3,"confirmed":3,"causes":["a feed is open"],"drained":true}');
+INSERT INTO public.pass (id, kind, day, started_at, ended_at, outcome, summary) VALUES ('20261110T181700.000-3CH2QB', 'reconcile', '2026-11-10', 1794334620000, 1794334620000, 'needs_person', '{"received":0,"deleted":0,"dead_lettered":0,"released":0,"confirmed":0,"findings":{"matched":2},"drained":false,"received_nothing":true}');
+INSERT INTO public.pass (id, kind, day, started_at, ended_at, outcome, summary) VALUES ('20261110T181800.000-EH2RVQ', 'run', '', 1794334680000, 0, '', '{"received":0,"deleted":0,"dead_lettered":0,"released":0,"confirmed":0,"drained":false}');
+INSERT INTO public.problem (id, kind, order_number, detail, deadline, opened_at, alerted_at, reminded_at, closed_at, dismissed) VALUES ('205-0000000-0000003', 'refused', '205-0000000-0000003', 'bad carrier', 1794355200000, 1794332760000, 1794334500000, 1794334440000, 0, false);
+INSERT INTO public.problem (id, kind, order_number, detail, deadline, opened_at, alerted_at, reminded_at, closed_at, dismissed) VALUES ('205-0000000-0000007', 'tracking_differs', '205-0000000-0000007', 'the marketplace shows Z, and the warehouse gave A', 1794355200000, 1794333480000, 1794334500000, 1794334440000, 0, false);
+INSERT INTO public.problem (id, kind, order_number, detail, deadline, opened_at, alerted_at, reminded_at, closed_at, dismissed) VALUES ('205-0000000-0000009', 'cancelled', '205-0000000-0000009', 'the parcel left, but the order is CANCELLED', 1794355200000, 1794333660000, 0, 0, 1794333720000, false);
+INSERT INTO public.problem (id, kind, order_number, detail, deadline, opened_at, alerted_at, reminded_at, closed_at, dismissed) VALUES ('205-0000000-0000010', 'not_despatched', '205-0000000-0000010', 'nothing says that it left', 0, 1794333840000, 1794334380000, 0, 0, false);
+INSERT INTO public.problem (id, kind, order_number, detail, deadline, opened_at, alerted_at, reminded_at, closed_at, dismissed) VALUES ('message-1316af5b20e0', 'unreadable', '', 'it is not JSON', 1794355200000, 1794333960000, 1794334500000, 1794334440000, 0, false);
+INSERT INTO public.problem (id, kind, order_number, detail, deadline, opened_at, alerted_at, reminded_at, closed_at, dismissed) VALUES ('message-a82639b6f8c3', 'unreadable', '', 'it is not JSON', 1794355200000, 1794334020000, 0, 0, 1794334080000, true);
+INSERT INTO public.request (id, made_at, verb, target, details, taken_at, error) VALUES ('20261110T180800.000-HU7ABA', 1794334080000, 'dismiss_problem', 'message-a82639b6f8c3', '{}', 1794334080000, '');
+INSERT INTO public.request (id, made_at, verb, target, details, taken_at, error) VALUES ('20261110T180900.000-OFCLRV', 1794334140000, 'retry', '203-0000000-0000001', '{}', 1794334140000, 'nothing says that order 203-0000000-0000001 left. If it did, say how: despatch retry 203-0000000-0000001 --carrier C --tracking T');
+INSERT INTO public.request (id, made_at, verb, target, details, taken_at, error) VALUES ('20261110T181000.000-SUQWJK', 1794334200000, 'retry', '205-0000000-0000003', '{"amendment":{"carrier":"Van","service":"Same day","tracking_number":"C","replaces":"A"},"seen":{"number":"205-0000000-0000003","status":"UNSHIPPED","created":"2026-11-09T12:00:00Z","deadline":"2026-11-11T00:00:00Z","items":[{"id":"10000000000001","sku":"MUG","ordered":2,"remaining":2},{"id":"10000000000002","sku":"JUG","ordered":1,"remaining":1}]},"seen_at":"2026-11-10T18:09:00Z","settle":600000000000,"carriers":{"Van":{"Code":"Other","Name":"Our van","Service":"Local","Untracked":true}}}', 0, '');
+INSERT INTO public.request (id, made_at, verb, target, details, taken_at, error) VALUES ('20261110T181100.000-JALMRN', 1794334260000, 'dismiss', '205-0000000-0000007', '{}', 0, '');
+INSERT INTO public.request (id, made_at, verb, target, details, taken_at, error) VALUES ('20261110T181200.000-6KGKKZ', 1794334320000, 'reread', 'message-1316af5b20e0', '{"records":[{"OrderNumber":"203-0000000-0000002","Carrier":"DPD","Service":"","TrackingNumber":"B","DespatchedAt":"2026-11-10T12:00:00Z","Warehouse":"Leeds","Items":[{"sku":"MUG","quantity":2}],"Replaces":"A","Shipping":{"Code":"DPD","Name":"","Method":"Next Day"},"Source":"message","Sequence":1794312000000000000,"OtherChannel":true}],"whole":true}', 0, '');
+INSERT INTO public.unreadable (id, message_id, body, attributes, sent_at) VALUES ('message-1316af5b20e0', 'm', '\x00ff206e6f74204a534f4e', '{"Courier":"DPD"}', 1794312000000);
+INSERT INTO public.unreadable (id, message_id, body, attributes, sent_at) VALUES ('message-a82639b6f8c3', 'm', '\x612074657374', '{"Courier":"DPD"}', 1794312000000);
+ALTER TABLE ONLY public.alert
+    ADD CONSTRAINT alert_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.attempt
+    ADD CONSTRAINT attempt_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.format
+    ADD CONSTRAINT format_pkey PRIMARY KEY (version);
+ALTER TABLE ONLY public.manifest
+    ADD CONSTRAINT manifest_pkey PRIMARY KEY (attempt_id);
+ALTER TABLE ONLY public.marketplace_order
+    ADD CONSTRAINT marketplace_order_pkey PRIMARY KEY (order_number);
+ALTER TABLE ONLY public.parcel
+    ADD CONSTRAINT parcel_pkey PRIMARY KEY (order_number, identity);
+ALTER TABLE ONLY public.pass
+    ADD CONSTRAINT pass_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.problem
+    ADD CONSTRAINT problem_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.request
+    ADD CONSTRAINT request_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.unreadable
+    ADD CONSTRAINT unreadable_pkey PRIMARY KEY (id);
+CREATE INDEX alert_delivered ON public.alert USING btree (delivered_at);
+CREATE INDEX attempt_closed ON public.attempt USING btree (closed_at);
+CREATE INDEX event_order ON public.event USING btree (order_number);
+CREATE INDEX marketplace_order_deadline ON public.marketplace_order USING btree (deadline, order_number, trouble);
+CREATE INDEX parcel_despatched ON public.parcel USING btree (despatched_at);
+CREATE INDEX parcel_identity ON public.parcel USING btree (identity);
+CREATE INDEX parcel_unsettled ON public.parcel USING btree (state, attempt_id, order_number) WHERE ((state <> 'confirmed'::text) AND (state <> 'closed'::text));
+CREATE INDEX pass_started ON public.pass USING btree (started_at);
+CREATE INDEX problem_closed ON public.problem USING btree (closed_at);
+ALTER TABLE ONLY public.manifest
+    ADD CONSTRAINT manifest_attempt_id_fkey FOREIGN KEY (attempt_id) REFERENCES public.attempt(id);
+ALTER TABLE ONLY public.unreadable
+    ADD CONSTRAINT unreadable_id_fkey FOREIGN KEY (id) REFERENCES public.problem(id);
