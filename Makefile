@@ -24,7 +24,11 @@ demo: build
 	./despatch demo
 
 test:
-	go test ./...
+	go test -timeout 30m ./...
+	@# go test shows a skip only with -v.
+	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || echo 'PostgreSQL was not found, so its tests skip'
+	@command -v mariadb-install-db >/dev/null || echo 'MariaDB was not found, so its tests skip'
+	@command -v chromium >/dev/null || echo 'Chromium was not found, so its tests skip'
 
 test-race:
 	CGO_ENABLED=1 go test -race -timeout 40m ./...

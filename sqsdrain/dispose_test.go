@@ -209,7 +209,7 @@ func TestAFIFOGroupIsUncoveredRoundByRoundInOrder(t *testing.T) {
 		w.send(25)
 		equal(w.T, "FIFO", w.open().Info().FIFO, true)
 		for _, behind := range []string{"15", "5"} {
-			w.unfinished(behind + " messages wait behind")
+			w.unfinished("keep back " + behind + " messages")
 			w.must(w.deleteAll())
 		}
 		w.drains(5)

@@ -174,16 +174,23 @@ func (p *poller) verdict(left counts) string {
 	case p.full:
 		return fmt.Sprintf("messages were still arriving in full batches after %s", p.opts.MaxDrain)
 	case held.damaged > 0:
-		return fmt.Sprintf("%d messages arrived with a wrong checksum; they go back to the queue unread", held.damaged)
+		return fmt.Sprintf("%s had a wrong checksum, and went back to the queue unread", counted(held.damaged))
 	case left.visible > 0 && p.blocked():
-		return fmt.Sprintf("%d messages wait behind held messages of their FIFO groups", left.visible)
+		return fmt.Sprintf("held messages of the same FIFO groups keep back %s", counted(left.visible))
 	// SQS may send short batches from a deep queue, so only the counters can tell a backlog from a trickle.
 	case left.visible >= batchSize, left.visible > 0 && !p.trickling():
-		return fmt.Sprintf("the queue still shows %d messages that polling did not bring", left.visible)
+		return fmt.Sprintf("the queue still shows %s that polling did not bring", counted(left.visible))
 	case left.hidden > 0:
-		return fmt.Sprintf("%d messages are hidden by another reader, a lost reply or a run that died; they return when their visibility timeout ends", left.hidden)
+		return fmt.Sprintf("the queue has %s hidden by another reader, a lost reply or a run that died, until the visibility timeout ends", counted(left.hidden))
 	case !p.quiet() && !p.trickling():
 		return fmt.Sprintf("%d empty polls of %s in a row were not seen within %s", p.opts.EmptyPolls, p.opts.Wait, p.opts.MaxDrain)
 	}
 	return ""
+}
+
+func counted(messages int) string {
+	if messages == 1 {
+		return "1 message"
+	}
+	return fmt.Sprint(messages, " messages")
 }

@@ -128,7 +128,7 @@ func TestALostReplyIsNotMistakenForAnEmptyQueue(t *testing.T) {
 				w.aws.SetQuirks(awssim.Quirks{CounterLag: lag})
 				w.spoil(receiveOp, sandbox.Fault{LoseReply: true}, 1)
 				w.send(7)
-				w.unfinished("7 messages are hidden")
+				w.unfinished("7 messages hidden")
 			})
 		})
 	}
@@ -149,7 +149,7 @@ func TestMessagesHiddenByAnotherReaderLeaveItUnfinished(t *testing.T) {
 	standard(t, func(w *world) {
 		w.send(25)
 		w.steal()
-		equal(w.T, "received", w.unfinished("10 messages are hidden by another reader").Received, 15)
+		equal(w.T, "received", w.unfinished("10 messages hidden by another reader").Received, 15)
 	})
 }
 

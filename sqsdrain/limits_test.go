@@ -39,7 +39,7 @@ func TestATrickleDoesNotCoverForHiddenMessages(t *testing.T) {
 		w.send(10)
 		w.steal()
 		w.trickle(15 * time.Second)
-		w.unfinished("10 messages are hidden")
+		w.unfinished("10 messages hidden")
 	})
 }
 

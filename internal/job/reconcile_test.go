@@ -62,6 +62,18 @@ func TestEachOrderGetsItsFindingAndEachProblemOneAlertAndOneReminder(t *testing.
 	})
 }
 
+func TestAnOrderThatTurnsOutToHaveAnotherProblemIsAlertedAgain(t *testing.T) {
+	play(t, func(w *world.World) {
+		p := w.Order(func(o *amazonsim.Order) { o.Refuse = "never" })
+		w.Reconcile()
+		wantAlerts(w, 1, "(not_despatched)", p.Order)
+		w.Send(p)
+		w.Run()
+		w.Reconcile()
+		wantAlerts(w, 1, "(refused)", p.Order)
+	})
+}
+
 func TestAMessagesNumberBeatsAnExports(t *testing.T) {
 	play(t, func(w *world.World) {
 		row := w.Order()
