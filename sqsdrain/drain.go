@@ -136,23 +136,13 @@ func (p *poller) count(ctx, inTime context.Context) (counts, error) {
 			return counts{}, err
 		}
 		left := counts{visible: info.Visible, delayed: info.Delayed, hidden: max(0, info.Hidden-p.store.held().messages)}
-		if left.hidden <= p.justDeleted() {
-			left.hidden = 0
-		}
 		clean := left.hidden == 0 && time.Since(p.failedAt) > counterLag
-		if clean || left.visible > 0 || !p.quiet() || reread == rereads || !sleep(inTime, p.opts.Wait/2) {
+		// Messages that we have just deleted may still be counted, and only time tells them from another reader's.
+		lagging := left.hidden > 0 && time.Since(p.store.lastDeleted()) <= counterLag
+		if clean || left.visible > 0 || !p.quiet() || reread >= rereads && !lagging || !sleep(inTime, p.opts.Wait/2) {
 			return left, nil
 		}
 	}
-}
-
-// justDeleted is how many of our deleted messages the counters may still include.
-// After a failed poll none is allowed for, since they could mask what a lost reply hid.
-func (p *poller) justDeleted() int {
-	if !p.failedAt.IsZero() {
-		return 0
-	}
-	return p.store.deletedSince(time.Now().Add(-counterLag))
 }
 
 func (p *poller) quiet() bool { return p.empties >= p.opts.EmptyPolls }

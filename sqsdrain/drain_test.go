@@ -153,6 +153,16 @@ func TestMessagesHiddenByAnotherReaderLeaveItUnfinished(t *testing.T) {
 	})
 }
 
+func TestOurOwnDeletesDoNotCoverForHiddenMessages(t *testing.T) {
+	standard(t, func(w *world) {
+		w.send(25)
+		w.steal()
+		w.unfinished("10 messages hidden")
+		w.must(w.deleteAll())
+		w.unfinished("10 messages hidden")
+	})
+}
+
 func TestDelayedMessagesAreReported(t *testing.T) {
 	standard(t, func(w *world) {
 		w.queue.SendMessage(awssim.Message{Body: "soon", Delay: 30 * time.Second})

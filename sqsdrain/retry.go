@@ -110,21 +110,28 @@ func errorCode(err error) string {
 func noCredentials(err error) bool { return strings.Contains(err.Error(), "get identity: ") }
 func noEndpoint(err error) bool    { return strings.Contains(err.Error(), "endpoint rule error") }
 
+// ErrRefused marks a queue that cannot be used until its URL, region or credentials are mended.
+var ErrRefused = errors.New("the queue cannot be used as it is set up")
+
+type refused struct{ error }
+
+func (r refused) Unwrap() []error { return []error{r.error, ErrRefused} }
+
 // explain adds the next step to the errors that a wrong set-up causes.
 func explain(err error) error {
 	var missing *types.QueueDoesNotExist
 	status, code := httpStatus(err), errorCode(err)
 	switch {
 	case errors.As(err, &missing) || strings.HasSuffix(code, "NonExistentQueue"):
-		return fmt.Errorf("the queue does not exist; check its URL, account and region: %w", err)
+		return refused{fmt.Errorf("the queue does not exist; check its URL, account and region: %w", err)}
 	case noCredentials(err):
-		return fmt.Errorf("no AWS credentials could be loaded; set AWS_PROFILE or access keys, or attach a role: %w", err)
+		return refused{fmt.Errorf("no AWS credentials could be loaded; set AWS_PROFILE or access keys, or attach a role: %w", err)}
 	case noEndpoint(err):
-		return fmt.Errorf("no SQS endpoint could be chosen; check the AWS region: %w", err)
+		return refused{fmt.Errorf("no SQS endpoint could be chosen; check the AWS region: %w", err)}
 	case passing(err):
 		return err
 	case status == http.StatusUnauthorized || status == http.StatusForbidden || strings.HasPrefix(code, "AccessDenied"):
-		return fmt.Errorf("AWS refused the credentials; check that they are current and allowed to use this queue: %w", err)
+		return refused{fmt.Errorf("AWS refused the credentials; check that they are current and allowed to use this queue: %w", err)}
 	}
 	return err
 }

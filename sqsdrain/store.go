@@ -44,16 +44,11 @@ type store struct {
 	all       []*entry // in order of arrival, so that each is extended at even intervals
 	fresh     []*entry // not handed over yet
 	load      load
-	deletions []deletion
+	deletedAt time.Time
 }
 
 // load is what is held now.
 type load struct{ messages, bytes, damaged int }
-
-type deletion struct {
-	at       time.Time
-	messages int
-}
 
 func newStore() *store {
 	return &store{byID: map[string]*entry{}, first: make(chan struct{}), arrived: make(chan struct{}, 1)}
@@ -177,10 +172,7 @@ func (s *store) markGone(r receipt) {
 	}
 	r.entry.gone, r.entry.handle = true, ""
 	s.load.messages--
-	if n := len(s.deletions); n == 0 || time.Since(s.deletions[n-1].at) > time.Second {
-		s.deletions = append(s.deletions, deletion{at: time.Now()})
-	}
-	s.deletions[len(s.deletions)-1].messages++
+	s.deletedAt = time.Now()
 }
 
 // markLost reports whether the handle was still of use to us.
@@ -194,15 +186,10 @@ func (s *store) markLost(r receipt) bool {
 	return true
 }
 
-func (s *store) deletedSince(t time.Time) (messages int) {
+func (s *store) lastDeleted() time.Time {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, d := range s.deletions {
-		if d.at.After(t) {
-			messages += d.messages
-		}
-	}
-	return messages
+	return s.deletedAt
 }
 
 func (s *store) held() load {

@@ -82,7 +82,7 @@ func TestThousandsOfProblemsMakeOneReadableAlert(t *testing.T) {
 			Deadline: now.Add(time.Duration(i%3-1) * time.Hour)})
 	}
 	_, body := compose(problems, now)
-	for _, want := range []string{"5,000 problems", "203-0000000-0000104", "and 4895 more", "Time left: 1h, until 23:59 on Tue 6 Oct", "despatch retry 203-0000000-0000000"} {
+	for _, want := range []string{"5,000 problems", "203-0000000-0000104", "and 4895 more", "Time left: 1h 00m, until 23:59 on Tue 6 Oct", "despatch retry 203-0000000-0000000"} {
 		if !strings.Contains(body, want) || len(body) > 4000 {
 			t.Errorf("%d bytes, which should hold %q:\n%s", len(body), want, body)
 		}

@@ -35,7 +35,7 @@ func (c *Confirmer) Look(ctx context.Context) error {
 
 	unread, unshipped := setOf(owed), unshippedOrders()
 	unshipped.maxPages = lookPages
-	for len(unread) > 0 && unshipped.err == nil && c.ready(unshipped) {
+	for (unshipped.pages == 0 || len(unread) > fewOrders) && unshipped.err == nil && c.ready(unshipped) {
 		if err := c.pageInto(ctx, unshipped, unread); err != nil {
 			return err
 		}

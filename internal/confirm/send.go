@@ -3,6 +3,7 @@ package confirm
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
@@ -172,7 +173,20 @@ func (s *sending) plan(o *ledger.Order) (byFeed, direct []ledger.Consignment, un
 			byFeed = append(byFeed, owed)
 		}
 	}
+	if s.only != nil && !s.ordersDown() {
+		direct = append(direct, s.rescues(o)...)
+	}
 	return byFeed, direct, unread || !s.hasRead(o) && o.NeedsReading()
+}
+
+// rescues lists the parcels of an order that was asked for by name, and that it still lacks, whose attempt is stuck or may be too late.
+func (s *sending) rescues(o *ledger.Order) []ledger.Consignment {
+	return slices.DeleteFunc(o.Consignments(ledger.Sent), func(sent ledger.Consignment) bool {
+		p := sent.Parcel
+		urgent := time.Since(p.SentAt) >= s.Wait || !o.Seen.Deadline.IsZero() && time.Until(o.Seen.Deadline) < time.Hour
+		lacking := s.readSince(o, p) && o.Seen.AwaitsDespatch() && !o.SeenAt.Before(p.SentAt.Add(s.Poll))
+		return !urgent || !lacking || sent.Reference == "" || s.active[p.AttemptID] || s.directSends[p.Key()] >= maxSends
+	})
 }
 
 // Owed lists what a run would send now.

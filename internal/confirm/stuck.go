@@ -63,6 +63,24 @@ func (c *Confirmer) canCarry(a *ledger.Attempt, numbers []string) (bool, error) 
 	return can, err
 }
 
+// HurryWhatIsDue has the owed orders that are due by the cut-off confirmed directly, if the rate limit allows for them all.
+func (c *Confirmer) HurryWhatIsDue() error {
+	owed, err := c.ledger.OrdersIn(ledger.Owed)
+	if err != nil {
+		return err
+	}
+	var due []string
+	err = c.view(owed, func(o *ledger.Order) {
+		if deadline := o.Seen.Deadline; deadline.After(time.Now()) && !deadline.After(c.CutOff) {
+			due = append(due, o.Number)
+		}
+	})
+	if len(due) <= c.market.Allowance(market.ConfirmShipment, c.CutOff) {
+		c.hurry(due)
+	}
+	return err
+}
+
 func (c *Confirmer) hurry(numbers []string) {
 	c.locked(func() {
 		for _, number := range numbers {

@@ -21,6 +21,8 @@ type Night struct {
 	CutOff time.Time
 	// Last is set when no other reconciliation comes before the next cut-off.
 	Last bool
+	// SearchedAt is an earlier reconciliation's [Sweep.CostlySearch], or zero.
+	SearchedAt time.Time
 }
 
 // A Sweep is a reconciliation's work at the marketplace. Reading and direct confirmation go on side
@@ -31,6 +33,7 @@ type Sweep struct {
 	unshipped       *search
 	shipped         *search
 	searchedShipped bool
+	updatesOnly     bool
 	retryReads      time.Time
 	wake            chan struct{}
 	nextWatch       time.Time
@@ -134,8 +137,14 @@ func (s *Sweep) observe(o *ledger.Order, seen feed.Order, asked time.Time) {
 
 // LookAndSend reads the unshipped orders and, as each page arrives, confirms those that have left.
 func (s *Sweep) LookAndSend(ctx context.Context) error {
+	// What an earlier search found amiss is among the suspects, so if those are few, only the changes since need searching.
+	s.locked(func() {
+		if s.updatesOnly = !s.night.SearchedAt.IsZero() && s.suspects() <= s.market.Allowance(market.GetOrder, time.Now().Add(lookLimit)); s.updatesOnly {
+			s.unshipped.query.UpdatedAfter = s.night.SearchedAt.Add(-clockSkew)
+		}
+	})
 	return s.work(ctx, false, func() bool {
-		stalled := s.unshipped.err != nil && (!s.hasSuspects() || s.readsDown.err != nil)
+		stalled := s.unshipped.err != nil && (s.suspects() == 0 || s.readsDown.err != nil)
 		return (s.unshipped.over() || stalled) && s.sentAll()
 	})
 }
@@ -198,6 +207,15 @@ func (s *Sweep) round(ctx context.Context, auditing bool) (err error) {
 func (s *Sweep) Searched() (searched bool) {
 	s.locked(func() { searched = s.searched })
 	return searched
+}
+
+// CostlySearch is when the search of unshipped orders began, if it has finished and the night cannot afford to repeat it. Otherwise it is zero.
+func (s *Sweep) CostlySearch() time.Time {
+	const cheapPages = 3
+	if s.Searched() && (s.updatesOnly || s.unshipped.pages > cheapPages) {
+		return s.started
+	}
+	return time.Time{}
 }
 
 // Failures says how the marketplace is failing the sweep, if it is.

@@ -155,11 +155,11 @@ func (s *Sweep) blind(o *ledger.Order) (parcels []ledger.Consignment) {
 	return parcels
 }
 
-func (s *Sweep) hasSuspects() bool {
+func (s *Sweep) suspects() (n int) {
 	for _, u := range s.unread {
 		if u.suspicion != believedShipped {
-			return true
+			n++
 		}
 	}
-	return false
+	return n
 }

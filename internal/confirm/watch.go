@@ -153,7 +153,8 @@ func (c *Confirmer) recordVerdicts(a *ledger.Attempt, verdicts []feed.Verdict) e
 	}
 	rejected := 0
 	err = c.updateParcels(keys, func(o *ledger.Order, identity string, i int) {
-		switch v := verdicts[i]; {
+		switch v, p := verdicts[i], o.Parcel(identity); {
+		case p != nil && p.Route == ledger.Again && p.AttemptID != a.ID: // its values have changed since
 		case !v.Accepted:
 			rejected++
 			o.Reject(identity, a.ID, "feed "+a.FeedID+": "+v.Reason)

@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -64,9 +65,20 @@ func (in *inbox) collect(ctx context.Context) int {
 	case in.last.Unfinished != "":
 		in.failure = "the queue is not drained: " + in.last.Unfinished
 	}
+	in.noteAccess(err)
 	received := in.totals().Received - before
 	in.Log.Info("queue read", zap.Int("received", received), zap.Int("delayed", in.last.Delayed), zap.Bool("drained", in.drained()))
 	return received
+}
+
+// noteAccess keeps a problem open while the queue refuses us, which no retry will mend.
+func (in *inbox) noteAccess(err error) {
+	const id = "queue-access"
+	if errors.Is(err, sqsdrain.ErrRefused) {
+		in.ok(in.Ledger.Raise(time.Now(), ledger.Problem{ID: id, Kind: ledger.Credentials, Detail: err.Error(), Deadline: in.confirm.CutOff}))
+	} else if err == nil {
+		in.ok(in.Ledger.Resolve(time.Now(), id))
+	}
 }
 
 func (in *inbox) openQueue(ctx context.Context) (err error) {

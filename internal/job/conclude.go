@@ -3,13 +3,10 @@ package job
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/confirm"
-	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/reconcile"
 )
 
@@ -19,8 +16,6 @@ const (
 	// A marketplace that fails for this long is worth a person's attention.
 	outageWorthTelling = 2 * time.Minute
 	lookoutPoll        = 10 * time.Second
-
-	incompletePrefix = "incomplete-"
 )
 
 // A ReconcileResult is what a reconciliation found.
@@ -47,7 +42,7 @@ func (r *reconciliation) keepLookout(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var lookout sync.WaitGroup
 	lookout.Go(func() {
-		told := false
+		told := map[culprit]bool{}
 		for ticks := time.Tick(lookoutPoll); ; {
 			select {
 			case <-ctx.Done():
@@ -56,16 +51,20 @@ func (r *reconciliation) keepLookout(ctx context.Context) (stop func()) {
 			}
 			var marketDown bool
 			r.noteGap(func() { marketDown = r.marketGap != "" && time.Since(started) >= outageWorthTelling })
-			if !callAt.IsZero() && !time.Now().Before(callAt) {
+			switch source := r.failingSource(); {
+			case !callAt.IsZero() && !time.Now().Before(callAt):
 				callAt = time.Time{}
 				r.reportAtStake()
 				r.remind()
-			} else if !told && marketDown {
-				told = true
+			case marketDown && !told[theMarketplace]:
+				told[theMarketplace] = true
 				r.reportAtStake()
-			} else if !told && (len(r.sourceGaps()) > 0 || r.sweep.Failing(outageWorthTelling)) {
-				told = true
-				r.reportIncomplete(slices.Concat(r.allGaps(), r.sweep.Failures()))
+			case r.sweep.Failing(outageWorthTelling) && !told[theMarketplace]:
+				told[theMarketplace] = true
+				r.reportIncomplete(theMarketplace, slices.Concat(r.allGaps(), r.sweep.Failures()))
+			case source != theMarketplace && !told[source]:
+				told[source] = true
+				r.reportIncomplete(source, r.sourceGaps())
 			}
 		}
 	})
@@ -75,8 +74,19 @@ func (r *reconciliation) keepLookout(ctx context.Context) (stop func()) {
 // reportAtStake judges the orders as they now stand, so that the alert can name them.
 func (r *reconciliation) reportAtStake() {
 	if findings, err := r.sweep.Findings(); r.ok(err) {
-		r.reportIncomplete(r.shortfalls(findings))
+		r.reportIncomplete(r.blame(findings), r.shortfalls(findings))
 	}
+}
+
+func (r *reconciliation) blame(findings []confirm.Finding) culprit {
+	if len(r.sweep.Failures()) > 0 || len(r.allGaps()) > len(r.sourceGaps()) || anyUnconfirmed(findings) {
+		return theMarketplace
+	}
+	return r.failingSource()
+}
+
+func anyUnconfirmed(findings []confirm.Finding) bool {
+	return slices.ContainsFunc(findings, func(f confirm.Finding) bool { return f.Unconfirmed })
 }
 
 func (r *reconciliation) sourceGaps() (gaps []string) {
@@ -127,6 +137,7 @@ func (r *reconciliation) conclude(ctx context.Context) ReconcileResult {
 	r.ok(err)
 	bad, err := r.badRecords()
 	r.ok(err)
+	r.record.Summary.SearchedAt = r.sweep.CostlySearch()
 	r.record.Summary.Findings = map[string]int{}
 	for _, f := range append(findings, bad...) {
 		r.record.Summary.Findings[string(f.Finding)]++
@@ -138,8 +149,7 @@ func (r *reconciliation) conclude(ctx context.Context) ReconcileResult {
 	}
 
 	// An audit that the next reconciliation will finish before the cut-off is nobody's concern yet.
-	onlyAudit := len(r.knownCauses())+len(r.allGaps()) == 0 && r.sweep.Searched() &&
-		!slices.ContainsFunc(findings, func(f confirm.Finding) bool { return f.Unconfirmed })
+	onlyAudit := len(r.knownCauses())+len(r.allGaps()) == 0 && r.sweep.Searched() && !anyUnconfirmed(findings)
 	for _, cause := range r.shortfalls(findings) {
 		r.unfinished(cause)
 	}
@@ -150,33 +160,10 @@ func (r *reconciliation) conclude(ctx context.Context) ReconcileResult {
 	if len(r.knownCauses()) == 0 {
 		r.resolveIncomplete()
 	} else if r.alive(ctx); !onlyAudit || r.night.Last {
-		r.reportIncomplete(r.knownCauses())
+		r.reportIncomplete(r.blame(findings), r.knownCauses())
 	}
 	r.remind()
 	return result
-}
-
-func (r *reconciliation) reportIncomplete(causes []string) {
-	if len(causes) == 0 {
-		return
-	}
-	day := r.night.Day.Format(time.DateOnly)
-	r.ok(r.Ledger.Raise(time.Now(), ledger.Problem{ID: incompletePrefix + day, Kind: ledger.Incomplete, Deadline: r.night.CutOff,
-		Detail: plain.Text("the reconciliation of " + day + " is incomplete: " + strings.Join(causes, "; "))}))
-}
-
-// resolveIncomplete covers earlier days too: whatever they missed is still among the unshipped orders that were just searched.
-func (r *reconciliation) resolveIncomplete() {
-	open, err := r.Ledger.OpenProblems()
-	ids := []string{incompletePrefix + r.record.Day}
-	for _, p := range open {
-		if p.Kind == ledger.Incomplete && p.ID < ids[0] {
-			ids = append(ids, p.ID)
-		}
-	}
-	if r.ok(err) {
-		r.ok(r.Ledger.Resolve(time.Now(), ids...))
-	}
 }
 
 // remind repeats the alerts of problems whose deadline comes before the next reconciliation.

@@ -46,6 +46,8 @@ type Options struct {
 	// Drained marks a retry of a pass that got all of the queue into the ledger. Each receive spends
 	// a message's dead-letter allowance, so it receives only if it will be able to delete.
 	Drained bool
+	// Released is how many messages that pass put back.
+	Released int
 	// Supervised says that an unfinished pass will be tried again, so it need not linger.
 	Supervised bool
 }

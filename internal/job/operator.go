@@ -8,7 +8,6 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/plain"
-	"github.com/despatchfeed/despatch/internal/schedule"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
 
@@ -70,14 +69,12 @@ func (j *Job) Request(ctx context.Context, verb string, o Options, requests ...*
 
 // attendTo applies the waiting requests and gets the orders confirmed. It returns the causes of any failure.
 func (j *Job) attendTo(ctx context.Context, o Options, numbers []string) []string {
-	// It is worth a few seconds of a reconciliation's time.
-	ctx, p := j.begin(ctx, o, time.Now().Add(j.Runway()))
-	defer p.abandon()
-	if next := j.Config.Calendar.Next(schedule.Reconcile, time.Now()); !next.IsZero() && time.Until(next) < j.Runway() {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, max(time.Until(next), holderPatience/2))
-		defer cancel()
+	t := j.otherTurn(time.Now())
+	if least := time.Now().Add(holderPatience / 2); !t.ends.IsZero() && t.ends.Before(least) {
+		t.ends = least // it is worth a few seconds of a reconciliation's time
 	}
+	ctx, p := j.begin(ctx, o, t)
+	defer p.abandon()
 
 	if _, err := p.takeRequests(); p.ok(err) && len(numbers) > 0 && p.attend(ctx) && p.resume(ctx) {
 		if p.ok(p.confirm.SendNow(ctx, numbers)) {

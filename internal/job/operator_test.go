@@ -3,11 +3,13 @@ package job_test
 import (
 	"context"
 	"fmt"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/world"
 )
@@ -67,6 +69,59 @@ func TestTheLocksHolderActsOnRequestsWithinThirtySeconds(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestRetryRescuesAParcelFromAStuckFeed(t *testing.T) {
+	play(t, func(w *world.World) {
+		stick(w, amazonsim.InProgress)
+		p := w.Order()
+		w.Send(p)
+		w.Run()
+		if r := w.Start().Request(retry(w, p)); r.Outcome != ledger.Finished {
+			w.T.Errorf("got %+v", r)
+		}
+		w.WantOnTime(p)
+	})
+}
+
+func TestARequestThatMeetsABriefOutageIsTriedAgain(t *testing.T) {
+	play(t, func(w *world.World) {
+		stick(w, amazonsim.InProgress)
+		w.Send(w.Order())
+		p, wait := w.Order(), meanwhile(func() { w.Run() })
+		defer wait()
+		time.Sleep(2 * time.Minute)
+		w.Market.Faults.Inject(world.Fail(sandbox.Fault{Status: 503}, "getOrder"))
+		if r := w.Start().Request(retry(w, p)); !r.HandedOver {
+			w.T.Errorf("got %+v", r)
+		}
+		w.Market.Faults.Inject(nil)
+		time.Sleep(3 * time.Minute)
+		w.WantOnTime(p)
+	})
+}
+
+func TestANewCarrierIsNotSettledByTheFeedThatHasTheOldOne(t *testing.T) {
+	play(t, func(w *world.World) {
+		w.Market.Change(func(s *amazonsim.Settings) {
+			s.Outcome = func(n int) amazonsim.Outcome { return map[int]amazonsim.Outcome{2: {Status: amazonsim.Fatal}}[n] }
+		})
+		p := w.Order()
+		w.Send(p)
+		wait := meanwhile(func() { w.Run() })
+		time.Sleep(time.Minute)
+		p.Carrier = "DHL"
+		w.Start().Request(retry(w, p))
+		if wait(); w.Truth(p).Packages[0].Carrier != "DHL" {
+			w.T.Error(world.Describe(w.Truth(p)))
+		}
+	})
+}
+
+func meanwhile(command func()) (wait func()) {
+	var running sync.WaitGroup
+	running.Go(command)
+	return running.Wait
 }
 
 func TestKeptBodiesAreReadAgainUnderTodaysConfiguration(t *testing.T) {

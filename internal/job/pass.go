@@ -18,9 +18,6 @@ import (
 	"github.com/despatchfeed/despatch/internal/schedule"
 )
 
-// handover is how long before a scheduled reconciliation every command has given up the lock.
-const handover = time.Minute
-
 // A pass is one run, reconciliation or operator's command in progress.
 type pass struct {
 	*Job
@@ -40,16 +37,12 @@ type pass struct {
 	broken bool // the ledger failed
 }
 
-// begin starts a pass. Its context ends at the timeout, or in time to hand the lock to the first reconciliation after notBefore.
-func (j *Job) begin(ctx context.Context, o Options, notBefore time.Time) (context.Context, *pass) {
+// begin starts a pass. Its context ends at the timeout, or with its turn.
+func (j *Job) begin(ctx context.Context, o Options, t turn) (context.Context, *pass) {
 	now, timeout := time.Now(), cmp.Or(o.Timeout, DefaultTimeout)
 	deadline, cause := now.Add(timeout), fmt.Errorf("the timeout of %s was reached", plain.Duration(timeout))
-	if next := j.Config.Calendar.Next(schedule.Reconcile, notBefore); !next.IsZero() {
-		// Open polls must finish before the lock can go.
-		if yield := next.Add(-handover - j.Config.Queue.Wait); yield.Before(deadline) {
-			deadline = yield
-			cause = fmt.Errorf("the lock was given up for the reconciliation at %s, which carries on from here", j.clock(next))
-		}
+	if !t.ends.IsZero() && t.ends.Before(deadline) {
+		deadline, cause = t.ends, t.why
 	}
 	ctx, expire := context.WithDeadlineCause(ctx, deadline, cause)
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -64,22 +57,10 @@ func (j *Job) begin(ctx context.Context, o Options, notBefore time.Time) (contex
 	return ctx, p
 }
 
-// Runway is how long before a scheduled reconciliation it is too late to start other work.
-func (j *Job) Runway() time.Duration { return handover + j.Config.Queue.Wait + 10*time.Second }
-
 func (j *Job) progress(text string) {
 	if j.Progress != nil {
 		j.Progress(text)
 	}
-}
-
-func (j *Job) clock(t time.Time) string { return t.In(j.Config.Calendar.Zone()).Format("15:04") }
-
-func (j *Job) nextCutOff(now time.Time) time.Time {
-	if today := j.Config.Calendar.CutOff(now); today.After(now) {
-		return today
-	}
-	return j.Config.Calendar.CutOff(j.Config.Calendar.Day(now).AddDate(0, 0, 1))
 }
 
 // open records that the pass has started, which also proves that the ledger can be written before anything is received.

@@ -12,6 +12,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/report"
 	"github.com/despatchfeed/despatch/internal/schedule"
 	"github.com/despatchfeed/despatch/reconcile"
+	"github.com/despatchfeed/despatch/sqsdrain"
 )
 
 // shortAudit bounds the audit of a reconciliation that will have to be repeated anyway, so that the repeat comes in time.
@@ -60,14 +61,26 @@ func (j *Job) Reconcile(ctx context.Context, day time.Time, o Options) Reconcile
 }
 
 func (j *Job) beginReconciliation(ctx context.Context, day time.Time, o Options) (context.Context, *reconciliation) {
-	// One that starts just before its slot, by a clock that is slightly out, is that slot's.
 	now, calendar := time.Now(), j.Config.Calendar
-	own := now.Add(j.Runway())
-	ctx, p := j.begin(ctx, o, own)
-	r := &reconciliation{pass: p, next: calendar.Next(schedule.Reconcile, own)}
+	next := j.slotAfterOwn(now)
+	t := j.turnBefore(next)
+	if o.DryRun { // it holds no lock
+		t = turn{}
+	} else if day.Before(calendar.Day(now)) {
+		t = j.otherTurn(now)
+	}
+	ctx, p := j.begin(ctx, o, t)
+	r := &reconciliation{pass: p, next: next}
 	r.night = confirm.Night{
 		From: day.AddDate(0, 0, -j.Config.Reconcile.LookbackDays), Day: day, Until: day.AddDate(0, 0, 1),
 		CutOff: calendar.CutOff(day), Last: r.next.IsZero() || !r.next.Before(p.confirm.CutOff),
+	}
+	recent, err := j.Ledger.PassesSince(now.Add(-2 * time.Hour))
+	p.ok(err)
+	for _, earlier := range recent {
+		if earlier.Day == day.Format(time.DateOnly) && !earlier.Summary.SearchedAt.IsZero() {
+			r.night.SearchedAt = earlier.Summary.SearchedAt
+		}
 	}
 	r.sweep = p.confirm.Sweep(r.night)
 	return ctx, r
@@ -90,7 +103,7 @@ func (r *reconciliation) resume(ctx context.Context) bool {
 
 // collect reads the queue before the warehouse, because a message's number beats an export's. It never holds up the night for long.
 func (r *reconciliation) collect(ctx context.Context) {
-	if r.DryRun || r.Drained || ctx.Err() != nil {
+	if r.DryRun || ctx.Err() != nil || r.nothingNew(ctx) {
 		return
 	}
 	// The margin lets a drain that meets its own limit finish its polls and say why.
@@ -102,6 +115,15 @@ func (r *reconciliation) collect(ctx context.Context) {
 		return // what is still hidden has another chance after the sending
 	}
 	r.noteGap(func() { r.queueGaps = r.inbox.shortfall() })
+}
+
+// nothingNew reports whether a retry would only receive what an earlier try put back, and could not delete it yet.
+func (r *reconciliation) nothingNew(ctx context.Context) bool {
+	if !r.Drained || r.Released == 0 || r.outstanding() == "" {
+		return false
+	}
+	queue, err := sqsdrain.Describe(ctx, r.Queue, r.Config.Queue.URL)
+	return err == nil && queue.Visible <= r.Released
 }
 
 func (r *reconciliation) uncoverTheRest(ctx context.Context) {

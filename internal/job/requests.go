@@ -32,22 +32,18 @@ func (p *pass) attend(ctx context.Context) bool {
 	if p.DryRun {
 		return true
 	}
+	attending, quit := context.WithCancel(ctx)
+	p.requests.quit = quit
 	act := func() bool {
 		numbers, err := p.takeRequests()
 		if len(numbers) > 0 {
-			p.requests.working.Go(func() {
-				if err := p.confirm.SendNow(ctx, numbers); ledger.IsFailure(err) {
-					p.ok(err)
-				}
-			})
+			p.requests.working.Go(func() { p.sendRequested(ctx, attending.Done(), numbers) })
 		}
 		return p.ok(err)
 	}
 	if !act() {
 		return false
 	}
-	attending, quit := context.WithCancel(ctx)
-	p.requests.quit = quit
 	p.requests.working.Go(func() {
 		for ticks := time.Tick(requestPoll); ; {
 			select {
@@ -59,6 +55,29 @@ func (p *pass) attend(ctx context.Context) bool {
 		}
 	})
 	return true
+}
+
+// sendRequested keeps trying, with ever longer pauses, since the pass itself may be waiting for a feed.
+func (p *pass) sendRequested(ctx context.Context, quit <-chan struct{}, numbers []string) {
+	for pause := requestPoll; ; pause = min(2*pause, 2*time.Minute) {
+		if err := p.confirm.SendNow(ctx, numbers); ledger.IsFailure(err) {
+			p.ok(err)
+		}
+		var owed []string
+		err := p.Ledger.View(time.Now(), numbers, func(o *ledger.Order) {
+			if len(o.Consignments(ledger.Owed)) > 0 && !o.Pending() {
+				owed = append(owed, o.Number)
+			}
+		})
+		if numbers = owed; !p.ok(err) || len(owed) == 0 {
+			return
+		}
+		select {
+		case <-quit:
+			return
+		case <-time.After(pause):
+		}
+	}
 }
 
 // takeRequests applies the waiting requests, and returns the orders that may now have something to send.
@@ -73,4 +92,3 @@ func (p *pass) takeRequests() (numbers []string, err error) {
 	}
 	return numbers, err
 }
-

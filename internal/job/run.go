@@ -22,7 +22,7 @@ type RunResult struct {
 
 // Run drains the queue, sends one feed, and deletes the messages whose parcels are settled.
 func (j *Job) Run(ctx context.Context, o Options) RunResult {
-	ctx, p := j.begin(ctx, o, time.Now())
+	ctx, p := j.begin(ctx, o, j.otherTurn(time.Now()))
 	defer p.abandon()
 
 	if p.alive(ctx) && p.open(schedule.Run, "") && p.attend(ctx) && p.resume(ctx) && p.readyToReceive(ctx) {
@@ -53,7 +53,10 @@ func (p *pass) readyToReceive(ctx context.Context) bool {
 }
 
 func (p *pass) lookAndSend(ctx context.Context) {
-	if ctx.Err() == nil && p.ok(p.confirm.Look(ctx)) && !p.DryRun {
+	if ctx.Err() != nil || !p.ok(p.confirm.Look(ctx)) || p.DryRun {
+		return
+	}
+	if !p.pastLastCall(time.Now()) || p.ok(p.confirm.HurryWhatIsDue()) {
 		p.sent(p.confirm.Send(ctx))
 	}
 }

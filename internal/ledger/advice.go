@@ -10,7 +10,7 @@ var ProblemKinds = []ProblemKind{
 
 // advice is what a person is told of each kind, in an alert, on the page and on the command line alike.
 var advice = map[ProblemKind]struct{ title, remedy string }{
-	Credentials:       {"Amazon refuses our credentials", "despatch doctor, and once they are mended: despatch catch-up"},
+	Credentials:       {"Our credentials are refused", "despatch doctor, and once they are mended: despatch catch-up"},
 	MissedSlot:        {"Scheduled work was missed", "despatch status"},
 	Incomplete:        {"The reconciliation is incomplete", "despatch doctor, and once the cause is mended: despatch reconcile"},
 	FeedStuck:         {"A feed is past its wait", "despatch reconcile, which confirms directly what is due tonight"},

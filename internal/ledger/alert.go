@@ -56,9 +56,10 @@ func (l *Ledger) QueueAlerts(now time.Time, compose func([]Problem) []Alert) err
 	})
 }
 
-// ClaimAlert takes a channel's oldest undelivered alert, and keeps other commands off it until a time. Its ID is empty if there is none.
+// ClaimAlert takes a channel's next undelivered alert, and keeps other commands off it until a time. Its ID is empty if there is none.
+// The least tried goes first, so that one which the channel rejects holds up no other.
 func (l *Ledger) ClaimAlert(now, until time.Time, channel string) (claimed Alert, err error) {
-	due, err := l.texts(`SELECT id FROM alert WHERE delivered_at = 0 AND due_at <= $1 AND channel = $2 ORDER BY id LIMIT 1`, ms(now), channel)
+	due, err := l.texts(`SELECT id FROM alert WHERE delivered_at = 0 AND due_at <= $1 AND channel = $2 ORDER BY tries, id LIMIT 1`, ms(now), channel)
 	if err != nil || len(due) == 0 {
 		return Alert{}, err
 	}

@@ -66,7 +66,8 @@ func (o *Order) refuseAll(kind ProblemKind, reason string) {
 // confirmShown settles the parcels for which the reading leaves nothing to send.
 func (o *Order) confirmShown() {
 	for _, p := range o.Parcels {
-		open := !p.State.Settled() && (p.Route != Again || p.State == Sent) || p.Closure == ShippedElsewhere
+		// A reading can show that a number is back, but not that its carrier has changed.
+		open := !p.State.Settled() && (p.Route != Again || p.State == Sent && len(o.corrected(p)) > 0) || p.Closure == ShippedElsewhere
 		if open && o.Seen.Status != feed.Unshipped && o.Seen.Shows(p.TrackingNumber) {
 			o.confirm(p, o.shownSince(p), "the marketplace shows its number")
 		}

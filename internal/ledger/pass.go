@@ -38,6 +38,8 @@ type Summary struct {
 	Confirmed    int `json:"confirmed"`
 	// Findings counts a reconciliation's orders by finding.
 	Findings map[string]int `json:"findings,omitempty"`
+	// SearchedAt is when a reconciliation began a search of the unshipped orders that the next need not repeat.
+	SearchedAt time.Time `json:"searched_at,omitzero"`
 	// Causes says why it is unfinished.
 	Causes []string `json:"causes,omitempty"`
 	// Drained is set when everything on the queue reached the ledger, so that a retry need not receive.

@@ -89,6 +89,8 @@ func (o *Order) repeat(p *Parcel, r Record) {
 	case p.Closure == OtherChannel && !o.Seen.FulfilledByAmazon:
 		p.take(r)
 		o.move(p, Owed, "now recorded for this marketplace")
+	case p.wentOut() && p.live() && r.Source == FromMessage && p.Source == FromMessage && p.lacksAny(r.Items) && o.Seen.Status != feed.Shipped:
+		o.Flag(Missing, "a later message adds items to "+p.label()+", which is already sent; confirm them in Seller Central")
 	case p.State != Owed && p.State != Refused, r.Source.doubt() > p.Source.doubt():
 	case r.Source != p.Source || p.State == Refused && r.Sequence >= p.Sequence:
 		changed := p.Shipping != r.Shipping || !slices.Equal(p.Items, r.Items)
@@ -101,6 +103,15 @@ func (o *Order) repeat(p *Parcel, r Record) {
 	case p.State == Owed:
 		p.merge(r)
 	}
+}
+
+// lacksAny reports whether the parcel stands for only some items, and not for one of these.
+func (p *Parcel) lacksAny(items []feed.Item) bool {
+	return len(p.Items) > 0 && slices.ContainsFunc(items, func(item feed.Item) bool { return p.indexOf(item) < 0 })
+}
+
+func (p *Parcel) indexOf(item feed.Item) int {
+	return slices.IndexFunc(p.Items, func(have feed.Item) bool { return have.ID == item.ID && have.SKU == item.SKU })
 }
 
 func (p *Parcel) take(r Record) {
@@ -118,7 +129,7 @@ func (p *Parcel) merge(r Record) {
 		p.Carrier, p.Service, p.Shipping, p.Sequence, p.dirty = r.Carrier, r.Service, r.Shipping, r.Sequence, true
 	}
 	for _, item := range r.Items {
-		i := slices.IndexFunc(p.Items, func(have feed.Item) bool { return have.ID == item.ID && have.SKU == item.SKU })
+		i := p.indexOf(item)
 		if i < 0 {
 			p.Items, p.Lines, p.dirty = append(slices.Clip(p.Items), item), nil, true
 		} else if item.Quantity > p.Items[i].Quantity {

@@ -48,11 +48,20 @@ func (o *Order) shares() []share {
 	taken := false // an earlier parcel stands for all that was left
 	for i := range shares {
 		s := &shares[i]
-		if s.spare = taken; !taken {
+		if s.spare = taken || o.repeatsUntracked(s.Parcel); !s.spare {
 			taken = o.allot(s, i == 0, left)
 		}
 	}
 	return shares
+}
+
+// repeatsUntracked reports whether p is a warehouse's row for untracked post that a better source describes.
+// With no number to tell them apart, believing both could confirm goods that never left.
+func (o *Order) repeatsUntracked(p *Parcel) bool {
+	return p.Source == FromWarehouse && p.TrackingNumber == "" && !p.wentOut() &&
+		o.find(func(other *Parcel) bool {
+			return other.Source != FromWarehouse && other.TrackingNumber == "" && other.live()
+		}) != nil
 }
 
 // allot gives a parcel its lines out of what is left, and reports whether it takes all the rest.
@@ -75,6 +84,14 @@ func (o *Order) allot(s *share, first bool, left map[string]int) (all bool) {
 			return false
 		}
 		items, s.mismatch = nil, "" // a warehouse's own stock codes say nothing about the order's lines
+	}
+	// Someone else confirmed it as a part of the order, so it stands for what is shipped and no more.
+	if len(items) == 0 && s.State == Confirmed && s.SentAt.IsZero() && o.Seen.Status == feed.PartiallyShipped {
+		for _, line := range o.Seen.Items {
+			left[line.ID] = min(left[line.ID], line.Remaining)
+		}
+		s.covered = true
+		return false
 	}
 	// Only a number that is new to the marketplace is limited to what is still unshipped.
 	fresh := s.State == Owed && s.Route != Again && !s.origin.wentOut() && !o.showsAny(o.corrected(s.Parcel))

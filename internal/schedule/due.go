@@ -29,8 +29,9 @@ type Slot struct {
 	// Tries counts the passes that have been started for it, and NotBefore is when the next may be.
 	Tries     int
 	NotBefore time.Time
-	// Drained is set if an earlier try got the whole queue into the ledger.
-	Drained bool
+	// Drained is set if an earlier try got the whole queue into the ledger, and Released is how many messages it put back.
+	Drained  bool
+	Released int
 }
 
 // An Agenda is the calendar held against the ledger's passes at one moment.
@@ -66,10 +67,12 @@ func (a Agenda) horizon() time.Time {
 // Due lists the unfinished slots, most urgent first. Several missed runs are made up by one, and so are one day's reconciliations.
 func (a Agenda) Due() []Slot {
 	if a.first.IsZero() {
-		return []Slot{{Kind: Run, At: a.now}}
+		a.first = a.now
 	}
 	var due []Slot
-	for at := a.calendar.Last(Reconcile, a.now); at.After(a.horizon()); at = a.calendar.Last(Reconcile, a.calendar.Day(at).Add(-time.Nanosecond)) {
+	// A first start that has had to wait for a reconciliation's slot owes that slot.
+	since := a.horizon().Add(-10 * time.Second)
+	for at := a.calendar.Last(Reconcile, a.now); at.After(since); at = a.calendar.Last(Reconcile, a.calendar.Day(at).Add(-time.Nanosecond)) {
 		if s, open := a.slot(Reconcile, at); open {
 			due = append(due, s)
 		}
@@ -98,7 +101,9 @@ func (a Agenda) slot(kind Kind, at time.Time) (s Slot, open bool) {
 			late++
 		}
 		s.Tries++
-		s.Drained = p.Summary.Drained
+		if s.Drained = p.Summary.Drained; !p.Summary.ReceivedNothing {
+			s.Released = p.Summary.Released
+		}
 		if s.NotBefore = p.EndedAt.Add(a.backOff(s)); p.EndedAt.IsZero() { // killed, so it is taken up at once, unless it keeps happening
 			s.NotBefore = p.StartedAt.Add(a.backOff(s) - firstBackOff)
 		}

@@ -126,7 +126,7 @@ func (s *Server) nextSlot(now time.Time) time.Time {
 }
 
 func (s *Server) work(ctx context.Context, slot schedule.Slot) job.Result {
-	o := job.Options{Drained: slot.Drained, Supervised: true}
+	o := job.Options{Drained: slot.Drained, Released: slot.Released, Supervised: true}
 	if slot.Kind == schedule.Run {
 		return s.Job.Run(ctx, o).Result
 	}

@@ -92,7 +92,7 @@ func (w *World) judgeConfirmation(o amazonsim.Order, i int, feeds []amazonsim.Fe
 		if newer && before.Applied && before.At.Before(c.Submitted) {
 			return Overwritten
 		}
-		if !c.Repeat || !before.Applied || before.TrackingNumber != p.Tracking {
+		if !c.Repeat || !before.Applied || before.TrackingNumber != p.Tracking || before.CarrierCode != c.CarrierCode {
 			continue
 		}
 		// A feed that ends after a correction, as far as two clocks can tell, may have put the old number back.
