@@ -46,7 +46,7 @@ func Open(t testing.TB, settings string) *Shop {
 	s.base = fmt.Sprintf(`timezone: %s
 queue: {url: "%s", wait: 1s, visibility: 2s}
 amazon: {seller_id: %s, client_id: %s, endpoint: "%s", token_url: "%[5]s%s"}
-feed: {poll: 200ms}
+feed: {poll: 200ms, settle: 30s}
 `, s.Zone, s.Queue.URLAt(cloud.URL), amazonsim.SellerID, amazonsim.ClientID, market.URL, amazonsim.TokenPath)
 	s.Env = map[string]string{
 		"DESPATCH_CONFIG": s.Configure(settings), "DESPATCH_AMAZON_CLIENT_SECRET": amazonsim.ClientSecret, "DESPATCH_AMAZON_REFRESH_TOKEN": amazonsim.RefreshToken,
