@@ -33,15 +33,6 @@ func (c conn) exec(query string, args ...any) error {
 	return err
 }
 
-// affect is exec that also returns the number of rows changed.
-func (c conn) affect(query string, args ...any) (int64, error) {
-	result, err := c.db.ExecContext(c.ctx, query, args...)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
-}
-
 // skipLocked ends a query whose rows are about to be changed, so that it can never deadlock with the lock's holder.
 func (c conn) skipLocked() string {
 	if c.sqlite {
