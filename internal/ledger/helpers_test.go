@@ -65,12 +65,11 @@ func (s *shop) play(number string, steps ...step) *Order {
 }
 
 // take submits a request and applies it.
-func (s *shop) take(r Request) Request {
+func (s *shop) take(r Request) {
 	s.t.Helper()
 	check(s.t, s.Submit(s.tick(), &r))
 	stored := must(s.Request(r.ID))
 	must(s.Take(s.now, &stored))
-	return must(s.Request(r.ID))
 }
 
 func (s *shop) openProblemIDs() (ids []string) {
