@@ -51,7 +51,7 @@ func (s *shop) schema() []string {
 
 func TestALedgerOfEveryFormatOpensWhole(t *testing.T) {
 	for format := 1; format <= FormatVersion; format++ {
-		for name, create := range databases {
+		for name, create := range map[string]func(testing.TB) string{"sqlite": sqliteFile, "postgres": dbtest.Postgres} {
 			t.Run(fmt.Sprint(name, "/format ", format), func(t *testing.T) {
 				location := create(t)
 				if IsPostgres(location) {

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"crypto/rand"
 	"database/sql"
 	"fmt"
 	"path/filepath"
@@ -20,10 +21,24 @@ const first, second, third = "203-0000000-0000001", "203-0000000-0000002", "203-
 
 var evening = time.Date(2026, 11, 10, 17, 30, 0, 0, time.UTC)
 
-// databases make the location of a new, empty database.
-var databases = map[string]func(testing.TB) string{"sqlite": sqliteFile, "postgres": dbtest.Postgres}
+// databases make an empty place for a ledger, and return its location.
+var databases = map[string]func(testing.TB) string{"sqlite": sqliteFile, "postgres": postgresSchema}
 
 func sqliteFile(t testing.TB) string { return filepath.Join(t.TempDir(), "ledger.db") }
+
+var sharedDatabase string
+
+// postgresSchema is far quicker to make and to remove than a database, which is hundreds of files.
+func postgresSchema(t testing.TB) string {
+	if sharedDatabase == "" {
+		sharedDatabase = dbtest.Postgres(t)
+	}
+	name := "test_" + strings.ToLower(rand.Text())
+	db := must(sql.Open("pgx", sharedDatabase))
+	defer db.Close()
+	must(db.Exec(`CREATE SCHEMA ` + name))
+	return sharedDatabase + "&search_path=" + name
+}
 
 // A shop is an open ledger, and a clock that moves a minute at each step.
 type shop struct {

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/despatchfeed/despatch/internal/dbtest"
 )
 
 func (s *shop) lock(verb string) (held context.Context, release func()) {
@@ -52,16 +50,14 @@ func TestTwoNamesForOneFileShareItsLock(t *testing.T) {
 }
 
 func TestLedgersInTwoSchemasHaveALockEach(t *testing.T) {
-	s := openShop(t, dbtest.Postgres(t))
-	must(s.db.Exec(`CREATE SCHEMA other`))
-	s.lock("run")
-	other := openShop(t, s.location+"&search_path=other")
+	openShop(t, postgresSchema(t)).lock("run")
+	other := openShop(t, postgresSchema(t))
 	other.lock("reconcile")
 	other.another().expectBusy("reconcile")
 }
 
 func TestAHolderWhoseConnectionIsKilledIsStoppedAndCommitsNothing(t *testing.T) {
-	s := openShop(t, dbtest.Postgres(t))
+	s := openShop(t, postgresSchema(t))
 	held, release := s.lock("run")
 	s.play(first, boxA.leaves)
 	before := s.everyRow()

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/despatchfeed/despatch/internal/dbtest"
 )
 
 func expectUnusable(t *testing.T, location string, phrases ...string) {
@@ -54,7 +52,7 @@ func TestSQLiteIsDurableAndPrivateOnEveryConnection(t *testing.T) {
 }
 
 func TestMachinesThatStartAtOnceShareOneNewDatabase(t *testing.T) {
-	location := dbtest.Postgres(t)
+	location := postgresSchema(t)
 	var all sync.WaitGroup
 	for range 4 {
 		all.Go(func() {
@@ -70,7 +68,7 @@ func TestMachinesThatStartAtOnceShareOneNewDatabase(t *testing.T) {
 }
 
 func TestAPasswordIsNeverShown(t *testing.T) {
-	location := strings.Replace(dbtest.Postgres(t), "postgres@", "postgres:hunter2@", 1)
+	location := strings.Replace(postgresSchema(t), "postgres@", "postgres:hunter2@", 1)
 	_, malformed := Open(location + "&connect_timeout=soon")
 	_, refused := Open(strings.Replace(location, "postgres:hunter2", "nobody:hunter2", 1))
 	if text := fmt.Sprint(openShop(t, location).Name(), malformed, refused); malformed == nil || refused == nil || strings.Contains(text, "hunter2") {
