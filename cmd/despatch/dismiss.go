@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"math"
 	"strings"
 	"time"
 
@@ -29,7 +30,7 @@ func (a *app) dismissCommand() *cobra.Command {
 A dismissed order's unconfirmed parcels are not sent. "despatch retry ORDER" undoes that.`,
 		Example: `  despatch dismiss 203-1234567-1234567
   despatch dismiss message-1f0c5a9e77b2`,
-		Args: cobra.MinimumNArgs(1),
+		Args: needs(1, math.MaxInt, "an order number, or a problem's id from despatch status"),
 		RunE: func(command *cobra.Command, targets []string) error {
 			cfg, l, err := a.openLedger()
 			if err != nil {
@@ -39,7 +40,7 @@ A dismissed order's unconfirmed parcels are not sent. "despatch retry ORDER" und
 			r := dismissReport{Dismissed: targets}
 			requests := make([]*ledger.Request, len(targets))
 			for i, target := range targets {
-				if requests[i], err = r.request(l, strings.TrimSpace(target)); err != nil {
+				if requests[i], err = r.request(l, strings.TrimSpace(plain.Text(target))); err != nil {
 					return err
 				}
 			}

@@ -27,13 +27,13 @@ func (a *app) initCommand() *cobra.Command {
 		RunE: func(*cobra.Command, []string) error {
 			text := config.Starter(queueURL, sellerID, clientID)
 			if _, err := config.Parse(text, filepath.Dir(a.configPath)); err != nil {
-				return err
+				return usagef("nothing was written, since a flag's value would not load:\n%w", err)
 			}
 			file, err := os.OpenFile(a.configPath, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 			if errors.Is(err, os.ErrExist) {
 				return usagef("%s already exists, and was left as it is; name another file with --config", a.configPath)
 			} else if err != nil {
-				return usageError{err}
+				return usagef("%w; name a file in a folder that exists and can be written", err)
 			}
 			_, err = file.Write(text)
 			if err = errors.Join(err, file.Close()); err != nil {

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -29,13 +28,9 @@ It is safe while other commands are at work, so it is also the way to back up. I
 Give a PostgreSQL password in PGPASSWORD or ~/.pgpass.`,
 		Example: `  despatch ledger copy despatch.db backups/despatch-$(date +%F).db
   despatch ledger copy despatch.db postgres://despatch@db.internal/despatch`,
-		Args: cobra.ExactArgs(2),
+		Args: needs(2, 2, "the ledger to copy, and where to"),
 		RunE: func(command *cobra.Command, args []string) error {
-			// Opening would create it, and a mistyped name would become an empty backup.
-			if _, err := os.Stat(args[0]); err != nil && !ledger.IsPostgres(args[0]) {
-				return usagef("there is no ledger to copy: %w", err)
-			}
-			from, err := ledger.Open(args[0])
+			from, err := ledger.OpenExisting(args[0])
 			if err != nil {
 				return err
 			}

@@ -22,12 +22,12 @@ func TestLedgerCopyBacksUpALedgerThatIsInUse(t *testing.T) {
 }
 
 func TestLedgerCopyMakesNoBackupOfAMistypedName(t *testing.T) {
-	offline(t, map[string]string{"notes.txt": "These are notes, and no database of any kind.\n"})
-	for name, want := range map[string]string{"dispatch.db": "no ledger to copy", "notes.txt": "is not a ledger"} {
+	offline(t, map[string]string{"notes.txt": "These are notes, and no database of any kind.\n", "empty.db": ""})
+	for name, want := range map[string]string{"dispatch.db": "there is no ledger", "notes.txt": "is not a ledger", "empty.db": "is not a ledger"} {
 		_, log := expectExit(t, 2, "ledger", "copy", name, "backup.db")
 		expectPhrases(t, log, name, want)
 	}
-	if files, _ := os.ReadDir("."); len(files) != 1 {
+	if files, _ := os.ReadDir("."); len(files) != 2 {
 		t.Errorf("files were left behind: %v", files)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/despatchfeed/despatch/internal/config"
@@ -54,6 +55,7 @@ func execute(ctx context.Context, args []string, a *app) int {
 		return int(code)
 	}
 	if !a.started {
+		a.json = a.json || slices.Contains(args, "--json") // parsing may have stopped before it
 		err = usagef("%w\nTry: %s --help", err, command.CommandPath())
 	}
 	a.printError(err)

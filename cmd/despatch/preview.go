@@ -53,13 +53,13 @@ func (a *app) previewCommand() *cobra.Command {
 message bodies one after another, or the output of "aws sqs receive-message". Nothing is sent or recorded.`,
 		Example: `  despatch preview exports/despatches-2026-12-23.csv
   despatch preview messages.jsonl --as messages --json`,
-		Args: cobra.ExactArgs(1),
+		Args: needs(1, 1, "one file"),
 		RunE: func(command *cobra.Command, args []string) error {
 			if readAs != "" && readAs != asExport && readAs != asMessages {
 				return usagef("--as is %s or %s", asExport, asMessages)
 			}
 			if info, err := os.Stat(args[0]); err != nil {
-				return usageError{err}
+				return usagef("%s cannot be read (%w); check its name", args[0], errors.Unwrap(err))
 			} else if info.IsDir() {
 				return usagef("%s is a folder; name one file in it", args[0])
 			}

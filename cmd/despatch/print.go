@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"text/tabwriter"
 
@@ -89,13 +88,4 @@ func printCauses(w io.Writer, heading string, causes []string) {
 	if len(causes) > 0 {
 		fmt.Fprintf(w, "%s\n  %s\n\n", heading, strings.Join(causes, "\n  "))
 	}
-}
-
-// createOutput makes a file that a flag names. It is called before the work, so that a wrong path costs nothing.
-func createOutput(flag, path string) (*os.File, error) {
-	file, err := os.Create(path)
-	if err != nil {
-		return nil, usagef("--%s: %w", flag, err)
-	}
-	return file, nil
 }

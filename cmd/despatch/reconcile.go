@@ -2,11 +2,9 @@ package main
 
 import (
 	"context"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -16,7 +14,6 @@ import (
 	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/schedule"
 	"github.com/despatchfeed/despatch/reconcile"
 )
@@ -44,21 +41,19 @@ With --dry-run it receives, sends and records nothing, so it is safe beside anot
 			if err != nil {
 				return err
 			}
-			var sheet *os.File
 			if csvPath != "" {
-				if sheet, err = createOutput("csv", csvPath); err != nil {
+				if err := checkWritable(csvPath); err != nil {
 					return err
 				}
-				defer sheet.Close()
 			}
 			r, err := s.reconcile(command.Context(), day, o)
 			if err != nil {
 				return err
 			}
 			show(a, r, printReconciliation)
-			if sheet != nil {
-				if err := errors.Join(writeFindings(sheet, r.Orders, day.Location()), sheet.Close()); err != nil {
-					return fmt.Errorf("--csv: %w", err)
+			if csvPath != "" {
+				if err := writeSheet(csvPath, findingRows(r.Orders, day.Location())); err != nil {
+					return err
 				}
 			}
 			return exitFor(r.Outcome)
@@ -156,7 +151,7 @@ func printReconciliation(w io.Writer, r job.ReconcileResult) {
 	fmt.Fprintf(w, "%s: %s\nOrders:   %d matched, %d repaired, %d for a person, %d unchecked\n", r.Date, verdict,
 		r.Matched, len(byFinding[reconcile.Repaired]), len(problems), len(byFinding[reconcile.Unchecked]))
 	if r.DryRun {
-		fmt.Fprintln(w, "Dry run: nothing was received, sent or recorded, and the queue was not checked.")
+		fmt.Fprintln(w, "Dry run: nothing was received, sent or recorded, and the queue was not checked. To send what is missing: despatch reconcile")
 	} else {
 		printMessages(w, r.Messages)
 	}
@@ -165,7 +160,7 @@ func printReconciliation(w io.Writer, r job.ReconcileResult) {
 	}
 }
 
-func writeFindings(w io.Writer, findings []confirm.Finding, zone *time.Location) error {
+func findingRows(findings []confirm.Finding, zone *time.Location) [][]string {
 	rows := [][]string{{"order_number", "finding", "detail", "carrier", "tracking_number", "warehouse", "deadline", "source", "line"}}
 	for _, f := range findings {
 		var deadline, line string
@@ -175,11 +170,7 @@ func writeFindings(w io.Writer, findings []confirm.Finding, zone *time.Location)
 		if f.Line > 0 {
 			line = strconv.Itoa(f.Line)
 		}
-		row := []string{f.OrderNumber, string(f.Finding), f.Detail, f.Carrier, f.TrackingNumber, f.Warehouse, deadline, f.Source, line}
-		for i := range row {
-			row[i] = plain.Cell(row[i])
-		}
-		rows = append(rows, row)
+		rows = append(rows, []string{f.OrderNumber, string(f.Finding), f.Detail, f.Carrier, f.TrackingNumber, f.Warehouse, deadline, f.Source, line})
 	}
-	return csv.NewWriter(w).WriteAll(rows)
+	return rows
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"encoding/csv"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -93,7 +91,7 @@ func printLateRate(w io.Writer, r report.LateRate) {
 func saveLateRate(path string, r report.LateRate) error {
 	rows := [][]string{{"scope", "from", "days", "warehouse", "orders", "left_late", "confirmed_late", "unconfirmed", "estimated_rate", "no_deadline"}}
 	add := func(scope, from string, days int, warehouse string, t report.Tally, noDeadline string) {
-		rows = append(rows, slices.Concat([]string{scope, from, strconv.Itoa(days), plain.Cell(warehouse)}, tallyCounts(t),
+		rows = append(rows, slices.Concat([]string{scope, from, strconv.Itoa(days), warehouse}, tallyCounts(t),
 			[]string{strconv.FormatFloat(t.Rate, 'f', 6, 64), noDeadline}))
 	}
 	for _, window := range r.Windows {
@@ -105,12 +103,5 @@ func saveLateRate(path string, r report.LateRate) error {
 	for _, day := range r.Days {
 		add("day", day.Date, 1, "", day.Tally, "")
 	}
-	sheet, err := createOutput("csv", path)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(csv.NewWriter(sheet).WriteAll(rows), sheet.Close()); err != nil {
-		return fmt.Errorf("--csv: %w", err)
-	}
-	return nil
+	return writeSheet(path, rows)
 }

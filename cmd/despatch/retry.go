@@ -112,7 +112,7 @@ func (s *shop) proposeRetry(ctx context.Context, number string, amendment ledger
 		return p, usagef("neither Amazon nor the ledger has an order %s; check the number", number)
 	}
 	if err := r.Retry(order); err != nil {
-		return p, usageError{err}
+		return p, usagef("%w\nTry: despatch retry --help", err)
 	}
 	for _, owed := range order.Parcels {
 		if owed.State == ledger.Owed || owed.State == ledger.Sent {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"os"
 
@@ -73,4 +74,14 @@ Exit codes:
 	group("Setting up:", a.demoCommand(), a.sandboxCommand(), a.initCommand(), a.doctorCommand(), a.previewCommand(), a.ledgerCommand())
 	root.AddCommand(a.versionCommand())
 	return root
+}
+
+// needs checks the number of a verb's arguments, and says what they are.
+func needs(least, most int, what string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return errors.New("give " + what)
+		}
+		return nil
+	}
 }

@@ -73,10 +73,12 @@ func (l *Ledger) ClaimAlert(now, until time.Time, channel string) (claimed Alert
 
 // ReturnAlert ends a claim. An alert that was not delivered may be tried again at once.
 func (l *Ledger) ReturnAlert(now time.Time, a Alert, delivered bool) error {
-	if a.DueAt = now; delivered {
+	if delivered {
 		a.DeliveredAt = now
 	}
-	return l.write(func(c conn) error { return alerts.save(c, &a) })
+	return l.write(func(c conn) error {
+		return c.exec(`UPDATE alert SET due_at = $1, delivered_at = $2 WHERE id = $3 AND delivered_at = 0`, ms(now), ms(a.DeliveredAt), a.ID)
+	})
 }
 
 // UndeliveredAlerts lists the alerts that have not got through, oldest first.

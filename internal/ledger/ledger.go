@@ -41,11 +41,25 @@ type Ledger struct {
 
 // Open opens a SQLite file or a postgres:// URL, and creates or migrates its tables.
 func Open(location string) (*Ledger, error) {
-	return OpenThrough(location, func(c driver.Connector) driver.Connector { return c })
+	return open(location, unwrapped, (*Ledger).migrate)
 }
+
+// OpenExisting is Open for a ledger that must be there, and must stay in its format.
+func OpenExisting(location string) (*Ledger, error) {
+	if _, err := os.Stat(location); err != nil && !IsPostgres(location) {
+		return nil, fmt.Errorf("%w: there is no ledger at %s; check its name", ErrLocation, location)
+	}
+	return open(location, unwrapped, (*Ledger).expectCurrent)
+}
+
+func unwrapped(c driver.Connector) driver.Connector { return c }
 
 // OpenThrough is Open with the database's connections wrapped, which is how tests make commits fail.
 func OpenThrough(location string, wrap func(driver.Connector) driver.Connector) (*Ledger, error) {
+	return open(location, wrap, (*Ledger).migrate)
+}
+
+func open(location string, wrap func(driver.Connector) driver.Connector, prepare func(*Ledger) error) (*Ledger, error) {
 	l := &Ledger{}
 	connect := l.sqliteConnector
 	if IsPostgres(location) {
@@ -59,7 +73,7 @@ func OpenThrough(location string, wrap func(driver.Connector) driver.Connector) 
 	if l.path != "" {
 		l.db.SetMaxOpenConns(1)
 	}
-	if err := l.migrate(); err != nil {
+	if err := prepare(l); err != nil {
 		_ = l.db.Close()
 		return nil, err
 	}
@@ -80,7 +94,7 @@ func (l *Ledger) sqliteConnector(location string) (driver.Connector, error) {
 	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
 		_ = file.Close()
 	} else if !errors.Is(err, os.ErrExist) {
-		return nil, fmt.Errorf("%w; set ledger to a file in a folder that exists and can be written", err)
+		return nil, fmt.Errorf("%w; name a file in a folder that exists and can be written", err)
 	}
 	// Two names for one file must lead to one lock.
 	if l.path, err = filepath.EvalSymlinks(path); err != nil {

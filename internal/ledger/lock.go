@@ -135,7 +135,8 @@ func (s *session) acquire(ctx context.Context, db *sql.DB, holder string) (err e
 	err = c.scan(`SELECT pg_try_advisory_lock($1, `+lockID+`::int)`, []any{lockClass}, &locked)
 	if err == nil && !locked {
 		busy := &BusyError{}
-		_ = c.scan(`SELECT application_name FROM pg_locks JOIN pg_stat_activity USING (pid)
+		// The server keeps only 63 bytes of the name, which may lose the host.
+		_ = c.scan(`SELECT application_name || COALESCE(', connected from ' || host(client_addr), '') FROM pg_locks JOIN pg_stat_activity USING (pid)
 			WHERE locktype = 'advisory' AND classid = $1 AND objid = `+lockID+` AND datname = current_database()`, []any{lockClass}, &busy.Holder)
 		_ = s.conn.Close()
 		return busy

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -24,13 +25,43 @@ func (l *Ledger) migrate() error {
 			version, err = c.migrate()
 			return err
 		})
-		if cause, ok := errors.AsType[*sqlite.Error](err); ok && cause.Code() == sqlite3.SQLITE_NOTADB {
-			return fmt.Errorf("%w: %s is not a ledger; restore it from a backup, or set ledger to another file", ErrLocation, l.name)
+		if isForeign(err) {
+			return l.notALedger()
 		}
 		if err != nil {
 			return err
 		}
 	}
+	return l.checkNotNewer(version)
+}
+
+// expectCurrent is migrate for a ledger that must not be created or changed.
+func (l *Ledger) expectCurrent() error {
+	var version int
+	if err := l.read(func(c conn) error { return l.db.PingContext(c.ctx) }); err != nil && !isForeign(err) {
+		return err
+	}
+	if l.read(func(c conn) error { return c.formatVersion(&version) }) != nil {
+		return l.notALedger()
+	}
+	if version < FormatVersion {
+		return fmt.Errorf("%w: %s has the older format %d, and was left so; use the despatch that wrote it", ErrLocation, l.name, version)
+	}
+	return l.checkNotNewer(version)
+}
+
+var errForeign = errors.New("it holds another program's tables")
+
+func isForeign(err error) bool {
+	cause, ok := errors.AsType[*sqlite.Error](err)
+	return ok && cause.Code() == sqlite3.SQLITE_NOTADB || errors.Is(err, errForeign)
+}
+
+func (l *Ledger) notALedger() error {
+	return fmt.Errorf("%w: %s is not a ledger; check its name, or restore it from a backup", ErrLocation, l.name)
+}
+
+func (l *Ledger) checkNotNewer(version int) error {
 	if version > FormatVersion {
 		return fmt.Errorf("%w: %s has format %d, written by a newer despatch, and this one knows formats up to %d. "+
 			"Nothing was changed; upgrade despatch", ErrLocation, l.name, version, FormatVersion)
@@ -44,10 +75,14 @@ func (c conn) formatVersion(version *int) error {
 
 // migrate applies the migrations that are lacking, and returns the resulting version.
 func (c conn) migrate() (version int, err error) {
-	if !c.sqlite { // two machines may start at once
-		if err := c.exec(`SELECT pg_advisory_xact_lock($1, 0)`, lockClass); err != nil {
-			return 0, err
-		}
+	var foreign bool
+	if c.sqlite {
+		err = c.scan(`SELECT COUNT(*) > 0 AND COUNT(*) FILTER (WHERE name = 'format') = 0 FROM sqlite_master`, nil, &foreign)
+	} else { // two machines may start at once
+		err = c.exec(`SELECT pg_advisory_xact_lock($1, 0)`, lockClass)
+	}
+	if err != nil || foreign {
+		return 0, cmp.Or(err, errForeign)
 	}
 	if err := c.exec(`CREATE TABLE IF NOT EXISTS format (version BIGINT NOT NULL PRIMARY KEY)`); err != nil {
 		return 0, err

@@ -46,6 +46,7 @@ func (o *Order) amend(a Amendment, carriers *feed.Carriers) error {
 	values := feed.Parcel{OrderNumber: o.Number, DespatchedAt: o.now}
 	if old != nil {
 		values = old.Parcel
+		values.DespatchedAt = o.origin(old).DespatchedAt
 	} else if a.Carrier == "" {
 		return fmt.Errorf("the ledger has no parcel for order %s, so give --carrier as well as --tracking", o.Number)
 	}

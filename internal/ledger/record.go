@@ -83,6 +83,8 @@ func (o *Order) undismiss() {
 
 // repeat handles a second record of the same parcel.
 func (o *Order) repeat(p *Parcel, r Record) {
+	// A correction keeps the time and the items of the number that it replaces, so that one's records still count.
+	unsent := p.State == Owed || p.Closure == Replaced && p.SentAt.IsZero()
 	switch {
 	case p.Source == fromCorrection:
 		p.take(r)
@@ -91,7 +93,7 @@ func (o *Order) repeat(p *Parcel, r Record) {
 		o.move(p, Owed, "now recorded for this marketplace")
 	case p.wentOut() && p.live() && r.Source == FromMessage && p.Source == FromMessage && p.lacksAny(r.Items) && o.Seen.Status != feed.Shipped:
 		o.Flag(Missing, "a later message adds items to "+p.label()+", which is already sent; confirm them in Seller Central")
-	case p.State != Owed && p.State != Refused, r.Source.doubt() > p.Source.doubt():
+	case !unsent && p.State != Refused, r.Source.doubt() > p.Source.doubt():
 	case r.Source != p.Source || p.State == Refused && r.Sequence >= p.Sequence:
 		changed := p.Shipping != r.Shipping || !slices.Equal(p.Items, r.Items)
 		if changed || r.Source != p.Source {
@@ -100,7 +102,7 @@ func (o *Order) repeat(p *Parcel, r Record) {
 		if changed && p.State == Refused {
 			o.move(p, Owed, "its values changed")
 		}
-	case p.State == Owed:
+	case unsent:
 		p.merge(r)
 	}
 }
@@ -166,6 +168,9 @@ func (o *Order) known(trackingNumber string, correction *Parcel) *Parcel {
 func (o *Order) correct(old, correction *Parcel) {
 	loser, winner := o.Successor(old), o.Successor(correction)
 	if loser == winner {
+		if loser == old && old.Source != FromOperator {
+			o.Flag(TrackingDiffers, old.label()+" and "+correction.label()+" are each said to replace the other; "+old.label()+" stands")
+		}
 		return
 	}
 	// Two corrections of one number: the later stands.
