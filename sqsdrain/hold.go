@@ -57,7 +57,14 @@ func Open(ctx context.Context, api API, queueURL string, opts Options) (*Hold, e
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, opts.MaxDrain)
 	defer cancel()
-	info, err := describe(ctx, api, queueURL, passingAtStart)
+	warned := false
+	info, err := describe(ctx, api, queueURL, func(err error) bool {
+		if passingAtStart(err) && !warned {
+			warned = true
+			opts.Warn(fmt.Errorf("the queue does not answer, and will be tried for %s: %w", opts.MaxDrain, err))
+		}
+		return passingAtStart(err)
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -48,6 +48,9 @@ func execute(ctx context.Context, args []string, a *app) int {
 	root := a.root()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
+	if a.started {
+		a.finished()
+	}
 	if err == nil {
 		return 0
 	}

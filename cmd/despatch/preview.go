@@ -117,6 +117,9 @@ func previewFile(ctx context.Context, cfg *config.Config, source config.Source, 
 	if !isJSON || len(export.Parcels) > 0 && (meant || len(messages.Parcels) == 0) {
 		return export
 	}
+	if len(export.Parcels) > 0 && len(export.Parcels) != len(messages.Parcels) {
+		messages.Warnings = append(messages.Warnings, "as a warehouse export this file reads differently; if it is one, add --as export")
+	}
 	return messages
 }
 

@@ -42,7 +42,7 @@ With --dry-run it receives, sends and records nothing, so it is safe beside anot
 				return err
 			}
 			if csvPath != "" {
-				if err := checkWritable(csvPath); err != nil {
+				if err := checkSheet(csvPath, findingRows(nil, nil)[0]); err != nil {
 					return err
 				}
 			}

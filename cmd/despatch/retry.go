@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -89,6 +90,9 @@ If another command holds the lock, that command sends it within 30 seconds.`,
 func (s *shop) proposeRetry(ctx context.Context, number string, amendment ledger.Amendment) (p proposal, err error) {
 	if !feed.IsOrderNumber(number) {
 		return p, usagef("%q is not an order number, which looks like 203-1234567-1234567\nTry: despatch order %[1]s", number)
+	}
+	if typed := amendment.TrackingNumber; typed != "" && !strings.ContainsAny(typed, "0123456789") {
+		return p, usagef("--tracking %q has no digit in it, and the buyer would see it; give the number from the label", typed)
 	}
 	r := &ledger.Request{Verb: ledger.RetryOrder, Target: number,
 		Details: ledger.RequestDetails{Amendment: amendment, Carriers: map[string]feed.CarrierRule{}}}
@@ -191,7 +195,7 @@ func printRetry(w io.Writer, r retryReport) {
 	printProblems(w, r.Problems)
 	printCauses(w, "Unfinished. The request is kept:", r.Causes)
 	switch {
-	case r.Outcome != ledger.Finished:
+	case !r.Outcome.Done() || slices.ContainsFunc(r.Problems, func(p job.Problem) bool { return p.OrderNumber != "" }):
 	case len(r.Parcels) == 0:
 		fmt.Fprintln(w, "There was nothing to send.")
 	default:

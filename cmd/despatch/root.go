@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -22,6 +23,8 @@ type app struct {
 	printed bool
 	console *console
 	log     *zap.Logger
+	// finished ends the watch for a signal.
+	finished func() bool
 }
 
 func (a *app) root() *cobra.Command {
@@ -52,6 +55,9 @@ Exit codes:
 			}
 			a.started, a.console = true, newConsole(a.stderr)
 			a.log = a.console.logger()
+			a.finished = context.AfterFunc(command.Context(), func() {
+				a.log.Info("stopping, once any open poll has ended; a second signal kills")
+			})
 			return nil
 		},
 	}

@@ -129,7 +129,7 @@ func (s *shop) perform(ctx context.Context, verb string, pass func(context.Conte
 	defer s.Ledger.Close()
 	_, err := serve.Perform(ctx, s.Job, s.courier, verb, func(ctx context.Context) job.Result { return pass(ctx, s.Job) })
 	if ledger.IsBusy(err) {
-		return fmt.Errorf("%w\nTry: despatch status", err)
+		return fmt.Errorf("%w\nIt is safe to try again when that has ended", err)
 	}
 	return err
 }

@@ -16,7 +16,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No despatch process can read the ledger, so nothing is being confirmed.
-          runbook: docs/runbook.md#incomplete
+          runbook: docs/runbook.md#cannot-work
 
       - alert: DespatchSlotOverdue
         expr: max(despatch_overdue_slots) > 0

@@ -45,7 +45,7 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: No despatch process can read the ledger, so nothing is being confirmed.
-              runbook: docs/runbook.md#incomplete
+              runbook: docs/runbook.md#cannot-work
 
   - name: parcels left unconfirmed are told of 35 minutes ahead, and counted once
     interval: 1m

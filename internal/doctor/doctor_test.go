@@ -14,9 +14,9 @@ import (
 	"github.com/despatchfeed/despatch/internal/doctor"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/outbound"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
-	"github.com/despatchfeed/despatch/reconcile"
 )
 
 func TestAHealthyShopPassesAndIsOnlyRead(t *testing.T) {
@@ -137,9 +137,9 @@ type deadMount struct {
 	mended chan struct{}
 }
 
-func (m deadMount) Read(context.Context, time.Time, int) (reconcile.Records, error) {
+func (m deadMount) Read(context.Context, time.Time, int) (outbound.Records, error) {
 	<-m.mended
-	return reconcile.Records{}, errors.New("stale file handle")
+	return outbound.Records{}, errors.New("stale file handle")
 }
 
 func TestACheckThatNeverReturnsIsGivenUpOn(t *testing.T) {

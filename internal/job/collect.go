@@ -85,6 +85,7 @@ func (in *inbox) openQueue(ctx context.Context) (err error) {
 	if in.hold != nil {
 		return nil
 	}
+	in.progress("waiting for the queue to answer")
 	q := in.Config.Queue
 	in.hold, err = sqsdrain.Open(ctx, in.Queue, q.URL, sqsdrain.Options{
 		Wait: q.Wait, Visibility: q.Visibility, MaxDrain: q.MaxDrain, EmptyPolls: q.EmptyPolls, DeadLetterURL: q.DeadLetterURL,

@@ -9,9 +9,9 @@ import (
 	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/outbound"
 	"github.com/despatchfeed/despatch/internal/report"
 	"github.com/despatchfeed/despatch/internal/schedule"
-	"github.com/despatchfeed/despatch/reconcile"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
 
@@ -31,7 +31,7 @@ type reconciliation struct {
 	marketGap     string
 	queueGaps     []string
 	warehouseGaps []string
-	badRows       []reconcile.BadRow
+	badRows       []outbound.BadRow
 	readWarehouse bool
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/outbound"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/reconcile"
 )
@@ -26,7 +27,7 @@ func (r *reconciliation) readWarehouses(ctx context.Context) {
 	r.progress("reading the warehouse's records")
 	ctx, cancel := context.WithTimeout(ctx, min(warehouseLimit, time.Until(r.deadline)/2))
 	defer cancel()
-	records, errs := make([]reconcile.Records, len(r.Warehouses)), make([]error, len(r.Warehouses))
+	records, errs := make([]outbound.Records, len(r.Warehouses)), make([]error, len(r.Warehouses))
 	var readers sync.WaitGroup
 	for i, w := range r.Warehouses {
 		readers.Go(func() {
@@ -42,7 +43,7 @@ func (r *reconciliation) readWarehouses(ctx context.Context) {
 	readers.Wait()
 
 	var (
-		all  reconcile.Records
+		all  outbound.Records
 		gaps []string
 	)
 	for i, w := range r.Warehouses {
@@ -59,7 +60,7 @@ func (r *reconciliation) readWarehouses(ctx context.Context) {
 }
 
 // badRowProblems makes one problem of each file's bad rows. Its id changes when they do, so a new bad row is heard of.
-func (r *reconciliation) badRowProblems(rows []reconcile.BadRow) map[string]ledger.Problem {
+func (r *reconciliation) badRowProblems(rows []outbound.BadRow) map[string]ledger.Problem {
 	const shown = 5
 	lines := map[string][]string{}
 	for _, row := range rows {

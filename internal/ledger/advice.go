@@ -10,19 +10,19 @@ var ProblemKinds = []ProblemKind{
 
 // advice is what a person is told of each kind, in an alert, on the page and on the command line alike.
 var advice = map[ProblemKind]struct{ title, remedy string }{
-	Credentials:       {"Our credentials are refused", "despatch doctor, and once they are mended: despatch catch-up"},
+	Credentials:       {"Amazon or AWS refuses us", "despatch doctor, and once they are mended: despatch catch-up"},
 	MissedSlot:        {"Scheduled work was missed", "despatch status"},
 	Incomplete:        {"The reconciliation is incomplete", "despatch doctor, and once the cause is mended: despatch reconcile"},
 	FeedStuck:         {"A feed is past its wait", "despatch reconcile, which confirms directly what is due tonight"},
 	OldMessage:        {"Old messages are still on the queue", "despatch status, then: despatch catch-up"},
 	Missing:           {"Left the warehouse, and still unshipped at Amazon", "despatch retry {id}, or confirm it in Seller Central"},
-	ParcelRefused:     {"A parcel was refused", "despatch order {id}, then: despatch retry {id} [--carrier C] [--tracking T]"},
+	ParcelRefused:     {"A parcel was refused", "despatch order {id}, then: despatch retry {id} [--carrier NAME] [--tracking NUMBER]"},
 	UnreadableMessage: {"A message cannot be read", "despatch retry --unreadable once message.fields or carriers fits it, or: despatch dismiss {id}"},
 	BadRecord:         {"Warehouse rows cannot be read", "despatch reconcile once the rows are mended, or: despatch dismiss {id}"},
-	NotDespatched:     {"Due, and nothing says that it left", "despatch retry {id} --carrier C --tracking T if it did leave, or: despatch dismiss {id}"},
-	UnknownOrder:      {"Amazon has no such order", "despatch retry RIGHT-NUMBER --carrier C --tracking T, then: despatch dismiss {id}"},
+	NotDespatched:     {"Due, and nothing says that it left", "despatch retry {id} --carrier NAME --tracking NUMBER if it did leave, or: despatch dismiss {id}"},
+	UnknownOrder:      {"Amazon has no such order", "despatch retry RIGHT-NUMBER --carrier NAME --tracking NUMBER, then: despatch dismiss {id}"},
 	OrderCancelled:    {"Left the warehouse, but the order is cancelled", "despatch dismiss {id} once the parcel is recalled or the buyer is told"},
-	TrackingDiffers:   {"Amazon shows another tracking number", "despatch retry {id} --tracking T to replace it, or: despatch dismiss {id}"},
+	TrackingDiffers:   {"Amazon shows another tracking number", "despatch retry {id} --tracking NUMBER to replace it, or: despatch dismiss {id}"},
 	LateRate:          {"The late despatch rate is past 2%", "despatch report"},
 }
 

@@ -26,7 +26,7 @@ func (o *Order) Retry(a Amendment, carriers *feed.Carriers) error {
 			return err
 		}
 	} else if o.find((*Parcel).Left) == nil {
-		return fmt.Errorf("nothing says that order %s left. If it did, say how: despatch retry %[1]s --carrier C --tracking T", o.Number)
+		return fmt.Errorf("nothing says that order %s left. If it did, say how: despatch retry %[1]s --carrier NAME --tracking NUMBER", o.Number)
 	}
 	o.undismiss()
 	for _, p := range o.Parcels {

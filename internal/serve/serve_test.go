@@ -10,10 +10,10 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/outbound"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/world"
-	"github.com/despatchfeed/despatch/reconcile"
 )
 
 // passes lists what has been started since a time, such as "run 17:30" and "reconcile 23:00 of 2026-10-06".
@@ -142,7 +142,7 @@ func TestARunsRetryNeverComesBetweenTheTriesOfAReconciliation(t *testing.T) {
 
 type panicking struct{ job.Warehouse }
 
-func (panicking) Read(context.Context, time.Time, int) (reconcile.Records, error) { panic("planted") }
+func (panicking) Read(context.Context, time.Time, int) (outbound.Records, error) { panic("planted") }
 
 func TestAPanicInOneSlotDoesNotStopTheNext(t *testing.T) {
 	world.Play(t, world.Setup{Planted: true}, func(w *world.World) {

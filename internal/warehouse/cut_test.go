@@ -7,11 +7,11 @@ import (
 	"testing"
 
 	"github.com/despatchfeed/despatch/feed"
-	"github.com/despatchfeed/despatch/reconcile"
+	"github.com/despatchfeed/despatch/internal/outbound"
 )
 
 // readText reads contents as the day's own export, without touching the disk.
-func readText(t testing.TB, s *Source, contents string) (reconcile.Records, error) {
+func readText(t testing.TB, s *Source, contents string) (outbound.Records, error) {
 	e := &export{Source: s, tally: newTally(), name: "export", day: day, window: window{day, day, day.AddDate(0, 0, 1)}}
 	err := e.readFile(t.Context(), io.NewSectionReader(strings.NewReader(contents), 0, int64(len(contents))))
 	return e.tally.records(), err

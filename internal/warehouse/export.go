@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/outbound"
 	"github.com/despatchfeed/despatch/internal/warehouse/table"
-	"github.com/despatchfeed/despatch/reconcile"
 )
 
 // A window is the days being read: from the first of the look-back to the end of the day itself.
@@ -260,8 +260,8 @@ func (e *export) reject(r *row, order string, at time.Time, reason error) {
 	if !feed.IsOrderNumber(order) {
 		order = ""
 	}
-	e.tally.bad = append(e.tally.bad, reconcile.BadRow{
-		Source: e.name, Line: r.Line, OrderNumber: order, Reason: reason.Error(), Earlier: when.Before(e.window.day),
+	e.tally.bad = append(e.tally.bad, outbound.BadRow{
+		Source: e.name, Line: r.Line, OrderNumber: order, Reason: reason.Error(),
 	})
 }
 

@@ -16,7 +16,7 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/dbtest"
-	"github.com/despatchfeed/despatch/reconcile"
+	"github.com/despatchfeed/despatch/internal/outbound"
 )
 
 func TestMain(m *testing.M) { dbtest.Main(m) }
@@ -105,7 +105,7 @@ func describe(parcels []feed.Parcel) (described []string) {
 	return described
 }
 
-func (o outcome) check(t testing.TB, records reconcile.Records, err error) {
+func (o outcome) check(t testing.TB, records outbound.Records, err error) {
 	t.Helper()
 	if (err == nil) != (o.err == "") || err != nil && !strings.Contains(err.Error(), o.err) {
 		t.Errorf("error is %v, want %q", err, o.err)
@@ -113,7 +113,7 @@ func (o outcome) check(t testing.TB, records reconcile.Records, err error) {
 	if got := describe(records.Parcels); !slices.Equal(got, o.parcels) {
 		t.Errorf("parcels are %q, want %q", got, o.parcels)
 	}
-	if !slices.EqualFunc(records.Bad, o.bad, func(got reconcile.BadRow, want string) bool {
+	if !slices.EqualFunc(records.Bad, o.bad, func(got outbound.BadRow, want string) bool {
 		line, reason, _ := strings.Cut(want, ": ")
 		return got.Line == atoi(line) && strings.Contains(got.Reason, reason)
 	}) {

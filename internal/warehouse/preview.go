@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/despatchfeed/despatch/reconcile"
+	"github.com/despatchfeed/despatch/internal/outbound"
 )
 
 // A Preview is how one file is understood.
 type Preview struct {
-	reconcile.Records
+	outbound.Records
 	Headings []Heading
 	Skipped  []Skip
 	Warnings []string

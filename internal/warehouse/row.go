@@ -134,7 +134,10 @@ func (r *row) items() ([]feed.Item, error) {
 func (r *row) parcels(p feed.Parcel, carriers *feed.Carriers) (parcels []feed.Parcel, warnings []string, err error) {
 	p.Carrier, p.Service = r.value(carrier), r.value(service)
 	if p.Carrier == "" || strings.EqualFold(p.Carrier, "other") {
-		p.Carrier = cmp.Or(r.value(carrierName), p.Carrier, p.Service)
+		p.Carrier = cmp.Or(r.value(carrierName), p.Carrier)
+	}
+	if p.Carrier == "" && !r.has(carrier) { // Beside an empty cell, a service counts only if it names a known carrier.
+		p.Carrier = p.Service
 	}
 	p.Warehouse = cmp.Or(r.value(site), p.Warehouse)
 	if p.Replaces, err = unformatted("replaced number", r.value(replaces)); err != nil {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/config"
-	"github.com/despatchfeed/despatch/reconcile"
+	"github.com/despatchfeed/despatch/internal/outbound"
 )
 
 const datePlaceholder = "{date}"
@@ -41,7 +41,7 @@ func (s *Source) Name() string {
 
 // Read returns the records of the day that starts at day, and of the lookbackDays before it where they
 // exist. With an error it still returns all that it could read.
-func (s *Source) Read(ctx context.Context, day time.Time, lookbackDays int) (reconcile.Records, error) {
+func (s *Source) Read(ctx context.Context, day time.Time, lookbackDays int) (outbound.Records, error) {
 	w := window{from: day.AddDate(0, 0, -lookbackDays), day: day, until: day.AddDate(0, 0, 1)}
 	t := newTally()
 	var err error
@@ -94,7 +94,8 @@ func (s *Source) readFiles(ctx context.Context, t *tally, w window, day time.Tim
 		if f.growing {
 			failures = append(failures, fmt.Errorf("%s is still being written; run again when the export has finished", name))
 		}
-		current = current || e.hasDay || !f.changed.Before(w.day)
+		// A file that was written after the day, and has nothing of that time, has been overwritten since.
+		current = current || e.hasDay || !f.changed.Before(w.day) && (f.changed.Before(w.until) || e.hasWindow)
 	}
 	if (day.IsZero() || day.Equal(w.day)) && s.config.Expected(w.day) && (!found || !current) {
 		failures = append(failures, missingExport(pattern, w.day, found))
@@ -106,7 +107,7 @@ func missingExport(pattern string, day time.Time, stale bool) error {
 	cause := "there is no " + pattern
 	switch {
 	case stale:
-		cause = pattern + " has not changed since before that day, and holds nothing of it"
+		cause = pattern + " was not written on that day, and holds nothing of it"
 	case isPattern(pattern):
 		cause = "no recent file matches " + pattern
 	}

@@ -109,7 +109,7 @@ func TestABadRowIsReportedOnlyWithinTheDaysRead(t *testing.T) {
 	path := save(t, dir, "all", lines(headings, order1+",DPD,#N/A,01/10/2025", order2+",DPD,#N/A,02/12/2025", order3+",DPD,#N/A,03/12/2025"), evening)
 	records, err := source(t, dir, "file: all", nil).Read(t.Context(), day, 3)
 	gives().andBad("3: ruined", "4: ruined").check(t, records, err)
-	if bad := records.Bad; len(bad) == 2 && (!bad[0].Earlier || bad[1].Earlier || bad[1].OrderNumber != order3 || bad[1].Source != path) {
+	if bad := records.Bad; len(bad) == 2 && (bad[1].OrderNumber != order3 || bad[1].Source != path) {
 		t.Errorf("the bad rows are %+v", bad)
 	}
 }

@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
-	"github.com/despatchfeed/despatch/reconcile"
+	"github.com/despatchfeed/despatch/internal/outbound"
 )
 
 // A tally joins the rows of a source's exports into parcels.
 type tally struct {
 	parcels []*tallied
-	bad     []reconcile.BadRow
+	bad     []outbound.BadRow
 	index   map[parcelKey]*tallied
 	seed    maphash.Seed
 	// withdrawn holds labels marked void or cancelled, each with the item of its row, if any.
@@ -107,8 +107,8 @@ func (t *tally) withdraw(order, trackingCell, item string) {
 	}
 }
 
-func (t *tally) records() reconcile.Records {
-	records := reconcile.Records{Parcels: make([]feed.Parcel, 0, len(t.parcels)), Bad: t.bad}
+func (t *tally) records() outbound.Records {
+	records := outbound.Records{Parcels: make([]feed.Parcel, 0, len(t.parcels)), Bad: t.bad}
 	for _, entry := range t.parcels {
 		p := entry.Parcel
 		if gone := t.withdrawn[keyOf(p)]; len(gone) > 0 {

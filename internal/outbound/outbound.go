@@ -1,4 +1,5 @@
-package reconcile
+// Package outbound holds the words that the warehouse's readers and their callers share.
+package outbound
 
 import "github.com/despatchfeed/despatch/feed"
 
@@ -18,6 +19,4 @@ type BadRow struct {
 	// OrderNumber is empty unless the row has a well-formed one.
 	OrderNumber string
 	Reason      string
-	// Earlier marks a row from a day before the one being reconciled.
-	Earlier bool
 }
