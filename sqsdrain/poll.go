@@ -22,7 +22,7 @@ type poll struct {
 // receive is deaf to the drain's context: a cancelled poll can still take messages
 // on the server, and they would stay hidden with nobody to release them.
 func (h *Hold) receive(p poll) poll {
-	ctx, cancel := context.WithTimeout(h.calling, p.wait+callTimeout)
+	ctx, cancel := context.WithTimeout(h.calling, p.wait+min(callTimeout, max(h.opts.MaxDrain/2, 2*time.Second)))
 	defer cancel()
 	began := time.Now()
 	out, err := h.api.ReceiveMessage(ctx, &sqs.ReceiveMessageInput{

@@ -128,7 +128,7 @@ func printReconciliation(w io.Writer, r job.ReconcileResult) {
 		}
 	}
 	printProblems(w, problems)
-	printCauses(w, "Incomplete. Nothing is lost, and running again is safe:", r.Causes)
+	printCauses(w, "Unfinished. Nothing is lost, and running again is safe:", r.Causes)
 	if repaired := byFinding[reconcile.Repaired]; len(repaired) > 0 {
 		fmt.Fprintln(w, "Found unshipped, and confirmed (repaired):")
 		var rows [][]string

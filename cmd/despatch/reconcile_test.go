@@ -85,3 +85,20 @@ func TestTheFindingsSheetHasARowForEachAndNoFormula(t *testing.T) {
 		t.Errorf("got %q\nwant %q", rows, want)
 	}
 }
+
+func TestASheetReplacesOnlyAnEarlierSheet(t *testing.T) {
+	s := enterShop(t, withExport)
+	export := writeExport(s)
+	expectExit(t, 0, "report", "--csv=late.csv")
+	expectExit(t, 0, "report", "--csv=late.csv")
+	for _, args := range [][]string{{"report", "--csv=despatch.db"}, {"reconcile", "--dry-run", "--csv=" + export}} {
+		_, log := expectExit(t, 2, args...)
+		expectPhrases(t, log, "was left as it is")
+	}
+	expectExit(t, 0, "reconcile", "--dry-run")
+}
+
+func TestRetryRefusesAWordAsATrackingNumber(t *testing.T) {
+	_, log := expectExit(t, 2, "retry", enterShop(t, "").Sell(), "--carrier=DPD", "--tracking=NUMBER", "--yes")
+	expectPhrases(t, log, "has no digit")
+}

@@ -50,6 +50,10 @@ func (s *Sweep) judge(o *ledger.Order) Finding {
 	if len(e.Left) > 0 {
 		f.Carrier, f.TrackingNumber, f.Warehouse = e.Left[0].Shipping.Code, e.Left[0].TrackingNumber, e.Left[0].Warehouse
 	}
+	// Only a later message that added items leaves this problem open with every parcel settled.
+	if f.Finding == reconcile.Matched && o.Trouble == ledger.Missing && o.Seen.Status == feed.PartiallyShipped {
+		f.Finding, f.Detail = reconcile.Missing, "a later message adds items to a parcel that is already sent; confirm them in Seller Central"
+	}
 	kind := ledger.ProblemKind(f.Finding)
 	switch f.Finding {
 	case reconcile.Unchecked:

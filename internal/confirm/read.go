@@ -29,7 +29,7 @@ func (c *Confirmer) Look(ctx context.Context) error {
 	if err != nil || len(owed) == 0 {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, lookLimit)
+	ctx, cancel := context.WithTimeout(ctx, min(lookLimit, time.Until(c.horizon())/2))
 	defer cancel()
 	c.Progress("reading " + plain.Count(len(owed), "order"))
 

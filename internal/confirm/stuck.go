@@ -75,7 +75,7 @@ func (c *Confirmer) HurryWhatIsDue() error {
 			due = append(due, o.Number)
 		}
 	})
-	if len(due) <= c.market.Allowance(market.ConfirmShipment, c.CutOff) {
+	if len(due) <= c.market.Allowance(market.ConfirmShipment, c.horizon()) {
 		c.hurry(due)
 	}
 	return err

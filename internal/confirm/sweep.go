@@ -112,7 +112,7 @@ func (s *Sweep) Include(parcels []feed.Parcel) error {
 		}
 	})
 	return s.Update(numbers, func(o *ledger.Order) {
-		if len(o.Parcels) > 0 {
+		if len(o.Parcels) > 0 || !o.DismissedAt.IsZero() {
 			s.recordRows(o)
 		}
 	})
@@ -210,8 +210,11 @@ func (s *Sweep) Searched() (searched bool) {
 }
 
 // CostlySearch is when the search of unshipped orders began, if it has finished and the night cannot afford to repeat it. Otherwise it is zero.
-func (s *Sweep) CostlySearch() time.Time {
-	const cheapPages = 3
+func (s *Sweep) CostlySearch(retried bool) time.Time {
+	cheapPages := 3
+	if retried { // perhaps every three minutes, which is the time that one page takes to come back
+		cheapPages = 1
+	}
 	if s.Searched() && (s.updatesOnly || s.unshipped.pages > cheapPages) {
 		return s.started
 	}

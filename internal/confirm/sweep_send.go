@@ -183,6 +183,9 @@ func (s *Sweep) beyondCarrying() []string {
 	if s.directsDown.longerThan(s.patience()) {
 		return slices.Concat(slices.Collect(maps.Keys(s.backlog)), slices.Collect(maps.Keys(s.again)))
 	}
+	if s.readsDown.longerThan(s.patience()) && len(s.backlog) == 0 { // a rescue would wait for a reading that does not come
+		return slices.Collect(maps.Keys(s.again))
+	}
 	excess := s.excess(len(s.backlog), market.ConfirmShipment)
 	if excess == 0 {
 		return nil

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/confirm"
+	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/reconcile"
 )
 
@@ -64,7 +65,7 @@ func (r *reconciliation) keepLookout(ctx context.Context) (stop func()) {
 				r.reportIncomplete(theMarketplace, slices.Concat(r.allGaps(), r.sweep.Failures()))
 			case source != theMarketplace && !told[source]:
 				told[source] = true
-				r.reportIncomplete(source, r.sourceGaps())
+				r.reportCulprits(source, r.sourceGaps())
 			}
 		}
 	})
@@ -74,7 +75,7 @@ func (r *reconciliation) keepLookout(ctx context.Context) (stop func()) {
 // reportAtStake judges the orders as they now stand, so that the alert can name them.
 func (r *reconciliation) reportAtStake() {
 	if findings, err := r.sweep.Findings(); r.ok(err) {
-		r.reportIncomplete(r.blame(findings), r.shortfalls(findings))
+		r.reportCulprits(r.blame(findings), r.shortfalls(findings))
 	}
 }
 
@@ -137,7 +138,7 @@ func (r *reconciliation) conclude(ctx context.Context) ReconcileResult {
 	r.ok(err)
 	bad, err := r.badRecords()
 	r.ok(err)
-	r.record.Summary.SearchedAt = r.sweep.CostlySearch()
+	r.record.Summary.SearchedAt = r.sweep.CostlySearch(r.Supervised)
 	r.record.Summary.Findings = map[string]int{}
 	for _, f := range append(findings, bad...) {
 		r.record.Summary.Findings[string(f.Finding)]++
@@ -160,10 +161,19 @@ func (r *reconciliation) conclude(ctx context.Context) ReconcileResult {
 	if len(r.knownCauses()) == 0 {
 		r.resolveIncomplete()
 	} else if r.alive(ctx); !onlyAudit || r.night.Last {
-		r.reportIncomplete(r.blame(findings), r.knownCauses())
+		r.reportCulprits(r.blame(findings), r.knownCauses())
 	}
 	r.remind()
 	return result
+}
+
+// noteOpenFeeds makes a reconciliation unfinished, however complete its check, while a missing parcel awaits an outcome.
+func (r *reconciliation) noteOpenFeeds(result ReconcileResult) {
+	counts, err := r.Ledger.CountUnsettled()
+	missing := slices.ContainsFunc(result.Orders, func(f confirm.Finding) bool { return f.Finding == reconcile.Missing })
+	if r.ok(err) && missing && counts[ledger.Sent] > 0 && !r.DryRun {
+		r.unfinished(r.outstanding())
+	}
 }
 
 // remind repeats the alerts of problems whose deadline comes before the next reconciliation.

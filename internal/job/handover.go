@@ -56,6 +56,12 @@ func (j *Job) slotAfterOwn(now time.Time) time.Time {
 	return j.Config.Calendar.Next(schedule.Reconcile, own)
 }
 
+// timeToCollect leaves time to send what is collected, but is never too short for a healthy drain.
+func (p *pass) timeToCollect() time.Duration {
+	q := p.Config.Queue
+	return max(min(time.Until(p.deadline)*2/3, time.Until(p.confirm.CutOff)/2), time.Duration(q.EmptyPolls+1)*q.Wait+2*time.Second)
+}
+
 // pastLastCall reports whether a feed sent now might miss the cut-off, with no reconciliation left to rescue it.
 func (j *Job) pastLastCall(now time.Time) bool {
 	cutOff, next := j.nextCutOff(now), j.Config.Calendar.Next(schedule.Reconcile, now)

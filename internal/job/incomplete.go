@@ -37,6 +37,29 @@ func (r *reconciliation) failingSource() (c culprit) {
 	return c
 }
 
+// reportCulprits gives the chief culprit all the causes, and a failing source its own. It clears those that have since answered.
+func (r *reconciliation) reportCulprits(chief culprit, causes []string) {
+	r.reportIncomplete(chief, causes)
+	var (
+		gaps     map[culprit][]string
+		answered map[culprit]bool
+	)
+	r.noteGap(func() {
+		gaps = map[culprit][]string{theQueue: r.queueGaps, theWarehouse: r.warehouseGaps}
+		answered = map[culprit]bool{theQueue: r.readQueue, theWarehouse: r.readWarehouse}
+	})
+	answered[theMarketplace] = r.sweep.Searched() && len(r.sweep.Failures()) == 0
+	for _, c := range []culprit{theMarketplace, theQueue, theWarehouse} {
+		switch {
+		case c == chief:
+		case len(gaps[c]) > 0:
+			r.reportIncomplete(c, gaps[c])
+		case answered[c]:
+			r.ok(r.Ledger.Resolve(time.Now(), r.incompleteID(c)))
+		}
+	}
+}
+
 func (r *reconciliation) reportIncomplete(c culprit, causes []string) {
 	if len(causes) == 0 {
 		return

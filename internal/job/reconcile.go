@@ -32,6 +32,7 @@ type reconciliation struct {
 	queueGaps     []string
 	warehouseGaps []string
 	badRows       []outbound.BadRow
+	readQueue     bool
 	readWarehouse bool
 }
 
@@ -48,6 +49,9 @@ func (j *Job) Reconcile(ctx context.Context, day time.Time, o Options) Reconcile
 		r.ok(r.sweep.LookAndSend(ctx))
 		r.uncoverTheRest(ctx)
 		r.audit(ctx)
+		if !r.inbox.tried { // what it left on the queue may now be settled
+			r.collect(ctx)
+		}
 	}
 	r.requests.stop()
 	stopLookout()
@@ -55,8 +59,10 @@ func (j *Job) Reconcile(ctx context.Context, day time.Time, o Options) Reconcile
 	r.inbox.dispose(ctx)
 
 	r.keepHouse(ctx)
+	result.Complete = len(r.knownCauses()) == 0
+	r.noteOpenFeeds(result)
 	result.Result = r.finish(result.needsPerson())
-	result.Complete = result.Outcome.Done()
+	result.Complete = result.Complete && !result.LedgerFailed
 	return result
 }
 
@@ -107,14 +113,14 @@ func (r *reconciliation) collect(ctx context.Context) {
 		return
 	}
 	// The margin lets a drain that meets its own limit finish its polls and say why.
-	limited, cancel := context.WithTimeout(ctx, r.Config.Queue.MaxDrain+2*r.Config.Queue.Wait+5*time.Second)
+	limited, cancel := context.WithTimeout(ctx, min(r.Config.Queue.MaxDrain+2*r.Config.Queue.Wait+5*time.Second, r.timeToCollect()))
 	defer cancel()
 	r.inbox.collect(limited)
 	if r.inbox.fifo() {
 		r.uncoverDirectly(limited)
 		return // what is still hidden has another chance after the sending
 	}
-	r.noteGap(func() { r.queueGaps = r.inbox.shortfall() })
+	r.noteGap(func() { r.queueGaps, r.readQueue = r.inbox.shortfall(), true })
 }
 
 // nothingNew reports whether a retry would only receive what an earlier try put back, and could not delete it yet.
@@ -132,7 +138,7 @@ func (r *reconciliation) uncoverTheRest(ctx context.Context) {
 			r.inbox.collect(ctx)
 		}
 		r.uncoverDirectly(ctx)
-		r.noteGap(func() { r.queueGaps = r.inbox.shortfall() })
+		r.noteGap(func() { r.queueGaps, r.readQueue = r.inbox.shortfall(), true })
 	}
 }
 

@@ -26,7 +26,7 @@ func (j *Job) Run(ctx context.Context, o Options) RunResult {
 	defer p.abandon()
 
 	if p.alive(ctx) && p.open(schedule.Run, "") && p.attend(ctx) && p.resume(ctx) && p.readyToReceive(ctx) {
-		p.inbox.collect(ctx)
+		p.collect(ctx)
 		p.lookAndSend(ctx)
 		p.uncover(ctx)
 	}
@@ -50,6 +50,16 @@ func (p *pass) readyToReceive(ctx context.Context) bool {
 		return p.outstanding() == "" && ctx.Err() == nil
 	}
 	return ctx.Err() == nil
+}
+
+// collect is cut short only when no reconciliation is left to send what it finds.
+func (p *pass) collect(ctx context.Context) {
+	if p.pastLastCall(time.Now()) {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, p.timeToCollect())
+		defer cancel()
+	}
+	p.inbox.collect(ctx)
 }
 
 func (p *pass) lookAndSend(ctx context.Context) {

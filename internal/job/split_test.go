@@ -9,6 +9,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/world"
+	"github.com/despatchfeed/despatch/reconcile"
 )
 
 var jug = feed.Item{SKU: "JUG", Quantity: 2}
@@ -57,6 +58,8 @@ func TestItemsAddedToABoxThatIsAlreadySentNeedAPerson(t *testing.T) {
 		box.Items = []feed.Item{jug}
 		w.Send(box)
 		want(w, w.Run().Result, ledger.NeedsPerson, allDeleted(1))
+		w.Until("23:00")
+		wantFindings(w, w.Reconcile(), ledger.NeedsPerson, findings{box.Order: reconcile.Missing})
 		wantAlerts(w, 1, box.Order, "adds items")
 	})
 }

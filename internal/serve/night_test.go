@@ -86,6 +86,38 @@ func TestARetriedReconciliationTakesAMessageThatHasComeSince(t *testing.T) {
 	})
 }
 
+func TestRetriesForALateExportLeaveSearchCallsForIt(t *testing.T) {
+	world.Play(t, world.Setup{}, func(w *world.World) {
+		for range 250 {
+			w.Order(dueNextWeek)
+		}
+		p := w.Order()
+		w.Must(os.Remove(w.ExportPath()))
+		defer w.Start().Serve()()
+		w.Until("23:52")
+		w.Export(p)
+		w.Until("24:00")
+		w.WantOnTime(p)
+	})
+}
+
+func TestARetryDeletesTheMessagesThatItSettles(t *testing.T) {
+	world.Play(t, world.Setup{}, func(w *world.World) {
+		w.Until("23:39")
+		w.Must(os.Remove(w.ExportPath()))
+		p := w.Order(func(o *amazonsim.Order) { o.Status = amazonsim.Pending })
+		w.Send(p)
+		defer w.Start().Serve()()
+		w.Until("23:45")
+		w.Market.SetStatus(p.Order, amazonsim.Unshipped)
+		w.Export()
+		w.Until("24:00")
+		if w.WantOnTime(p); w.Queue.Counts().Total() > 0 {
+			w.T.Error("its message is still on the queue")
+		}
+	})
+}
+
 func TestAFirstStartJustBeforeASlotStillDoesIt(t *testing.T) {
 	for _, config := range []string{"", `schedule: {reconcile: ["* * * * *"]}`} {
 		world.Play(t, world.Setup{Config: config}, func(w *world.World) {
