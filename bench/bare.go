@@ -11,13 +11,15 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/despatchfeed/despatch/internal/job"
 )
 
 // bareLoop is the limit: despatch's SDK and concurrency, with no parsing and no record.
 func bareLoop(queueURL string) error {
 	ctx := context.Background()
 	cloud, err := config.LoadDefaultConfig(ctx, config.WithHTTPClient(
-		awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { t.MaxIdleConnsPerHost = 64 })))
+		awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { t.MaxIdleConns, t.MaxIdleConnsPerHost = job.ParallelCalls, job.ParallelCalls })))
 	if err != nil {
 		return err
 	}
@@ -26,7 +28,7 @@ func bareLoop(queueURL string) error {
 		workers errgroup.Group
 		deleted atomic.Int64
 	)
-	for range 64 {
+	for range job.ParallelCalls {
 		workers.Go(func() error {
 			for deleted.Load() < messages {
 				reply, err := queue.ReceiveMessage(ctx, &sqs.ReceiveMessageInput{QueueUrl: &queueURL, MaxNumberOfMessages: 10, WaitTimeSeconds: 1})

@@ -20,20 +20,18 @@ func history() {
 	age(old)
 
 	fmt.Println("\nA new ledger, and one of a million parcels")
-	status := func(path string) time.Duration {
-		s := newStage(0)
-		defer s.close()
-		command, started := s.despatch(path, "status"), time.Now()
-		s.execute(command)
-		return time.Since(started)
+	status := func(path string) func() timing {
+		return func() timing {
+			s := newStage(0)
+			defer s.close()
+			command, started := s.despatch(path, "status"), time.Now()
+			s.execute(command)
+			return timing{whole: time.Since(started)}
+		}
 	}
-	for _, measure := range []struct {
-		name string
-		of   func(string) time.Duration
-	}{{"status", status}, {"a run of 300", func(path string) time.Duration { return timeRun(evening, path).whole }}} {
-		a := median(func() time.Duration { return measure.of(young) }, itself)
-		b := median(func() time.Duration { return measure.of(old) }, itself)
-		fmt.Printf("  %-14s %.3f s and %.3f s\n", measure.name, a.Seconds(), b.Seconds())
+	results := medians(whole, status(young), status(old), runOf(evening, young), runOf(evening, old))
+	for i, name := range []string{"status", "a run of 300"} {
+		fmt.Printf("  %-14s %.3f s and %.3f s\n", name, results[2*i].whole.Seconds(), results[2*i+1].whole.Seconds())
 	}
 }
 

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"log"
@@ -44,57 +45,59 @@ func must(err error) {
 	}
 }
 
-// median runs a trial for each round, and returns the one in the middle.
-func median[T any](trial func() T, by func(T) time.Duration) T {
-	all := make([]T, *rounds)
-	for i := range all {
-		all[i] = trial()
+// medians runs the trials in turn, round after round, so that a machine whose speed drifts favours none.
+// It returns each one's middle result.
+func medians(by func(timing) time.Duration, trials ...func() timing) []timing {
+	all := make([][]timing, len(trials))
+	for range *rounds {
+		for i, trial := range trials {
+			all[i] = append(all[i], trial())
+		}
 	}
-	slices.SortFunc(all, func(a, b T) int { return int(by(a) - by(b)) })
-	return all[len(all)/2]
+	middles := make([]timing, len(trials))
+	for i, results := range all {
+		slices.SortFunc(results, func(a, b timing) int { return cmp.Compare(by(a), by(b)) })
+		middles[i] = results[len(results)/2]
+		middles[i].peakBytes = slices.MaxFunc(results, func(a, b timing) int { return cmp.Compare(a.peakBytes, b.peakBytes) }).peakBytes
+	}
+	return middles
 }
 
-func itself(d time.Duration) time.Duration { return d }
+func whole(t timing) time.Duration { return t.whole }
+
+func runOf(n int, ledgerPath string) func() timing {
+	return func() timing { return timeRun(n, ledgerPath) }
+}
+
+func peer(program string, args ...string) func() timing {
+	return func() timing {
+		s := newStage(messages)
+		defer s.close()
+		s.execute(exec.Command(program, append(args, s.queueURL())...))
+		return timing{deleting: s.lastDelete.Sub(s.firstReceive)}
+	}
+}
 
 func peers() {
 	fmt.Printf("\nReceiving and deleting %d messages\n", messages)
-	ours := median(func() timing { return timeRun(messages, "") }, timing.queueTime)
-	fmt.Printf("  %-22s %6.2f s: %.2f to receive and record, %.2f to delete\n", "despatch", ours.queueTime().Seconds(), ours.recording.Seconds(), ours.deleting.Seconds())
-	fmt.Printf("  %-22s left out: two closing polls of queue.wait each, and %.2f s to read the orders, send the feed and record its report\n", "", ours.marketplace.Seconds())
-
 	self, err := os.Executable()
 	must(err)
-	for _, peer := range []struct {
-		name string
-		args []string
-	}{
-		{"bare Go loop, 64 calls", []string{self, "-bare"}},
-		{"boto3, 32 threads", []string{*python, "bench/peer.py", "32"}},
-		{"boto3, plain loop", []string{*python, "bench/peer.py", "1"}},
-	} {
-		took := median(func() time.Duration {
-			s := newStage(messages)
-			defer s.close()
-			s.execute(exec.Command(peer.args[0], append(peer.args[1:], s.queueURL())...))
-			return s.lastDelete.Sub(s.firstReceive)
-		}, itself)
-		fmt.Printf("  %-22s %6.2f s: %.2f times ours\n", peer.name, took.Seconds(), took.Seconds()/ours.queueTime().Seconds())
+	results := medians(timing.queueTime, runOf(messages, ""), peer(self, "-bare"), peer(*python, "bench/peer.py", "32"), peer(*python, "bench/peer.py", "1"))
+	ours := results[0]
+	fmt.Printf("  %-18s %6.2f s: %.2f to receive and record, %.2f to delete\n", "despatch", ours.queueTime().Seconds(), ours.recording.Seconds(), ours.deleting.Seconds())
+	fmt.Printf("  %-18s left out: two closing polls of queue.wait each, and %.2f s to read the orders, send the feed and record its report\n", "", ours.marketplace.Seconds())
+	for i, name := range []string{"bare Go loop", "boto3, 32 threads", "boto3, plain loop"} {
+		took := results[i+1].queueTime().Seconds()
+		fmt.Printf("  %-18s %6.2f s: %.2f times ours\n", name, took, took/ours.queueTime().Seconds())
 	}
 }
 
 func scale() {
 	fmt.Println("\nA whole run, less its closing polls")
-	var small time.Duration
-	for _, n := range []int{messages, 10 * messages} {
-		peak := int64(0)
-		t := median(func() timing {
-			t := timeRun(n, "")
-			peak = max(peak, t.peakBytes)
-			return t
-		}, func(t timing) time.Duration { return t.whole })
-		if small == 0 {
-			small = t.whole
-		}
-		fmt.Printf("  %7d messages %6.2f s (%.1f times), at most %d MiB\n", n, t.whole.Seconds(), t.whole.Seconds()/small.Seconds(), peak>>20)
+	results := medians(whole, runOf(messages, ""), runOf(10*messages, ""))
+	for i, t := range results {
+		fmt.Printf("  %7d messages %6.2f s (%.1f times), at most %d MiB: %.2f to receive and record, %.2f for the marketplace, %.2f to delete\n",
+			messages*(1+9*i), t.whole.Seconds(), t.whole.Seconds()/results[0].whole.Seconds(), t.peakBytes>>20,
+			t.recording.Seconds(), t.marketplace.Seconds(), t.deleting.Seconds())
 	}
 }

@@ -36,7 +36,7 @@ func main() {
 	// Most garbage is the SDK's and short-lived. This spends memory on speed while the heap is small, and keeps the largest run under 256 MiB.
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(400)
-		debug.SetMemoryLimit(170 << 20)
+		debug.SetMemoryLimit(160 << 20)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal ends the work tidily. The second kills, which is safe too.

@@ -6,9 +6,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
 )
+
+// mostInAFeed is more orders than the smallest messages could fit into one.
+const mostInAFeed = feed.MaxDocumentBytes / 300
 
 // A sending is one effort to get owed parcels confirmed, by feed unless there is a reason to go directly.
 type sending struct {
@@ -83,20 +87,25 @@ func (s *sending) round(ctx context.Context, ahead outlook) (acted bool, err err
 	}
 	var byFeed, others []string
 	toRead := ahead.toRead
-	err = s.view(owed, func(o *ledger.Order) {
-		feedable, direct, unread := s.plan(o)
-		if len(feedable) > 0 {
-			byFeed = append(byFeed, o.Number)
+	for some := range slices.Chunk(owed, ordersPerStep) {
+		if len(byFeed) >= mostInAFeed { // the rest must wait for the next round anyway
+			break
 		}
-		if unread {
-			toRead = append(toRead, o.Number)
+		err = s.view(some, func(o *ledger.Order) {
+			feedable, direct, unread := s.plan(o)
+			if len(feedable) > 0 {
+				byFeed = append(byFeed, o.Number)
+			}
+			if unread {
+				toRead = append(toRead, o.Number)
+			}
+			if unread || len(direct) > 0 {
+				others = append(others, o.Number)
+			}
+		})
+		if err != nil {
+			return false, err
 		}
-		if unread || len(direct) > 0 {
-			others = append(others, o.Number)
-		}
-	})
-	if err != nil {
-		return false, err
 	}
 
 	if len(byFeed) > 0 && !ahead.ownFeed {

@@ -105,15 +105,24 @@ func (c *Confirmer) noteStatus(a *ledger.Attempt, f market.Feed) error {
 		}
 	}
 	if f.Status == market.Done || f.Status == market.Fatal {
-		keys, err := c.ledger.Manifest(a)
-		if err == nil {
-			err = c.updateParcels(keys, func(o *ledger.Order, identity string, _ int) { o.Landed(identity, a.EndedAt.Add(clockSkew)) })
-		}
-		if err != nil {
+		if err := c.noteLanding(a); err != nil {
 			return err
 		}
 	}
 	return c.ledger.SaveAttempt(a)
+}
+
+// noteLanding looks for corrections that a feed may just have undone. There are none if all of it still awaits its outcome.
+func (c *Confirmer) noteLanding(a *ledger.Attempt) error {
+	awaiting, err := c.awaiting(a)
+	if err != nil || len(awaiting) == a.Size {
+		return err
+	}
+	keys, err := c.ledger.Manifest(a)
+	if err != nil {
+		return err
+	}
+	return c.updateParcels(keys, func(o *ledger.Order, identity string, _ int) { o.Landed(identity, a.EndedAt.Add(clockSkew)) })
 }
 
 // conclude records the outcome of a feed that has ended. DONE alone proves nothing.

@@ -14,6 +14,9 @@ import (
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
 
+// ParallelCalls bounds the polls, and the deletes, that are open at once on a deep queue.
+const ParallelCalls = 128
+
 // loggedWarnings is enough to show a pattern without burying the log.
 const loggedWarnings = 20
 
@@ -88,7 +91,7 @@ func (in *inbox) openQueue(ctx context.Context) (err error) {
 	in.progress("waiting for the queue to answer")
 	q := in.Config.Queue
 	in.hold, err = sqsdrain.Open(ctx, in.Queue, q.URL, sqsdrain.Options{
-		Wait: q.Wait, Visibility: q.Visibility, MaxDrain: q.MaxDrain, EmptyPolls: q.EmptyPolls, DeadLetterURL: q.DeadLetterURL,
+		Wait: q.Wait, Visibility: q.Visibility, MaxDrain: q.MaxDrain, EmptyPolls: q.EmptyPolls, DeadLetterURL: q.DeadLetterURL, MaxPollers: ParallelCalls,
 		Progress: func(p sqsdrain.Progress) {
 			in.progress(fmt.Sprintf("draining the queue: %s held, %d of %d empty polls", plain.Count(p.Held, "message"), p.EmptyPolls, q.EmptyPolls))
 		},

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"slices"
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/market"
@@ -103,6 +104,7 @@ func (l *Ledger) OwnFeeds(since time.Time) ([]string, error) {
 
 // Awaiting lists the orders with a parcel whose outcome hangs on an attempt, up to a limit.
 func (l *Ledger) Awaiting(a *Attempt, limit int) ([]string, error) {
-	return l.texts(`SELECT DISTINCT order_number FROM parcel WHERE `+unsettled+` AND state = 'sent' AND attempt_id = $1
-		ORDER BY order_number LIMIT $2`, a.ID, limit)
+	numbers, err := l.texts(`SELECT DISTINCT order_number FROM parcel WHERE `+unsettled+` AND state = 'sent' AND attempt_id = $1 LIMIT $2`, a.ID, limit)
+	slices.Sort(numbers) // ORDER BY would read them all to find the first
+	return numbers, err
 }

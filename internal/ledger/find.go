@@ -9,9 +9,11 @@ import (
 // unsettled must be spelt as in the parcel_unsettled index, or SQLite will not use it.
 const unsettled = `state <> 'confirmed' AND state <> 'closed'`
 
-// OrdersIn lists the orders that have a parcel in a state: Owed, Sent or Refused.
+// OrdersIn lists the orders that have a parcel in a state: Owed, Sent or Refused. They come as they
+// were recorded, which is how they lie on disk, so that working through a long list touches few pages at a time.
 func (l *Ledger) OrdersIn(state State) ([]string, error) {
-	return l.texts(`SELECT order_number FROM parcel WHERE `+unsettled+` AND state = $1 GROUP BY attempt_id, order_number`, string(state))
+	return l.texts(`SELECT order_number FROM parcel WHERE `+unsettled+` AND state = $1 GROUP BY order_number
+		ORDER BY MIN(recorded_at), order_number`, string(state))
 }
 
 // UnsettledOrders lists the orders with a parcel that is neither confirmed nor closed. One may be listed twice.

@@ -35,7 +35,7 @@ CREATE TABLE parcel (
     CHECK (state <> 'confirmed' OR confirmed_at <> 0),
     CHECK (state <> 'refused' OR reason <> '')
 );
-CREATE INDEX parcel_unsettled ON parcel (state, attempt_id, order_number) WHERE state <> 'confirmed' AND state <> 'closed';
+CREATE INDEX parcel_unsettled ON parcel (state, attempt_id) WHERE state <> 'confirmed' AND state <> 'closed';
 CREATE INDEX parcel_despatched ON parcel (despatched_at);
 CREATE INDEX parcel_identity ON parcel (identity);
 
