@@ -24,7 +24,7 @@ type app struct {
 	console *console
 	log     *zap.Logger
 	// finished ends the watch for a signal.
-	finished func() bool
+	finished func()
 }
 
 func (a *app) root() *cobra.Command {
@@ -55,9 +55,7 @@ Exit codes:
 			}
 			a.started, a.console = true, newConsole(a.stderr)
 			a.log = a.console.logger()
-			a.finished = context.AfterFunc(command.Context(), func() {
-				a.log.Info("stopping, once any open poll has ended; a second signal kills")
-			})
+			a.finished = a.acknowledgeSignal(command.Context())
 			return nil
 		},
 	}
@@ -80,6 +78,20 @@ Exit codes:
 	group("Setting up:", a.demoCommand(), a.sandboxCommand(), a.initCommand(), a.doctorCommand(), a.previewCommand(), a.ledgerCommand())
 	root.AddCommand(a.versionCommand())
 	return root
+}
+
+// acknowledgeSignal says why the command does not end at once, since silence would invite a second signal.
+func (a *app) acknowledgeSignal(ctx context.Context) (finished func()) {
+	said := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		defer close(said)
+		a.log.Info("stopping, once any open poll has ended; a second signal kills")
+	})
+	return func() {
+		if !stop() {
+			<-said
+		}
+	}
 }
 
 // needs checks the number of a verb's arguments, and says what they are.
