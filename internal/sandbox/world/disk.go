@@ -28,7 +28,9 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return connection{inner.(fullConnection), c.process}, nil
+	guarded := connection{inner.(fullConnection), c.process}
+	// Only the process is ever killed, never the machine, and thousands of evenings would otherwise spend their time in fsync.
+	return guarded, guarded.exec(ctx, "PRAGMA synchronous = OFF")
 }
 
 type fullConnection interface {
@@ -42,14 +44,19 @@ type connection struct {
 	process *Process
 }
 
+func (c connection) exec(ctx context.Context, query string) error {
+	statement, err := c.Prepare(query)
+	if err != nil {
+		return err
+	}
+	defer statement.Close()
+	_, err = statement.(driver.StmtExecContext).ExecContext(ctx, nil)
+	return err
+}
+
 func (c connection) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
 	if pragma := c.process.pragma.Load(); pragma != nil {
-		statement, err := c.Prepare(*pragma)
-		if err != nil {
-			return nil, err
-		}
-		defer statement.Close()
-		if _, err := statement.(driver.StmtExecContext).ExecContext(ctx, nil); err != nil {
+		if err := c.exec(ctx, *pragma); err != nil {
 			return nil, err
 		}
 	}

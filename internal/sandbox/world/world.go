@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -72,7 +71,7 @@ type World struct {
 // Play runs a story from 17:00 on the first day, and fails the test if a promise is broken on the way.
 func Play(t *testing.T, setup Setup, story func(*World)) {
 	t.Helper()
-	dir := scratchDir(t)
+	dir := t.TempDir()
 	synctest.Test(t, func(t *testing.T) {
 		w := build(t, setup, dir)
 		defer func() {
@@ -86,16 +85,6 @@ func Play(t *testing.T, setup Setup, story func(*World)) {
 		}
 		time.Sleep(5 * time.Minute) // calls whose client has gone are still being served
 	})
-}
-
-// scratchDir prefers memory, since thousands of evenings would otherwise spend their time in fsync.
-func scratchDir(t *testing.T) string {
-	dir, err := os.MkdirTemp("/dev/shm", "despatch-test-") //nolint:usetesting // t.TempDir cannot be told where
-	if err != nil {
-		return t.TempDir()
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	return dir
 }
 
 func build(t *testing.T, setup Setup, dir string) *World {
