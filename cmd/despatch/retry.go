@@ -95,10 +95,7 @@ func (s *shop) proposeRetry(ctx context.Context, number string, amendment ledger
 		return p, usagef("--tracking %q has no digit in it, and the buyer would see it; give the number from the label", typed)
 	}
 	r := &ledger.Request{Verb: ledger.RetryOrder, Target: number,
-		Details: ledger.RequestDetails{Amendment: amendment, Carriers: map[string]feed.CarrierRule{}}}
-	for name, rule := range s.Config.Carriers {
-		r.Details.Carriers[name] = feed.CarrierRule(rule)
-	}
+		Details: ledger.RequestDetails{Amendment: amendment, Carriers: s.Config.CarrierRules()}}
 	limited, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
 	asked := time.Now()

@@ -215,15 +215,13 @@ func (c *Config) buildCalendar(p *problems, zone *time.Location) {
 }
 
 func (c *Config) buildReader(p *problems, zone *time.Location) {
-	rules := make(map[string]feed.CarrierRule, len(c.Carriers))
 	for name, rule := range c.Carriers {
-		rules[name] = feed.CarrierRule(rule)
 		if rule.Name != "" && rule.Code != "" && !strings.EqualFold(rule.Code, "Other") && !strings.EqualFold(rule.Code, rule.Name) {
 			p.add("carriers."+name+".name", "is sent only with the code Other; remove it, or change the code")
 		}
 	}
 	var err error
-	if c.CarrierTable, err = feed.NewCarriers(rules); p.addError("carriers", err) {
+	if c.CarrierTable, err = feed.NewCarriers(c.CarrierRules()); p.addError("carriers", err) {
 		c.CarrierTable, _ = feed.NewCarriers(nil)
 	}
 	_, err = feed.NewReader(c.CarrierTable, c.Message.Fields, nil, zone)

@@ -74,6 +74,15 @@ type CarrierRule struct {
 	Untracked bool   `yaml:"untracked"`
 }
 
+// CarrierRules is Carriers as the feed package takes them.
+func (c *Config) CarrierRules() map[string]feed.CarrierRule {
+	rules := make(map[string]feed.CarrierRule, len(c.Carriers))
+	for name, rule := range c.Carriers {
+		rules[name] = feed.CarrierRule(rule)
+	}
+	return rules
+}
+
 // Feed says how long the marketplace is given.
 type Feed struct {
 	Wait   time.Duration `yaml:"wait"`

@@ -90,6 +90,10 @@ func anyUnconfirmed(findings []confirm.Finding) bool {
 	return slices.ContainsFunc(findings, func(f confirm.Finding) bool { return f.Unconfirmed })
 }
 
+func anyMissing(findings []confirm.Finding) bool {
+	return slices.ContainsFunc(findings, func(f confirm.Finding) bool { return f.Finding == reconcile.Missing })
+}
+
 func (r *reconciliation) sourceGaps() (gaps []string) {
 	r.noteGap(func() { gaps = slices.Concat(r.queueGaps, r.warehouseGaps) })
 	return gaps
@@ -125,7 +129,7 @@ func (r *reconciliation) shortfalls(findings []confirm.Finding) []string {
 	if !r.sweep.Searched() {
 		causes = append(causes, "the search of unshipped orders was not finished, so an order that is due may have been missed")
 	}
-	if len(causes) > 0 || slices.ContainsFunc(findings, func(f confirm.Finding) bool { return f.Finding == reconcile.Missing }) {
+	if len(causes) > 0 || anyMissing(findings) {
 		causes = append(causes, r.sweep.Failures()...)
 	}
 	return causes
@@ -154,8 +158,7 @@ func (r *reconciliation) conclude(ctx context.Context) ReconcileResult {
 	for _, cause := range r.shortfalls(findings) {
 		r.unfinished(cause)
 	}
-	unsent := slices.ContainsFunc(findings, func(f confirm.Finding) bool { return f.Finding == reconcile.Missing })
-	if left := r.outstanding(); unsent && left != "" && !r.DryRun && ctx.Err() != nil {
+	if left := r.outstanding(); anyMissing(findings) && left != "" && !r.DryRun && ctx.Err() != nil {
 		r.unfinished(left)
 	}
 	if len(r.knownCauses()) == 0 {
@@ -170,8 +173,7 @@ func (r *reconciliation) conclude(ctx context.Context) ReconcileResult {
 // noteOpenFeeds makes a reconciliation unfinished, however complete its check, while a missing parcel awaits an outcome.
 func (r *reconciliation) noteOpenFeeds(result ReconcileResult) {
 	counts, err := r.Ledger.CountUnsettled()
-	missing := slices.ContainsFunc(result.Orders, func(f confirm.Finding) bool { return f.Finding == reconcile.Missing })
-	if r.ok(err) && missing && counts[ledger.Sent] > 0 && !r.DryRun {
+	if r.ok(err) && anyMissing(result.Orders) && counts[ledger.Sent] > 0 && !r.DryRun {
 		r.unfinished(r.outstanding())
 	}
 }

@@ -49,28 +49,25 @@ func (j *Job) otherTurn(now time.Time) turn {
 // slotAfterOwn is the next scheduled reconciliation that one which starts now does not stand for.
 func (j *Job) slotAfterOwn(now time.Time) time.Time {
 	// One that starts just before a slot, by a clock that is slightly out, is that slot's.
-	own, q := now.Add(j.Runway()), j.Config.Queue
+	own := now.Add(j.Runway())
 	if last := j.Config.Calendar.Last(schedule.Reconcile, now); now.Sub(last) < handover {
-		own = own.Add(time.Duration(q.EmptyPolls+1) * q.Wait) // however dense the schedule, a slot gets past its drain
+		own = own.Add(j.healthyDrain()) // however dense the schedule, a slot gets past its drain
 	}
 	return j.Config.Calendar.Next(schedule.Reconcile, own)
 }
 
+// healthyDrain is the closing polls, and one more for the messages.
+func (j *Job) healthyDrain() time.Duration {
+	return time.Duration(j.Config.Queue.EmptyPolls+1) * j.Config.Queue.Wait
+}
+
 // timeToCollect leaves time to send what is collected, but is never too short for a healthy drain.
 func (p *pass) timeToCollect() time.Duration {
-	q := p.Config.Queue
-	return max(min(time.Until(p.deadline)*2/3, time.Until(p.confirm.CutOff)/2), time.Duration(q.EmptyPolls+1)*q.Wait+2*time.Second)
+	return max(min(time.Until(p.deadline)*2/3, time.Until(p.confirm.CutOff)/2), p.healthyDrain()+2*time.Second)
 }
 
 // pastLastCall reports whether a feed sent now might miss the cut-off, with no reconciliation left to rescue it.
 func (j *Job) pastLastCall(now time.Time) bool {
-	cutOff, next := j.nextCutOff(now), j.Config.Calendar.Next(schedule.Reconcile, now)
+	cutOff, next := j.Config.Calendar.NextCutOff(now), j.Config.Calendar.Next(schedule.Reconcile, now)
 	return cutOff.Sub(now) < j.Config.Feed.Wait && (next.IsZero() || !next.Before(cutOff))
-}
-
-func (j *Job) nextCutOff(now time.Time) time.Time {
-	if today := j.Config.Calendar.CutOff(now); today.After(now) {
-		return today
-	}
-	return j.Config.Calendar.CutOff(j.Config.Calendar.Day(now).AddDate(0, 0, 1))
 }

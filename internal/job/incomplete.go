@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/schedule"
 )
 
@@ -71,7 +70,7 @@ func (r *reconciliation) reportIncomplete(c culprit, causes []string) {
 		r.ok(r.Ledger.Resolve(time.Now(), r.incompleteID(tooEarly)))
 	}
 	r.ok(r.Ledger.Raise(time.Now(), ledger.Problem{ID: r.incompleteID(c), Kind: ledger.Incomplete, Deadline: r.night.CutOff,
-		Detail: plain.Text("the reconciliation of " + r.night.Day.Format(time.DateOnly) + " is incomplete: " + strings.Join(causes, "; "))}))
+		Detail: "the reconciliation of " + r.night.Day.Format(time.DateOnly) + " is incomplete: " + strings.Join(causes, "; ")}))
 }
 
 // resolveIncomplete covers earlier days too: whatever they missed is still among the unshipped orders that were just searched.

@@ -51,7 +51,7 @@ func (j *Job) begin(ctx context.Context, o Options, t turn) (context.Context, *p
 	p.stop = func(cause error) { cancel(cause); expire() }
 	p.confirm = confirm.New(j.Ledger, j.Market, confirm.Settings{
 		SellerID: j.Config.Amazon.SellerID, Wait: j.Config.Feed.Wait, Poll: j.Config.Feed.Poll, Settle: j.Config.Feed.Settle,
-		CutOff: j.nextCutOff(now), Deadline: deadline, DryRun: o.DryRun, Log: j.Log, Progress: j.progress,
+		CutOff: j.Config.Calendar.NextCutOff(now), Deadline: deadline, DryRun: o.DryRun, Log: j.Log, Progress: j.progress,
 	})
 	p.inbox = newInbox(p)
 	return ctx, p

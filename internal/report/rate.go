@@ -161,7 +161,7 @@ func ReadLateRate(l *ledger.Ledger, calendar *schedule.Calendar, now time.Time) 
 // readDueOrders is [ReadLateRate] without the count of what is left out.
 func readDueOrders(l *ledger.Ledger, calendar *schedule.Calendar, now time.Time) (LateRate, error) {
 	r := LateRate{At: local(now, calendar.Zone()), Note: Disclaimer, Limit: Limit}
-	open := calendar.Day(nextCutOff(calendar, now).Add(-time.Second)) // the first day whose cut-off is still to come
+	open := calendar.Day(calendar.NextCutOff(now).Add(-time.Second)) // the first day whose cut-off is still to come
 	for _, days := range WindowDays {
 		r.Windows = append(r.Windows, Window{Days: days, From: addDays(calendar, open, -days).Format(time.DateOnly), Warehouses: []Warehouse{}})
 	}

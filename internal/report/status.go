@@ -99,7 +99,7 @@ type Alert struct {
 // ReadStatus counts every open problem, and lists up to problemsPerKind of each kind.
 // It reads only what is open or recent, so the size of the ledger does not matter.
 func ReadStatus(l *ledger.Ledger, calendar *schedule.Calendar, now time.Time, problemsPerKind int) (Status, error) {
-	s := Status{At: local(now, calendar.Zone()), CutOff: nextCutOff(calendar, now),
+	s := Status{At: local(now, calendar.Zone()), CutOff: calendar.NextCutOff(now),
 		Retrying: []Slot{}, OpenFeeds: []Feed{}, Problems: []Problem{}, UndeliveredAlerts: []Alert{}}
 	s.SecondsToCutOff = int(s.CutOff.Sub(s.At) / time.Second)
 	err := s.readSchedule(l, calendar, now)

@@ -34,10 +34,3 @@ func local(t time.Time, zone *time.Location) time.Time {
 func addDays(calendar *schedule.Calendar, start time.Time, days int) time.Time {
 	return calendar.Day(start.Add(time.Duration(days*24+12) * time.Hour))
 }
-
-func nextCutOff(calendar *schedule.Calendar, now time.Time) time.Time {
-	if cutOff := calendar.CutOff(now); cutOff.After(now) {
-		return cutOff
-	}
-	return calendar.CutOff(addDays(calendar, calendar.Day(now), 1))
-}

@@ -141,6 +141,14 @@ func (c *Calendar) CutOff(t time.Time) time.Time {
 	return c.instant(c.wall(t).Truncate(24 * time.Hour).Add(c.cutOff))
 }
 
+// NextCutOff is the first cut-off later than t.
+func (c *Calendar) NextCutOff(t time.Time) time.Time {
+	if today := c.CutOff(t); today.After(t) {
+		return today
+	}
+	return c.CutOff(c.Day(t).Add(36 * time.Hour)) // about noon tomorrow, however long today is
+}
+
 // wall is what the zone's clocks read at t, written as UTC.
 func (c *Calendar) wall(t time.Time) time.Time {
 	_, offset := t.In(c.zone).Zone()
