@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
@@ -12,8 +14,21 @@ const unsettled = `state <> 'confirmed' AND state <> 'closed'`
 // OrdersIn lists the orders that have a parcel in a state: Owed, Sent or Refused. They come as they
 // were recorded, which is how they lie on disk, so that working through a long list touches few pages at a time.
 func (l *Ledger) OrdersIn(state State) ([]string, error) {
-	return l.texts(`SELECT order_number FROM parcel WHERE `+unsettled+` AND state = $1 GROUP BY order_number
-		ORDER BY MIN(recorded_at), order_number`, string(state))
+	type row struct {
+		number     string
+		recordedAt int64
+	}
+	rows, err := list(l, func(r *row) []any { return []any{&r.number, &r.recordedAt} },
+		`SELECT order_number, recorded_at FROM parcel WHERE `+unsettled+` AND state = $1`, string(state))
+	// SQLite takes several times as long to group and sort them.
+	slices.SortFunc(rows, func(a, b row) int {
+		return cmp.Or(cmp.Compare(a.recordedAt, b.recordedAt), cmp.Compare(a.number, b.number))
+	})
+	var numbers []string
+	for _, r := range rows {
+		numbers = append(numbers, r.number)
+	}
+	return distinct(numbers), err
 }
 
 // UnsettledOrders lists the orders with a parcel that is neither confirmed nor closed. One may be listed twice.

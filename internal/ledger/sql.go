@@ -52,12 +52,14 @@ func each[T any](c conn, fields func(*T) []any, visit func(*T) error, query stri
 		return err
 	}
 	defer rows.Close()
+	var scanned, zero T
+	into := fields(&scanned)
 	for rows.Next() {
-		row := new(T)
-		if err := rows.Scan(fields(row)...); err != nil {
+		scanned = zero // or JSON would be decoded into the last row's slices
+		if err := rows.Scan(into...); err != nil {
 			return err
 		}
-		if err := visit(row); err != nil {
+		if err := visit(new(scanned)); err != nil {
 			return err
 		}
 	}

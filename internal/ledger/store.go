@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"errors"
+	"iter"
 	"slices"
 	"time"
 )
@@ -84,16 +85,18 @@ func (l *Ledger) Order(now time.Time, number string) (order *Order, err error) {
 }
 
 // batches splits numbers into commits, without repeats.
-func batches(numbers []string) func(func([]string) bool) {
-	seen := make(map[string]struct{}, len(numbers))
-	distinct := make([]string, 0, len(numbers))
-	for _, number := range numbers {
-		if _, repeat := seen[number]; !repeat {
-			seen[number] = struct{}{}
-			distinct = append(distinct, number)
-		}
-	}
-	return slices.Chunk(distinct, ordersPerCommit)
+func batches(numbers []string) iter.Seq[[]string] {
+	return slices.Chunk(distinct(numbers), ordersPerCommit)
+}
+
+// distinct keeps the first of each number.
+func distinct(numbers []string) []string {
+	seen := make(map[string]bool, len(numbers))
+	return slices.DeleteFunc(slices.Clone(numbers), func(number string) bool {
+		repeat := seen[number]
+		seen[number] = true
+		return repeat
+	})
 }
 
 func (l *Ledger) update(c conn, now time.Time, numbers []string, change func(*Order)) ([]*Order, error) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/despatchfeed/despatch/feed"
@@ -93,6 +94,17 @@ func TestOrdersAreFoundByStateTroubleNumberAndDay(t *testing.T) {
 		expect(t, "tracked", set(s.OrdersTracked(" a-")), []string{first, second})
 		expect(t, "left today", set(s.OrdersDespatched(noon, midnight)), []string{first, second})
 		expect(t, "left before", set(s.OrdersDespatched(noon.AddDate(0, 0, -1), noon)), nil)
+	})
+}
+
+func TestOwedOrdersAreListedOnceEachAsTheyWereRecorded(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *shop) {
+		s.play(third, boxA.leaves)
+		s.now = s.now.Add(time.Minute)
+		s.play(first, boxA.leaves)
+		s.now = s.now.Add(time.Minute)
+		s.play(third, box{number: "B"}.leaves)
+		expect(t, "owed", must(s.OrdersIn(Owed)), []string{third, first})
 	})
 }
 
