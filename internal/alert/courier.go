@@ -11,6 +11,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/despatchfeed/despatch/internal/guard"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
@@ -71,14 +72,7 @@ func (c *Courier) Flush(ctx context.Context) (tried bool) {
 	if len(c.Channels) == 0 {
 		return false
 	}
-	err := c.Ledger.QueueAlerts(time.Now(), func(problems []ledger.Problem) (alerts []ledger.Alert) {
-		subject, body := compose(problems, time.Now().In(c.Zone))
-		for _, channel := range c.Channels {
-			alerts = append(alerts, ledger.Alert{Channel: channel.Name(), Subject: subject, Body: body})
-		}
-		return alerts
-	})
-	if err != nil {
+	if err := guard.Do(c.Log, c.queue); err != nil {
 		c.Log.Warn("could not look for new problems to alert", zap.Error(err))
 	}
 	for _, channel := range c.Channels {
@@ -88,6 +82,16 @@ func (c *Courier) Flush(ctx context.Context) (tried bool) {
 		}
 	}
 	return tried
+}
+
+func (c *Courier) queue() error {
+	return c.Ledger.QueueAlerts(time.Now(), func(problems []ledger.Problem) (alerts []ledger.Alert) {
+		subject, body := compose(problems, time.Now().In(c.Zone))
+		for _, channel := range c.Channels {
+			alerts = append(alerts, ledger.Alert{Channel: channel.Name(), Subject: subject, Body: body})
+		}
+		return alerts
+	})
 }
 
 // deliver sends a channel's alerts in order until one fails.
@@ -102,7 +106,7 @@ func (c *Courier) deliver(ctx context.Context, channel Channel) (tries int, err 
 		if age := time.Since(a.CreatedAt); age > stale {
 			body += fmt.Sprintf("\n\nThis alert was raised %s ago and could not be delivered until now. For how things stand: despatch status", plain.Duration(age))
 		}
-		failure := send(ctx, channel, a.Subject, body)
+		failure := c.send(ctx, channel, a.Subject, body)
 		if err := errors.Join(failure, c.Ledger.ReturnAlert(time.Now(), a, failure == nil)); err != nil {
 			return tries, err
 		}
@@ -111,17 +115,17 @@ func (c *Courier) deliver(ctx context.Context, channel Channel) (tries int, err 
 	return tries, nil
 }
 
-func send(ctx context.Context, channel Channel, subject, body string) error {
+func (c *Courier) send(ctx context.Context, channel Channel, subject, body string) error {
 	ctx, cancel := context.WithTimeout(ctx, sendLimit)
 	defer cancel()
-	return channel.Send(ctx, subject, body)
+	return guard.Do(c.Log, func() error { return channel.Send(ctx, subject, body) })
 }
 
 // Tell sends a message on every channel at once, without the ledger. It is not tried again.
 func (c *Courier) Tell(ctx context.Context, subject, body string) error {
 	var errs []error
 	for _, channel := range c.Channels {
-		if err := send(context.WithoutCancel(ctx), channel, subject, subject+"\n\n"+body); err != nil {
+		if err := c.send(context.WithoutCancel(ctx), channel, subject, subject+"\n\n"+body); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", channel.Name(), err))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/despatchfeed/despatch/internal/guard"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
 )
@@ -56,7 +57,7 @@ func (c *Confirmer) sendBatch(ctx context.Context, numbers []string, pick picker
 			if down || ctx.Err() != nil {
 				return nil
 			}
-			err := c.sendOrder(ctx, a, number, pick)
+			err := guard.Do(c.Log, func() error { return c.sendOrder(ctx, a, number, pick) })
 			mu.Lock()
 			defer mu.Unlock()
 			if err != nil {

@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/guard"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
 )
@@ -160,16 +162,18 @@ func (s *Sweep) Audit(ctx context.Context) error {
 
 func (s *Sweep) sentAll() bool { return !s.sending && len(s.backlog)+len(s.needFeed) == 0 }
 
-// work goes round until done, which is called with the mutex held, or until ctx ends. Its error is the ledger's.
+// work goes round until done, which is called with the mutex held, or until ctx ends. Its error is the ledger's, or a panic.
 func (s *Sweep) work(ctx context.Context, auditing bool, done func() bool) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	stop := make(chan struct{})
-	var sender sync.WaitGroup
-	sender.Go(func() {
-		if err := s.sendBacklog(ctx, stop); err != nil {
+	var sender errgroup.Group
+	sender.Go(func() error {
+		err := guard.Do(s.Log, func() error { return s.sendBacklog(ctx, stop) })
+		if err != nil {
 			fail(err)
 		}
+		return err
 	})
 
 	for finished := false; !finished && ctx.Err() == nil; {
@@ -182,8 +186,8 @@ func (s *Sweep) work(ctx context.Context, auditing bool, done func() bool) error
 		}
 	}
 	close(stop)
-	sender.Wait()
-	return onlyFatal(context.Cause(ctx))
+	senderErr := sender.Wait()
+	return cmp.Or(onlyFatal(context.Cause(ctx)), senderErr)
 }
 
 func (s *Sweep) round(ctx context.Context, auditing bool) (err error) {

@@ -42,7 +42,7 @@ func (r *reconciliation) keepLookout(ctx context.Context) (stop func()) {
 	callAt := cutOff.Add(-min(lastCall, cutOff.Sub(started)/2))
 	ctx, cancel := context.WithCancel(ctx)
 	var lookout sync.WaitGroup
-	lookout.Go(func() {
+	r.spawn(&lookout, func() {
 		told := map[culprit]bool{}
 		for ticks := time.Tick(lookoutPoll); ; {
 			select {

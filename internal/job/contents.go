@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/despatchfeed/despatch/internal/guard"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/sqsdrain"
@@ -41,7 +42,15 @@ func (j *Job) readAll(ctx context.Context, batch []sqsdrain.Message) []contents 
 	return all
 }
 
-func (j *Job) read(ctx context.Context, m sqsdrain.Message) contents {
+// read sets aside a message that causes a panic, which would otherwise come back to stop every run.
+func (j *Job) read(ctx context.Context, m sqsdrain.Message) (c contents) {
+	if err := guard.Do(j.Log, func() error { c = j.parse(ctx, m); return nil }); err != nil {
+		return contents{unreadable: plain.Text(err.Error())}
+	}
+	return c
+}
+
+func (j *Job) parse(ctx context.Context, m sqsdrain.Message) contents {
 	inner, err := j.Unwrapper.Unwrap(ctx, m)
 	if errors.Is(err, sqsdrain.ErrUnreadable) {
 		return contents{unreadable: plain.Text(err.Error())}

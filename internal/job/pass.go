@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/despatchfeed/despatch/internal/confirm"
+	"github.com/despatchfeed/despatch/internal/guard"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/schedule"
@@ -85,6 +86,11 @@ func (p *pass) ok(err error) bool {
 		p.unfinished(err.Error())
 	}
 	return false
+}
+
+// spawn does work beside the pass, which a panic in it leaves unfinished.
+func (p *pass) spawn(group *sync.WaitGroup, work func()) {
+	group.Go(func() { p.ok(guard.Do(p.Log, func() error { work(); return nil })) })
 }
 
 func (p *pass) unfinished(cause string) {

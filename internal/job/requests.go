@@ -37,14 +37,14 @@ func (p *pass) attend(ctx context.Context) bool {
 	act := func() bool {
 		numbers, err := p.takeRequests()
 		if len(numbers) > 0 {
-			p.requests.working.Go(func() { p.sendRequested(ctx, attending.Done(), numbers) })
+			p.spawn(&p.requests.working, func() { p.sendRequested(ctx, attending.Done(), numbers) })
 		}
 		return p.ok(err)
 	}
 	if !act() {
 		return false
 	}
-	p.requests.working.Go(func() {
+	p.spawn(&p.requests.working, func() {
 		for ticks := time.Tick(requestPoll); ; {
 			select {
 			case <-attending.Done():

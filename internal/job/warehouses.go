@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/despatchfeed/despatch/internal/confirm"
+	"github.com/despatchfeed/despatch/internal/guard"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/outbound"
 	"github.com/despatchfeed/despatch/internal/plain"
@@ -32,12 +33,10 @@ func (r *reconciliation) readWarehouses(ctx context.Context) {
 	for i, w := range r.Warehouses {
 		readers.Go(func() {
 			// Exports come from outside, and one that trips a parser must not stop the night.
-			defer func() {
-				if cause := recover(); cause != nil {
-					errs[i] = fmt.Errorf("reading it failed in a way that is a fault in despatch: %v", cause)
-				}
-			}()
-			records[i], errs[i] = w.Read(ctx, r.night.Day, r.Config.Reconcile.LookbackDays)
+			errs[i] = guard.Do(r.Log, func() (err error) {
+				records[i], err = w.Read(ctx, r.night.Day, r.Config.Reconcile.LookbackDays)
+				return err
+			})
 		})
 	}
 	readers.Wait()

@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime/debug"
 	"strings"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/despatchfeed/despatch/internal/alert"
+	"github.com/despatchfeed/despatch/internal/guard"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/plain"
@@ -43,7 +43,11 @@ type Server struct {
 // Serve returns when ctx has ended and the work in hand has been put down.
 func (s *Server) Serve(ctx context.Context) {
 	for ctx.Err() == nil {
-		next := s.step(ctx).Round(0) // by the wall clock
+		var next time.Time
+		if err := guard.Do(s.Job.Log, func() error { next = s.step(ctx); return nil }); err != nil {
+			next = s.broken(ctx, err.Error())
+		}
+		next = next.Round(0) // by the wall clock
 		for ctx.Err() == nil && time.Now().Before(next) {
 			select {
 			case <-ctx.Done():
@@ -55,13 +59,7 @@ func (s *Server) Serve(ctx context.Context) {
 }
 
 // step does the most urgent slot that is ready, if there is one, and returns when to look again.
-func (s *Server) step(ctx context.Context) (next time.Time) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			s.Job.Log.Error("panic", zap.String("cause", fmt.Sprint(cause)), zap.ByteString("stack", debug.Stack()))
-			next = s.broken(ctx, fmt.Sprint("a fault in despatch itself: ", cause))
-		}
-	}()
+func (s *Server) step(ctx context.Context) time.Time {
 	slot, next, err := s.choose()
 	if err == nil && slot.Kind != "" {
 		result, lockErr := escorted(ctx, s.Job, s.Courier, "serve ("+string(slot.Kind)+")", func(ctx context.Context) job.Result {

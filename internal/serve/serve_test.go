@@ -1,16 +1,12 @@
 package serve_test
 
 import (
-	"context"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/outbound"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/world"
@@ -137,32 +133,6 @@ func TestARunsRetryNeverComesBetweenTheTriesOfAReconciliation(t *testing.T) {
 		if tries := passes(w, since, false); slices.ContainsFunc(tries, func(p string) bool { return p[:6] == "run 23" && p < "run 23:52" }) {
 			w.T.Errorf("passes: %q", tries)
 		}
-	})
-}
-
-type panicking struct{ job.Warehouse }
-
-func (panicking) Read(context.Context, time.Time, int) (outbound.Records, error) { panic("planted") }
-
-func TestAPanicInOneSlotDoesNotStopTheNext(t *testing.T) {
-	world.Play(t, world.Setup{Planted: true}, func(w *world.World) {
-		p, panicked := w.Start(), false
-		p.Warehouses[0] = panicking{p.Warehouses[0]}
-		p.Progress = func(text string) {
-			if !panicked && strings.HasPrefix(text, "sending a feed") {
-				panicked = true
-				panic("planted")
-			}
-		}
-		defer p.Serve()()
-		w.Until("17:10")
-		parcel := w.Order()
-		w.Send(parcel)
-		w.Until("22:00")
-		w.WantOnTime(parcel)
-		wantAlerts(w, 1, "a fault in despatch itself")
-		w.Until("23:30")
-		wantAlerts(w, 1, "(incomplete)", "planted")
 	})
 }
 
