@@ -33,6 +33,15 @@ func compose(problems []ledger.Problem, now time.Time) (subject, body string) {
 	return subject, text.String()
 }
 
+func composeBare(problems []ledger.Problem, why error) (subject, body string) {
+	subject = "despatch: " + plain.Count(len(problems), "problem") + " to look at"
+	lines := []string{subject, "The details are left out, because of " + plain.Clip(why.Error(), 300)}
+	for _, p := range problems[:min(len(problems), named)] {
+		lines = append(lines, fmt.Sprintf("- %s (%s)", p.ID, p.Kind))
+	}
+	return subject, strings.Join(append(lines, "Try: despatch status"), "\n")
+}
+
 func paragraph(group []ledger.Problem, now time.Time) string {
 	first := group[0]
 	lines := []string{fmt.Sprintf("%s (%s)", first.Kind.Title(), first.Kind)}

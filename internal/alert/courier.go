@@ -72,7 +72,7 @@ func (c *Courier) Flush(ctx context.Context) (tried bool) {
 	if len(c.Channels) == 0 {
 		return false
 	}
-	if err := guard.Do(c.Log, c.queue); err != nil {
+	if err := c.Ledger.QueueAlerts(time.Now(), c.alertsOf); err != nil {
 		c.Log.Warn("could not look for new problems to alert", zap.Error(err))
 	}
 	for _, channel := range c.Channels {
@@ -84,14 +84,16 @@ func (c *Courier) Flush(ctx context.Context) (tried bool) {
 	return tried
 }
 
-func (c *Courier) queue() error {
-	return c.Ledger.QueueAlerts(time.Now(), func(problems []ledger.Problem) (alerts []ledger.Alert) {
-		subject, body := compose(problems, time.Now().In(c.Zone))
-		for _, channel := range c.Channels {
-			alerts = append(alerts, ledger.Alert{Channel: channel.Name(), Subject: subject, Body: body})
-		}
-		return alerts
-	})
+// alertsOf falls back on bare ids, so that one problem which cannot be put into words silences no other.
+func (c *Courier) alertsOf(problems []ledger.Problem) (alerts []ledger.Alert) {
+	var subject, body string
+	if err := guard.Do(c.Log, func() error { subject, body = compose(problems, time.Now().In(c.Zone)); return nil }); err != nil {
+		subject, body = composeBare(problems, err)
+	}
+	for _, channel := range c.Channels {
+		alerts = append(alerts, ledger.Alert{Channel: channel.Name(), Subject: subject, Body: body})
+	}
+	return alerts
 }
 
 // deliver sends a channel's alerts in order until one fails.

@@ -88,9 +88,13 @@ func (p *pass) ok(err error) bool {
 	return false
 }
 
-// spawn does work beside the pass, which a panic in it leaves unfinished.
+// spawn does work beside the pass. A panic in it stops the pass, which would otherwise go on with nobody to raise its alerts.
 func (p *pass) spawn(group *sync.WaitGroup, work func()) {
-	group.Go(func() { p.ok(guard.Do(p.Log, func() error { work(); return nil })) })
+	group.Go(func() {
+		if err := guard.Do(p.Log, func() error { work(); return nil }); !p.ok(err) {
+			p.stop(err)
+		}
+	})
 }
 
 func (p *pass) unfinished(cause string) {
