@@ -3,10 +3,13 @@ package job_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/sandbox"
@@ -69,6 +72,39 @@ func TestTheLocksHolderActsOnRequestsWithinThirtySeconds(t *testing.T) {
 			})
 		})
 	}
+}
+
+type panickingReads struct {
+	confirm.Marketplace
+	number string
+}
+
+func (m panickingReads) Order(ctx context.Context, number string) (feed.Order, error) {
+	if number == m.number {
+		panic("planted")
+	}
+	return m.Marketplace.Order(ctx, number)
+}
+
+func TestAPanicBesideAPassStopsItAtOnceAndSaysWhy(t *testing.T) {
+	play(t, func(w *world.World) {
+		stick(w, amazonsim.InProgress)
+		holder, forgotten := w.Start(), w.Order()
+		w.Send(w.Order())
+		holder.Market = panickingReads{holder.Market, forgotten.Order}
+		ended := make(chan job.RunResult)
+		go func() { ended <- holder.Run(job.Options{}) }()
+		time.Sleep(5*time.Minute + time.Second)
+
+		asked := time.Now()
+		var operator sync.WaitGroup
+		operator.Go(func() { w.Start().Request(retry(w, forgotten)) })
+		defer operator.Wait()
+		r := <-ended
+		if r.Outcome != ledger.Unfinished || !slices.Contains(r.Causes, "a fault in despatch itself: planted") || time.Since(asked) > time.Minute {
+			w.T.Errorf("after %s: %+v", time.Since(asked), r)
+		}
+	})
 }
 
 func TestRetryRescuesAParcelFromAStuckFeed(t *testing.T) {

@@ -13,9 +13,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/alert"
 	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/job"
-	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/outbound"
-	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/world"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
@@ -97,41 +95,6 @@ func TestAPanicInTheReconciliationsSenderIsAlertedAndTheParcelIsStillSent(t *tes
 		w.Until("23:30")
 		w.WantOnTime(lost)
 		wantAlerts(w, 1, "(incomplete)", "planted")
-	})
-}
-
-type panickingReads struct {
-	confirm.Marketplace
-	number string
-}
-
-func (m panickingReads) Order(ctx context.Context, number string) (feed.Order, error) {
-	if number == m.number {
-		panic("planted")
-	}
-	return m.Marketplace.Order(ctx, number)
-}
-
-func TestAPanicBesideAReconciliationStopsItAndIsAlertedAtOnce(t *testing.T) {
-	world.Play(t, world.Setup{}, func(w *world.World) {
-		w.Until("23:00")
-		p, requested := w.Start(), w.Order()
-		p.Market = panickingReads{p.Market, requested.Order}
-		w.Export(w.Order().Untracked())
-		w.Market.Faults.Inject(world.Fail(sandbox.Fault{Status: 503}, "createFeedDocument")) // which keeps it at work
-		done := make(chan job.ReconcileResult)
-		go func() { done <- p.Reconcile(time.Now(), job.Options{}) }()
-		time.Sleep(time.Minute)
-
-		w.Vouch(requested)
-		asked := time.Now()
-		go w.Start().Request(&ledger.Request{Verb: ledger.RetryOrder, Target: requested.Order,
-			Details: ledger.RequestDetails{Amendment: ledger.Amendment{Carrier: requested.Carrier, TrackingNumber: requested.Tracking}}})
-		if r := <-done; r.Complete || time.Since(asked) > time.Minute {
-			w.T.Errorf("after %s: %+v", time.Since(asked), r)
-		}
-		wantAlerts(w, 1, "(incomplete)", "planted")
-		w.Until("23:30")
 	})
 }
 
