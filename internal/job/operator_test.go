@@ -97,9 +97,7 @@ func TestAPanicBesideAPassStopsItAtOnceAndSaysWhy(t *testing.T) {
 		time.Sleep(5*time.Minute + time.Second)
 
 		asked := time.Now()
-		var operator sync.WaitGroup
-		operator.Go(func() { w.Start().Request(retry(w, forgotten)) })
-		defer operator.Wait()
+		defer meanwhile(func() { w.Start().Request(retry(w, forgotten)) })()
 		r := <-ended
 		if r.Outcome != ledger.Unfinished || !slices.Contains(r.Causes, "a fault in despatch itself: planted") || time.Since(asked) > time.Minute {
 			w.T.Errorf("after %s: %+v", time.Since(asked), r)

@@ -120,7 +120,7 @@ func (r *reconciliation) collect(ctx context.Context) {
 		r.uncoverDirectly(limited)
 		return // what is still hidden has another chance after the sending
 	}
-	r.noteGap(func() { r.queueGaps, r.readQueue = r.inbox.shortfall(), true })
+	r.noteQueueRead()
 }
 
 // nothingNew reports whether a retry would only receive what an earlier try put back, and could not delete it yet.
@@ -138,7 +138,7 @@ func (r *reconciliation) uncoverTheRest(ctx context.Context) {
 			r.inbox.collect(ctx)
 		}
 		r.uncoverDirectly(ctx)
-		r.noteGap(func() { r.queueGaps, r.readQueue = r.inbox.shortfall(), true })
+		r.noteQueueRead()
 	}
 }
 
@@ -170,6 +170,10 @@ func (r *reconciliation) noteGap(note func()) {
 	r.gaps.Lock()
 	defer r.gaps.Unlock()
 	note()
+}
+
+func (r *reconciliation) noteQueueRead() {
+	r.noteGap(func() { r.queueGaps, r.readQueue = r.inbox.shortfall(), true })
 }
 
 // keepHouse watches the late rate, and keeps the ledger from growing without end.

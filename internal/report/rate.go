@@ -144,7 +144,7 @@ func ReadLateRate(l *ledger.Ledger, calendar *schedule.Calendar, now time.Time) 
 		if cutOff.After(now) {
 			break
 		}
-		all, slow, err := l.CountWithoutDeadline(day.Start, addDays(calendar, day.Start, 1), cutOff)
+		all, slow, err := l.CountWithoutDeadline(day.Start, calendar.AddDays(day.Start, 1), cutOff)
 		if err != nil {
 			return r, err
 		}
@@ -163,9 +163,9 @@ func readDueOrders(l *ledger.Ledger, calendar *schedule.Calendar, now time.Time)
 	r := LateRate{At: local(now, calendar.Zone()), Note: Disclaimer, Limit: Limit}
 	open := calendar.Day(calendar.NextCutOff(now).Add(-time.Second)) // the first day whose cut-off is still to come
 	for _, days := range WindowDays {
-		r.Windows = append(r.Windows, Window{Days: days, From: addDays(calendar, open, -days).Format(time.DateOnly), Warehouses: []Warehouse{}})
+		r.Windows = append(r.Windows, Window{Days: days, From: calendar.AddDays(open, -days).Format(time.DateOnly), Warehouses: []Warehouse{}})
 	}
-	for start := addDays(calendar, open, -r.Longest().Days); start.Before(now); start = addDays(calendar, start, 1) {
+	for start := calendar.AddDays(open, -r.Longest().Days); start.Before(now); start = calendar.AddDays(start, 1) {
 		day := Day{Date: start.Format(time.DateOnly), Start: start}
 		count := func(v Verdict, warehouse string, n int) {
 			day.count(v, n)
@@ -175,7 +175,7 @@ func readDueOrders(l *ledger.Ledger, calendar *schedule.Calendar, now time.Time)
 				}
 			}
 		}
-		due, err := l.OrdersDue(start, earliest(addDays(calendar, start, 1), now))
+		due, err := l.OrdersDue(start, earliest(calendar.AddDays(start, 1), now))
 		if err != nil {
 			return r, err
 		}

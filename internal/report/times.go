@@ -1,10 +1,6 @@
 package report
 
-import (
-	"time"
-
-	"github.com/despatchfeed/despatch/internal/schedule"
-)
+import "time"
 
 // When writes a moment in its own zone, or a dash for none.
 func When(t time.Time) string {
@@ -28,9 +24,4 @@ func local(t time.Time, zone *time.Location) time.Time {
 		return time.Time{}
 	}
 	return t.In(zone).Truncate(time.Second)
-}
-
-// addDays moves from the start of one day to the start of another. It aims at noon, since days differ in length.
-func addDays(calendar *schedule.Calendar, start time.Time, days int) time.Time {
-	return calendar.Day(start.Add(time.Duration(days*24+12) * time.Hour))
 }

@@ -136,6 +136,11 @@ func (c *Calendar) Day(t time.Time) time.Time {
 	return c.instant(c.wall(t).Truncate(24 * time.Hour))
 }
 
+// AddDays moves from the start of one day to the start of another. It aims at noon, since days differ in length.
+func (c *Calendar) AddDays(start time.Time, days int) time.Time {
+	return c.Day(start.Add(time.Duration(days*24+12) * time.Hour))
+}
+
 // CutOff is the cut-off of t's calendar day. That of "24:00" is the start of the next day.
 func (c *Calendar) CutOff(t time.Time) time.Time {
 	return c.instant(c.wall(t).Truncate(24 * time.Hour).Add(c.cutOff))
@@ -146,7 +151,7 @@ func (c *Calendar) NextCutOff(t time.Time) time.Time {
 	if today := c.CutOff(t); today.After(t) {
 		return today
 	}
-	return c.CutOff(c.Day(t).Add(36 * time.Hour)) // about noon tomorrow, however long today is
+	return c.CutOff(c.AddDays(c.Day(t), 1))
 }
 
 // wall is what the zone's clocks read at t, written as UTC.

@@ -31,8 +31,12 @@ func (c *cluster) expectFinishedByOneFeed(server *process, numbers []string) {
 	}
 }
 
-func (c *cluster) forbidEarlyDeletes(numbers []string) {
+// clusterWithParcels has messages waiting, and fails the test if one is deleted before all are confirmed.
+func clusterWithParcels(t *testing.T) (c *cluster, numbers []string) {
+	c = newCluster(t, dbtest.Postgres(t), "")
+	numbers = c.Despatch(25)
 	c.Cloud.OnDelete(func(*awssim.Queue, awssim.Message) { c.ExpectConfirmedOnce(numbers...) })
+	return c, numbers
 }
 
 func TestTwoServersRunEachSlotOnce(t *testing.T) {
@@ -60,9 +64,7 @@ func TestTwoServersRunEachSlotOnce(t *testing.T) {
 
 func TestWhenTheActiveServerIsKilledInAFeedTheOtherFinishes(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t, dbtest.Postgres(t), "")
-	numbers := c.Despatch(25)
-	c.forbidEarlyDeletes(numbers)
+	c, numbers := clusterWithParcels(t)
 	waiting, unstick := c.stickFeeds()
 	servers := c.serve(2)
 	c.await("a feed is open", waiting)
@@ -78,9 +80,7 @@ func TestWhenTheActiveServerIsKilledInAFeedTheOtherFinishes(t *testing.T) {
 
 func TestAServerThatLosesItsConnectionStopsWaitingAndLetsItsMessagesGo(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t, dbtest.Postgres(t), "")
-	numbers := c.Despatch(25)
-	c.forbidEarlyDeletes(numbers)
+	c, numbers := clusterWithParcels(t)
 	waiting, unstick := c.stickFeeds()
 	cutOff := c.serve(1)[0]
 	c.await("a feed is open", waiting)
@@ -97,9 +97,7 @@ func TestAServerThatLosesItsConnectionStopsWaitingAndLetsItsMessagesGo(t *testin
 
 func TestAServerThatLosesItsConnectionCreatesNoFeed(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t, dbtest.Postgres(t), "")
-	numbers := c.Despatch(25)
-	c.forbidEarlyDeletes(numbers)
+	c, numbers := clusterWithParcels(t)
 	uploading, release := c.hold(&c.Market.Faults, "upload")
 	cutOff := c.serve(1)[0]
 	c.await("a document is being uploaded", uploading)
@@ -116,9 +114,7 @@ func TestAServerThatLosesItsConnectionCreatesNoFeed(t *testing.T) {
 
 func TestSIGTERMInAFeedExitsCleanlyAndLosesNothing(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t, dbtest.Postgres(t), "")
-	numbers := c.Despatch(25)
-	c.forbidEarlyDeletes(numbers)
+	c, numbers := clusterWithParcels(t)
 	waiting, unstick := c.stickFeeds()
 	server := c.serve(1)[0]
 	c.await("a feed is open", waiting)
