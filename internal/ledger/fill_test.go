@@ -60,7 +60,7 @@ func (s *shop) fill() {
 	check(t, s.SavePass(&Pass{Kind: "run", StartedAt: evening, EndedAt: s.tick(), Outcome: Unfinished,
 		Summary: Summary{Received: 9, Deleted: 4, DeadLettered: 2, Released: 3, Confirmed: 3, Causes: []string{"a feed is open"}, Drained: true}}))
 	check(t, s.SavePass(&Pass{Kind: "reconcile", Day: "2026-11-10", StartedAt: s.now, EndedAt: s.tick(), Outcome: NeedsPerson,
-		Summary: Summary{Findings: map[string]int{"matched": 2}, ReceivedNothing: true}}))
+		Summary: Summary{Findings: map[string]int{"matched": 2}, SearchedAt: evening, ReceivedNothing: true}}))
 	check(t, s.SavePass(&Pass{Kind: "run", StartedAt: s.tick()}))
 }
 
