@@ -27,12 +27,14 @@ func (r *row) furniture() error {
 		}
 	}
 	switch {
-	case len(filled) == 0:
-		return skipped("blank")
 	case slices.ContainsFunc(filled, orderNumberAnywhere.MatchString):
 		return nil
-	case footer.MatchString(filled[0]):
+	case len(filled) > 0 && footer.MatchString(filled[0]):
 		return skipped("a total or a footer")
+	case r.uncomputed() != nil:
+		return nil
+	case len(filled) == 0:
+		return skipped("blank")
 	case len(filled) == 1 && !r.OpenEnded && !startOfOrderNumber.MatchString(filled[0]) && fold(r.cell(0)) != "":
 		return skipped("a title or a note")
 	}
@@ -47,7 +49,15 @@ func (r *row) continuesAnother() bool {
 	// A short number under the tracking numbers is a count of them.
 	return (fold(r.value(sku)+r.value(itemID)) != "" || len(fold(r.value(trackingNumber))) > 6) &&
 		r.value(orderNumber) == "" && r.value(despatchedAt) == "" && !slices.ContainsFunc(r.Cells, footer.MatchString) &&
-		!r.says(r.channels, filled) && !r.says(slices.Collect(maps.Keys(r.keep)), filled)
+		!r.says(r.channels, filled) && !r.says(slices.Collect(maps.Keys(r.keep)), filled) && r.uncomputed() == nil
+}
+
+// uncomputed is the reason why a cell that is used cannot be read, if it is a formula with no stored result.
+func (r *row) uncomputed() error {
+	if i := slices.IndexFunc(r.Uncomputed, r.uses); i >= 0 {
+		return r.UncomputedError(r.Uncomputed[i])
+	}
+	return nil
 }
 
 // precedent is what the sound rows of a file look like, by which a damaged one is known.
@@ -80,7 +90,7 @@ func (p *precedent) damage(r *row, dateOrder string) error {
 		return errors.New(r.Fault)
 	}
 	if !r.Delimited {
-		return nil
+		return r.uncomputed()
 	}
 	have, want := len(r.Cells), len(r.headings)
 	if have > want && (p.width != 0 && have != p.width || fold(strings.Join(r.Cells[want:], "")) != "") {

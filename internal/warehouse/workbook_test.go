@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -60,4 +61,55 @@ func TestAWorkbookGivesWhatItsCellsHoldAndNotWhatTheyShow(t *testing.T) {
 	})
 	gives(parcel2).fromFile(t, workbook(sheetRows, secondSheet), "sheet: returns")
 	gives().andError(`no sheet "Today"`).fromFile(t, plain, "sheet: Today")
+}
+
+func TestAFormulaWithNoStoredResultIsABadRecordIfItsColumnIsUsed(t *testing.T) {
+	titles := []any{"Order", "Carrier", "Tracking", "Despatch date", "Void", "Note"}
+	marked := workbook([][]any{titles, append(sheetRow1[:4:4], 777), sheetRow2}, nil)
+	void := func(cell string) string { return rewritten(marked, `<c r="E2"><v>777</v></c>`, cell) }
+	formulas := func(rows [][]any, sheet string, cells ...string) string {
+		return workbook(append([][]any{titles}, rows...), func(book *excelize.File) (err error) {
+			must(book.NewSheet(sheet))
+			for _, cell := range cells {
+				err = errors.Join(err, book.SetCellFormula(sheet, cell, "Z1"))
+			}
+			return err
+		})
+	}
+	two, both := sheetRows[1:], gives(parcel1, parcel2)
+	bad := gives(parcel2).andBad("2: cell E2 holds a formula with no stored result; open the workbook")
+	checkFiles(t, map[string]fileCase{
+		"no value":             {formulas(two, "Sheet1", "E2"), bad},
+		"an empty number":      {void(`<c r="E2"><f>Z1</f><v/></c>`), bad},
+		"a shared formula":     {void(`<c r="E2"><f t="shared" si="0"/></c>`), bad},
+		"no references":        {rewritten(void(`<c><f>Z1</f></c>`), `<row r="2"`, "<row"), bad},
+		"an array formula":     {void(`<c r="E2"><f t="array" ref="E2:E9">Z1:Z8</f></c>`), gives().andBad("2: cell E2", "3: cell E3")},
+		"stored empty text":    {void(`<c r="E2" t="str"><f>Z1</f><v></v></c>`), both},
+		"stored inline text":   {void(`<c r="E2" t="inlineStr"><f>Z1</f><is><t></t></is></c>`), both},
+		"a stored false":       {void(`<c r="E2" t="b"><f>Z1</f><v>0</v></c>`), both},
+		"a stored yes":         {void(`<c r="E2" t="str"><f>Z1</f><v>yes</v></c>`), gives(parcel2)},
+		"an unused column":     {formulas(two, "Sheet1", "F2", "H3", "F7"), both},
+		"another sheet":        {formulas(two, "Sums", "E2"), both},
+		"a row of them":        {formulas(two, "Sheet1", "A6", "B6", "C6", "D6"), both.andBad("6: cell A6")},
+		"the date":             {formulas([][]any{sheetRow1[:3], sheetRow2}, "Sheet1", "D2"), gives(parcel2).andBad("2: cell D2")},
+		"the order and date":   {formulas([][]any{sheetRow1, {nil, "DPD", "15509900000102"}}, "Sheet1", "A3", "D3"), gives(parcel1).andBad("3: cell A3")},
+		"the count in a total": {formulas([][]any{sheetRow1, {"Total"}}, "Sheet1", "C3"), gives(parcel1)},
+	})
+}
+
+func TestAWorkbookIsReadAndCheckedWhereverItKeepsItsParts(t *testing.T) {
+	atRoot := rewritten(string(must(os.ReadFile("testdata/parts-at-root.xlsx"))), "2026-12-24", "2025-12-03")
+	formula := rewritten(atRoot, `<is><t>Royal Mail</t></is>`, `<f>Z1</f>`)
+	var zipped bytes.Buffer
+	w := zip.NewWriter(&zipped)
+	must(io.WriteString(must(w.Create("export.csv")), lines(headings, row1)))
+	w.Close()
+	checkFiles(t, map[string]fileCase{
+		"at the root":        {atRoot, gives("1 Royal Mail RB123456785GB 2025-12-03 16:00")},
+		"unsound XML":        {rewritten(atRoot, `<row r="2"`, "\x01"+`<row r="2"`), gives().andError("damaged")},
+		"a formula":          {formula, gives().andBad("2: cell B2")},
+		"an absolute target": {rewritten(formula, `Target="`, `Target="/`), gives().andBad("2: cell B2")},
+		"a zipped CSV":       {zipped.String(), gives().andError("not an .xlsx workbook")},
+		"another document":   {rewritten(rewritten(atRoot, "<workbook ", "<document "), "</workbook>", "</document>"), gives().andError("not an .xlsx workbook")},
+	})
 }

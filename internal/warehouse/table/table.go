@@ -42,6 +42,8 @@ type Row struct {
 	OpenEnded bool
 	// Epoch1904 marks a row of a workbook whose serial dates count from 1904.
 	Epoch1904 bool
+	// Uncomputed holds the columns whose cell is a formula with no stored result. They read as empty, but may not be.
+	Uncomputed []int
 
 	sheet *sheet
 }

@@ -1,10 +1,6 @@
 package table
 
 import (
-	"archive/zip"
-	"bytes"
-	"encoding/xml"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -14,11 +10,10 @@ import (
 	"strings"
 
 	"github.com/xuri/excelize/v2"
-	"golang.org/x/net/html/charset"
 )
 
 type sheet struct {
-	book *excelize.File
+	book *workbook
 	name string
 	// padded says that some number format in the workbook shows leading zeros.
 	padded bool
@@ -47,60 +42,8 @@ func readWorkbook(r io.Reader, options Options, visit func(Row) error) error {
 	})
 }
 
-func openWorkbook(r io.Reader) (*excelize.File, error) {
-	data, err := io.ReadAll(r)
-	if err != nil {
-		return nil, err
-	}
-	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return nil, fmt.Errorf("the workbook is cut off or damaged (%w); export it again", err)
-	}
-	// archive/zip never unzips more than a part declares, so the declared sizes can be relied on.
-	var size uint64
-	for _, part := range archive.File {
-		if size += min(part.UncompressedSize64, MaxFile+1); size > MaxFile {
-			return nil, ErrTooLarge
-		}
-	}
-	if !slices.ContainsFunc(archive.File, func(part *zip.File) bool { return strings.HasPrefix(part.Name, "xl") }) {
-		return nil, errors.New("this is a zip archive but not an .xlsx workbook; unzip it, or save it as .xlsx or CSV")
-	}
-	// excelize takes a part that fails its checksum, or is not sound XML, for a shorter one.
-	for _, part := range archive.File {
-		if err := verify(part); err != nil {
-			return nil, fmt.Errorf("the workbook is damaged (%w); export it again", err)
-		}
-	}
-	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: MaxFile})
-	if err != nil {
-		return nil, fmt.Errorf("the workbook cannot be opened (%w); export it again", err)
-	}
-	return book, nil
-}
-
-func verify(part *zip.File) error {
-	contents, err := part.Open()
-	if err != nil {
-		return err
-	}
-	defer contents.Close()
-	if strings.HasPrefix(part.Name, "xl/worksheets/") && strings.HasSuffix(part.Name, ".xml") || part.Name == "xl/sharedStrings.xml" {
-		decoder := xml.NewDecoder(contents)
-		decoder.CharsetReader = charset.NewReaderLabel
-		for err == nil {
-			_, err = decoder.Token()
-		}
-		if !errors.Is(err, io.EOF) {
-			return err
-		}
-	}
-	_, err = io.Copy(io.Discard, contents)
-	return err
-}
-
 // findSheet refuses to choose between sheets, because the other may hold returns or another week.
-func findSheet(book *excelize.File, options Options) (found sheet, headingLine int, err error) {
+func findSheet(book *workbook, options Options) (found sheet, headingLine int, err error) {
 	names := book.GetSheetList()
 	if options.Sheet != "" {
 		i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, options.Sheet) })
@@ -113,7 +56,7 @@ func findSheet(book *excelize.File, options Options) (found sheet, headingLine i
 		if visible, _ := book.GetSheetVisible(name); !visible && len(names) > 1 {
 			continue
 		}
-		s, line := sheet{book: book, name: name, padded: padsNumbers(book)}, 0
+		s, line := sheet{book: book, name: name, padded: padsNumbers(book.File)}, 0
 		err := s.each(headingWithin, func(row Row) error {
 			if line == 0 && options.IsHeading(row.Cells) {
 				line = row.Line
@@ -153,6 +96,7 @@ func (s *sheet) each(lastLine int, visit func(Row) error) error {
 		return fmt.Errorf("sheet %q: %w", s.name, err)
 	}
 	defer rows.Close()
+	var formulas []formula // Those with no result that reach the current line.
 	for line := 1; line <= lastLine && rows.Next(); line++ {
 		cells, err := rows.Columns(excelize.Options{RawCellValue: true})
 		if err != nil {
@@ -165,10 +109,12 @@ func (s *sheet) each(lastLine int, visit func(Row) error) error {
 		if size > MaxRow {
 			return atLine(line, errLongRow)
 		}
-		if size == 0 {
+		starting := s.book.uncomputed[s.name][line]
+		formulas = append(slices.DeleteFunc(formulas, func(f formula) bool { return f.lastLine < line }), starting...)
+		if size == 0 && len(starting) == 0 {
 			continue
 		}
-		if err := visit(Row{Line: line, Cells: cells, sheet: s}); err != nil {
+		if err := visit(Row{Line: line, Cells: cells, Uncomputed: emptyColumns(formulas, cells), sheet: s}); err != nil {
 			return err
 		}
 	}
