@@ -5,17 +5,13 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
-	_ "modernc.org/sqlite" // Registers "sqlite".
 )
 
 // The parsers' own errors are not passed on, because they quote the URL.
@@ -43,9 +39,9 @@ func parseURL(address string) (*url.URL, error) {
 	return u, nil
 }
 
-func openDatabase(address, password string) (database, error) {
+func openDatabase(ctx context.Context, address, password string) (database, error) {
 	if path, ok := strings.CutPrefix(address, "sqlite:"); ok {
-		return openSQLite(strings.TrimPrefix(path, "//"))
+		return openSQLite(ctx, strings.TrimPrefix(path, "//"))
 	}
 	u, err := parseURL(address)
 	switch {
@@ -65,7 +61,7 @@ func openPostgres(address, password string) (database, error) {
 		return database{}, errBadURL
 	}
 	settings.Password = cmp.Or(password, settings.Password)
-	return database{stdlib.OpenDB(*settings), askPostgres, settings.Password}, nil
+	return database{DB: stdlib.OpenDB(*settings), ask: askPostgres, password: settings.Password}, nil
 }
 
 // askPostgres sends the bounds as text with an offset, which timestamptz heeds, and timestamp and date ignore.
@@ -89,7 +85,7 @@ func openMySQL(u *url.URL, password string) (database, error) {
 	if err != nil {
 		return database{}, errBadURL
 	}
-	return database{sql.OpenDB(connector), askMySQL, settings.Passwd}, nil
+	return database{DB: sql.OpenDB(connector), ask: askMySQL, password: settings.Passwd}, nil
 }
 
 // askMySQL gives the session the offset of until, in which TIMESTAMP columns then come. Many servers know no zone by name.
@@ -102,37 +98,4 @@ func askMySQL(ctx context.Context, tx *sql.Tx, query string, from, until time.Ti
 		return nil, err
 	}
 	return tx.QueryContext(ctx, query, from.Format(time.DateTime), until.Format(time.DateTime))
-}
-
-func openSQLite(path string) (database, error) {
-	path, err := filepath.Abs(path)
-	if err == nil {
-		_, err = os.Stat(path)
-	}
-	if err != nil {
-		return database{}, err
-	}
-	u := url.URL{Scheme: "file", Path: filepath.ToSlash(path), RawQuery: "mode=ro&_pragma=query_only(1)&_pragma=busy_timeout(10000)"}
-	db, err := sql.Open("sqlite", u.String())
-	return database{DB: db, ask: askSQLite}, err
-}
-
-// askSQLite selects each column as an expression, which has no declared type. Otherwise the driver
-// parses DATETIME columns, and a time with no zone can no longer be told from one in UTC.
-func askSQLite(ctx context.Context, tx *sql.Tx, query string, from, until time.Time) (*sql.Rows, error) {
-	// Dates are compared as text, in which a bare date sorts before every time of its day.
-	bound := func(t time.Time) string { return t.Format(time.DateOnly) }
-	inner := "(" + strings.TrimRight(query, "; \t\r\n") + "\n)"
-	probe, err := tx.QueryContext(ctx, "SELECT * FROM "+inner+" LIMIT 0", bound(from), bound(until))
-	if err != nil {
-		return nil, err
-	}
-	columns, err := probe.Columns()
-	if err := errors.Join(err, probe.Err(), probe.Close()); err != nil {
-		return nil, err
-	}
-	for i, name := range columns {
-		columns[i] = fmt.Sprintf(`+"%s" AS "%[1]s"`, strings.ReplaceAll(name, `"`, `""`))
-	}
-	return tx.QueryContext(ctx, "SELECT "+strings.Join(columns, ", ")+" FROM "+inner, bound(from), bound(until))
 }

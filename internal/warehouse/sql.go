@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -21,20 +22,25 @@ type database struct {
 	ask func(ctx context.Context, tx *sql.Tx, query string, from, until time.Time) (*sql.Rows, error)
 	// password is the one in use, wherever it came from.
 	password string
+	// tempDir holds the private copy of an SQLite file, and is empty for a server.
+	tempDir string
 }
+
+// Close also removes the private copy, if there is one.
+func (db database) Close() error { return errors.Join(db.DB.Close(), os.RemoveAll(db.tempDir)) }
 
 func (e *export) query(ctx context.Context) error {
 	password, err := e.config.Password()
 	if err != nil {
 		return err
 	}
-	db, err := openDatabase(e.config.SQL, password)
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	db, err := openDatabase(ctx, e.config.SQL, password)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
-	defer cancel()
 	err = e.queryReadOnly(ctx, db)
 	if err != nil && db.password != "" && strings.Contains(err.Error(), db.password) {
 		return errors.New(strings.ReplaceAll(err.Error(), db.password, "[password]"))
