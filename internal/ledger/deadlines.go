@@ -6,14 +6,15 @@ import "time"
 type DueOrders struct {
 	// OnTime counts, by warehouse, those with no problem whose every parcel was confirmed by the deadline. That is nearly all.
 	OnTime map[string]int
-	// Others need a closer look.
+	// Others need a closer look. So does an order whose parcels name different warehouses, since databases differ in how they sort names.
 	Others []string
 }
 
 const dueQuery = `
 	SELECT warehouse, other, COUNT(*) FROM (
 		SELECT COALESCE(MAX(p.warehouse), '') AS warehouse,
-			CASE WHEN MAX(o.trouble) = '' AND MIN(CASE WHEN p.state = 'confirmed' AND p.confirmed_at <= o.deadline THEN 1 ELSE 0 END) = 1
+			CASE WHEN MAX(o.trouble) = '' AND MIN(p.warehouse) = MAX(p.warehouse)
+				AND MIN(CASE WHEN p.state = 'confirmed' AND p.confirmed_at <= o.deadline THEN 1 ELSE 0 END) = 1
 				THEN '' ELSE o.order_number END AS other
 		FROM marketplace_order o LEFT JOIN parcel p ON p.order_number = o.order_number AND p.closure <> 'extra_box'
 		WHERE o.deadline >= $1 AND o.deadline < $2

@@ -2,9 +2,12 @@ package report
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/text/cases"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/plain"
@@ -165,12 +168,17 @@ func readDueOrders(l *ledger.Ledger, calendar *schedule.Calendar, now time.Time)
 	for _, days := range WindowDays {
 		r.Windows = append(r.Windows, Window{Days: days, From: calendar.AddDays(open, -days).Format(time.DateOnly), Warehouses: []Warehouse{}})
 	}
+	spellings := map[string]int{}
 	for start := calendar.AddDays(open, -r.Longest().Days); start.Before(now); start = calendar.AddDays(start, 1) {
 		day := Day{Date: start.Format(time.DateOnly), Start: start}
 		count := func(v Verdict, warehouse string, n int) {
+			if v != OnTime && !v.Late() {
+				return
+			}
 			day.count(v, n)
+			spellings[warehouse] += n
 			for i := range r.Windows {
-				if day.Date >= r.Windows[i].From && (v == OnTime || v.Late()) {
+				if day.Date >= r.Windows[i].From {
 					r.Windows[i].countFor(warehouse, v, n)
 				}
 			}
@@ -193,15 +201,36 @@ func readDueOrders(l *ledger.Ledger, calendar *schedule.Calendar, now time.Time)
 			r.Days = append(r.Days, day)
 		}
 	}
+	r.nameWarehouses(spellings)
 	return r, nil
 }
 
-// countFor keeps the warehouses in order of name.
+// warehouseKey is the same for names that differ only in letter case. SQLite's own LOWER knows only ASCII.
+func warehouseKey(name string) string { return cases.Fold().String(name) }
+
+// countFor keeps the warehouses in order of key, which stands for the name until [LateRate.nameWarehouses].
 func (w *Window) countFor(warehouse string, v Verdict, n int) {
-	i, known := slices.BinarySearchFunc(w.Warehouses, warehouse, func(w Warehouse, name string) int { return strings.Compare(w.Name, name) })
+	key := warehouseKey(warehouse)
+	i, known := slices.BinarySearchFunc(w.Warehouses, key, func(w Warehouse, key string) int { return strings.Compare(w.Name, key) })
 	if !known {
-		w.Warehouses = slices.Insert(w.Warehouses, i, Warehouse{Name: warehouse})
+		w.Warehouses = slices.Insert(w.Warehouses, i, Warehouse{Name: key})
 	}
 	w.Warehouses[i].count(v, n)
 	w.count(v, n)
+}
+
+// nameWarehouses gives a warehouse one name in every window: the spelling with the most orders, or of equals the first in byte order.
+func (r *LateRate) nameWarehouses(ordersBySpelling map[string]int) {
+	names := map[string]string{}
+	for _, spelling := range slices.Sorted(maps.Keys(ordersBySpelling)) {
+		key := warehouseKey(spelling)
+		if best, ok := names[key]; !ok || ordersBySpelling[spelling] > ordersBySpelling[best] {
+			names[key] = spelling
+		}
+	}
+	for _, w := range r.Windows {
+		for i := range w.Warehouses {
+			w.Warehouses[i].Name = names[w.Warehouses[i].Name]
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package report_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -35,6 +36,34 @@ func TestWindowsAreWholeDaysAcrossAClockChange(t *testing.T) {
 		})
 		same(t, "days", len(r.Days), 30)
 		same(t, "the long day", r.Days[24].Date+" "+r.Days[24].Percent(), "2026-10-25 100.00%")
+	})
+}
+
+func TestWarehouseNamesThatDifferInLetterCaseAreOneRowUnderTheCommonest(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *rt.Shop) {
+		earlier, recent := s.At("2026-11-02 00:00"), s.At("2026-11-20 00:00")
+		s.Due(earlier, 3, "Leeds", noon, evening)
+		s.Due(recent, 2, "LEEDS", noon, evening)
+		s.Due(recent, 1, "leeds", noon, nextMorning)
+		s.Due(recent, 1, "ŁÓDŹ", noon, evening)
+		s.Due(recent, 2, "Łódź", noon, nextMorning)
+		s.Due(recent, 1, "Gießen", noon, evening) // A tie goes to the first in byte order.
+		s.Due(recent, 1, "GIESSEN", noon, evening)
+		s.Orders(1, // PostgreSQL's collations may sort these two either way.
+			rt.Leaves(recent.Add(noon), feed.Parcel{TrackingNumber: "A", Warehouse: "derby"}),
+			rt.Leaves(recent.Add(noon), feed.Parcel{TrackingNumber: "B", Warehouse: "DERBY"}),
+			rt.Read(recent.Add(noon), feed.Order{Status: feed.Unshipped, Deadline: recent.Add(23 * time.Hour)}),
+			rt.Accepted(recent.Add(evening), "A"))
+
+		r, err := report.ReadLateRate(s.Ledger, s.Calendar, s.At("2026-11-25 12:00"))
+		s.Must(err)
+		for i, leeds := range []string{"Leeds 1/3", "Leeds 1/6"} {
+			var rows []string
+			for _, w := range r.Windows[i].Warehouses {
+				rows = append(rows, fmt.Sprintf("%s %d/%d", w.Name, w.Late, w.Orders))
+			}
+			same(t, "warehouses", rows, []string{"derby 0/1", "GIESSEN 0/2", leeds, "Łódź 2/3"})
+		}
 	})
 }
 
