@@ -89,9 +89,9 @@ func (r route) trackingNumber(written string) (string, error) {
 	case isRuined(written) || isRuined(number):
 		return "", fmt.Errorf("has the tracking number %s, which a spreadsheet has ruined; take the number from the label, and keep that column as text", quote(written))
 	case written == "":
-		return "", errors.New("has no tracking number; add it, or give this carrier or service a rule with untracked: true")
+		return "", fmt.Errorf("has no tracking number; add it, %s", r.advice)
 	case placeholder:
-		return "", fmt.Errorf("has %s in place of a tracking number; give the real one, or give this carrier or service a rule with untracked: true", quote(written))
+		return "", fmt.Errorf("has %s in place of a tracking number; give the real one, %s", quote(written), r.advice)
 	case utf8.RuneCountInString(number) > maxField:
 		return "", fmt.Errorf("has the tracking number %s, which is over Amazon's %d characters; give one number for each parcel", quote(written), maxField)
 	}

@@ -38,15 +38,6 @@ const (
 	codeCatchAll    = 18028
 )
 
-// carrierCodes is the part of Amazon's list that a UK seller is likely to meet. It has no Evri.
-var carrierCodes = []string{
-	"Royal Mail", "Parcelforce", "DPD", "DPD Local", "Yodel", "Hermes", "Hermes UK", "Hermes (Corporate)",
-	"DHL", "DHL Express", "DHL Parcel UK", "UPS", "FedEx", "TNT", "Amazon Shipping", "APC", "APC Overnight",
-	"DX", "DX Freight", "Whistl", "InPost", "UK MAIL", "Other",
-	"Aramex", "Australia Post", "Canada Post", "China Post", "Chronopost", "Correos", "Deutsche Post", "DHL Global Mail",
-	"Fastway", "GLS", "India Post", "La Poste", "OnTrac", "Poste Italiane", "USPS",
-}
-
 // confirm judges a confirmation, applies it if it may, and logs it either way.
 func (s *Server) confirm(number string, c Confirmation) *problem {
 	o := s.mentioned(number, c.At)
@@ -77,16 +68,6 @@ func (o *order) objection(c Confirmation) *problem {
 		return &problem{codeCatchAll, fmt.Sprintf("The order is %s and cannot be confirmed.", o.Status)}
 	case c.ShipDate.Before(o.Created) || c.ShipDate.After(c.Submitted):
 		return &problem{codeCatchAll, "The ship date must lie between the order's date and now."}
-	}
-	return nil
-}
-
-func (s *Server) checkCarrier(c Confirmation) *problem {
-	switch {
-	case !slices.Contains(carrierCodes, c.CarrierCode) && !slices.Contains(s.settings.ExtraCarriers, c.CarrierCode):
-		return &problem{codeInvalid, fmt.Sprintf("%q is not a carrier code.", c.CarrierCode)}
-	case c.CarrierCode == "Other" && c.CarrierName == "":
-		return &problem{codeInvalid, "The carrier code Other needs a carrier name."}
 	}
 	return nil
 }
