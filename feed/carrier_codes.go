@@ -4,6 +4,8 @@ import (
 	_ "embed"
 	"slices"
 	"strings"
+
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 // codeList has Amazon's carrier codes, one on each line. The misspellings are Amazon's.
@@ -107,7 +109,7 @@ func carrierWithCode(text string) *carrier {
 	for _, matches := range []func(*carrier) bool{
 		func(c *carrier) bool { return c.code == text },
 		func(c *carrier) bool { return strings.EqualFold(c.code, text) },
-		func(c *carrier) bool { return fold(c.code) == fold(text) },
+		func(c *carrier) bool { return plain.Fold(c.code) == plain.Fold(text) },
 		func(c *carrier) bool { return !c.ordinary }, // "Go" is not "GO!".
 	} {
 		if i := slices.IndexFunc(spellings, matches); i >= 0 {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 func listedCodes() []string {
@@ -21,8 +23,8 @@ func TestEveryListedCodeIsSentAsItself(t *testing.T) {
 		if r := carriers.route(code, ""); r.shipping.Code != want || r.warning != "" && code != otherCode {
 			t.Errorf("%q: got %+v", code, r)
 		}
-		for _, written := range []string{strings.ToUpper(code), fold(code), strings.ReplaceAll(code, " ", "_")} {
-			if got := carriers.route(written, "").shipping.Code; fold(got) != fold(want) {
+		for _, written := range []string{strings.ToUpper(code), plain.Fold(code), strings.ReplaceAll(code, " ", "_")} {
+			if got := carriers.route(written, "").shipping.Code; plain.Fold(got) != plain.Fold(want) {
 				t.Errorf("%q: got %q, want %q", written, got, want)
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 // mostWords is the most words in a carrier's name or a product code.
@@ -154,7 +156,7 @@ func (c *carrier) serviceIn(s string) string {
 		s = strings.TrimSuffix(s, ")") // The bracket opened inside the name: "DHL (eCommerce Packet)".
 	}
 	s = withoutSoftware(s)
-	if isNonService(s) || slices.Contains([]string{"courier", "couriers", "via", "by"}, fold(s)) {
+	if isNonService(s) || slices.Contains([]string{"courier", "couriers", "via", "by"}, plain.Fold(s)) {
 		return ""
 	}
 	// "Evri (Hermes)" names one company twice.

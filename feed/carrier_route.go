@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 // A route is all that follows from a parcel's carrier and service.
@@ -50,7 +52,7 @@ func (c *Carriers) findRoute(name, service string) route {
 		}
 		r.shipping.Name = cut(cmp.Or(rule.Name, shown), maxField)
 		if !ruled {
-			r.warning = fmt.Sprintf("carrier %s is not known, so it is sent as Other; if Amazon lists it, give %s a rule under carriers with its code", quote(name), quoteRule(shown))
+			r.warning = fmt.Sprintf("carrier %s is not known, so it is sent as Other; if Amazon lists it, give %s a rule under carriers with its code", plain.Quote(name), quoteRule(shown))
 		}
 	}
 	if carriedBy != nil && !carriedBy.listedOnly {

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 // addRules stores the rules, and reports each that cannot work.
@@ -17,7 +19,7 @@ func (c *Carriers) addRules(rules map[string]CarrierRule) error {
 	var errs []error
 	names := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(rules)) {
-		rule, key := rules[name], fold(clean(name))
+		rule, key := rules[name], plain.Fold(clean(name))
 		rule.Code, rule.Name, rule.Service = clean(rule.Code), clean(rule.Name), clean(rule.Service)
 		if known := carrierWithCode(rule.Code); known != nil {
 			rule.Code = known.code
@@ -30,13 +32,13 @@ func (c *Carriers) addRules(rules map[string]CarrierRule) error {
 		case key == "":
 			errs = append(errs, errors.New("a carrier rule has no name; name it as the warehouse writes the carrier"))
 		case seen && earlier != rule:
-			errs = append(errs, fmt.Errorf("the carrier rules %s and %s differ, but match the same parcels; remove one", quote(names[key]), quote(name)))
+			errs = append(errs, fmt.Errorf("the carrier rules %s and %s differ, but match the same parcels; remove one", plain.Quote(names[key]), plain.Quote(name)))
 		case utf8.RuneCountInString(rule.Code) > maxField:
-			errs = append(errs, fmt.Errorf("the code in carrier rule %s is over %d characters; use Amazon's code, or Other with a name", quote(name), maxField))
+			errs = append(errs, fmt.Errorf("the code in carrier rule %s is over %d characters; use Amazon's code, or Other with a name", plain.Quote(name), maxField))
 		case rule.Untracked:
 			if s := c.findRoute(clean(name), "").shipping; needsNumber(s.Code, s.Method) {
 				errs = append(errs, fmt.Errorf("the carrier rule %s is untracked, but its method is %s, for which Amazon needs a tracking number; "+
-					"name an untracked service, such as service: 2nd Class, or remove untracked", quote(name), quote(s.Method)))
+					"name an untracked service, such as service: 2nd Class, or remove untracked", plain.Quote(name), plain.Quote(s.Method)))
 			}
 		}
 		names[key] = name
@@ -60,7 +62,7 @@ func (c *Carriers) ruleFor(name, service string, known *carrier) (CarrierRule, b
 		if rule, ok := c.firstRule(names, service); ok {
 			return rule, true
 		}
-		byService, served := c.rules[fold(service)]
+		byService, served := c.rules[plain.Fold(service)]
 		switch {
 		case !served:
 		case byService.Code == "":
@@ -76,7 +78,7 @@ func (c *Carriers) ruleFor(name, service string, known *carrier) (CarrierRule, b
 // firstRule finds the rule for the first of the names that has one with this service.
 func (c *Carriers) firstRule(names []string, service string) (CarrierRule, bool) {
 	for _, name := range names {
-		if rule, ok := c.rules[fold(name+service)]; ok {
+		if rule, ok := c.rules[plain.Fold(name+service)]; ok {
 			return rule, true
 		}
 	}
@@ -107,7 +109,7 @@ func withoutRemarks(text string) []string {
 
 // ruleName returns the name of the most exact rule that a carrier and service can have.
 func ruleName(name, service string) string {
-	if fold(name) == fold(service) {
+	if plain.Fold(name) == plain.Fold(service) {
 		return name
 	}
 	return strings.TrimSpace(name + " " + service)

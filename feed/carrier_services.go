@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 // royalMailProducts gives the service for each of Royal Mail's product codes. Where a code ends in 24 or 48, the number decides the speed.
@@ -93,7 +95,7 @@ func (c *carrier) methodFor(service string) string {
 }
 
 func isNonService(text string) bool {
-	return slices.Contains(nonServices, fold(text)) || withoutSoftware(text) == ""
+	return slices.Contains(nonServices, plain.Fold(text)) || withoutSoftware(text) == ""
 }
 
 func withoutSoftware(text string) string {
@@ -106,7 +108,7 @@ func withoutSoftware(text string) string {
 // isDivision reports whether text is a code that adds to its company's name, and so also names a service, as DHL Express does.
 func isDivision(text string) bool {
 	c := carrierWithCode(text)
-	return c != nil && fold(c.code) != fold(c.company()) && strings.HasPrefix(fold(c.code), fold(c.company()))
+	return c != nil && plain.Fold(c.code) != plain.Fold(c.company()) && strings.HasPrefix(plain.Fold(c.code), plain.Fold(c.company()))
 }
 
 // isIdentifier reports whether text was written for a program to read, as rm_tracked_24 was.

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/internal/record"
 )
 
 // A CarrierRule maps a warehouse's name for a carrier or a service to Amazon's terms.
@@ -56,7 +59,7 @@ func (c *Carriers) Resolve(p Parcel) (Parcel, []string, error) {
 		return p, nil, fmt.Errorf("order %s %w", p.OrderNumber, err)
 	}
 	p.TrackingNumber, p.Shipping = number, route.shipping
-	if p.Replaces != "" && (isPlaceholder(p.Replaces) || TrackingKey(p.Replaces) == TrackingKey(number)) {
+	if p.Replaces != "" && (record.NoTrackingNumber(p.Replaces) || TrackingKey(p.Replaces) == TrackingKey(number)) {
 		p.Replaces = ""
 	}
 
@@ -65,9 +68,24 @@ func (c *Carriers) Resolve(p Parcel) (Parcel, []string, error) {
 		warnings = append(warnings, route.warning)
 	}
 	if doubt := route.doubt(number); doubt != "" {
-		warnings = append(warnings, fmt.Sprintf("order %s: tracking number %s %s; it is sent as it is, so check it against the label", p.OrderNumber, quote(number), doubt))
+		warnings = append(warnings, fmt.Sprintf("order %s: tracking number %s %s; it is sent as it is, so check it against the label", p.OrderNumber, plain.Quote(number), doubt))
 	}
 	return p, warnings, nil
+}
+
+// Company is the same for all the names and codes of one carrier. It is empty for a broker, and for a carrier that Amazon does not list.
+func (c *Carriers) Company(carrier string) string {
+	if company := companyOf(c.route(tidy(carrier), "").shipping.Code); company != otherCode {
+		return company
+	}
+	return ""
+}
+
+// Fits reports whether a carrier is known, and finds nothing odd in a tracking number.
+func (c *Carriers) Fits(carrier, service, trackingNumber string) bool {
+	route := c.route(tidy(carrier), tidy(service))
+	number, err := route.trackingNumber(tidy(trackingNumber))
+	return err == nil && route.shipping.Code != "" && route.warning == "" && route.doubt(number) == ""
 }
 
 // cleaned returns the parcel with all of its text safe and bounded.

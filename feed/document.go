@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 // MaxDocumentBytes is the size under which Amazon asks for a feed to be kept.
@@ -39,7 +41,7 @@ func Document(sellerID string, parcels []Parcel) (document []byte, taken int, er
 	doc.WriteString("</Header>\n<MessageType>OrderFulfillment</MessageType>\n")
 	for _, p := range parcels {
 		if err := checkSendable(p); err != nil {
-			return nil, 0, fmt.Errorf("order %s cannot go in a feed: %w", quote(p.OrderNumber), err)
+			return nil, 0, fmt.Errorf("order %s cannot go in a feed: %w", plain.Quote(p.OrderNumber), err)
 		}
 		next.Reset()
 		next.message(taken+1, p)
@@ -67,7 +69,7 @@ func checkSendable(p Parcel) error {
 	}
 	for _, item := range p.Items {
 		if item.ID == "" {
-			return fmt.Errorf("its item %s has no order item id", quote(item.SKU))
+			return fmt.Errorf("its item %s has no order item id", plain.Quote(item.SKU))
 		}
 	}
 	return nil

@@ -90,9 +90,15 @@ func TestHostileTextStaysText(t *testing.T) {
 		`</CarrierName><Item>`, `]]><!--`, `&amp;&#0;`, `'; DROP TABLE parcel; --`,
 		"a\x1b[2J\x00\r\nb", "a\u202eb\uffff", strings.Repeat("&", 50),
 	} {
-		body, _ := json.Marshal(map[string]string{"order_id": order, "carrier": text, "service": text, "tracking": "1" + text[1:]})
+		body, _ := json.Marshal(map[string]string{"order_id": order, "carrier": text, "service": text, "tracking": tracking})
 		reading := newReader(t, nil, nil).Read(string(body), nil, sentAt)
+		// No reader takes such a number, but a program may put it in a parcel itself.
 		p := onlyParcel(t, reading)
+		p.TrackingNumber = "1" + text[1:]
+		p, _, err := newCarriers(t, nil).Resolve(p)
+		if err != nil {
+			t.Fatal(err)
+		}
 		checkSurvivesXML(t, p)
 		checkPrintable(t, p.Carrier+p.Service+p.TrackingNumber+strings.Join(reading.Warnings, ""))
 	}

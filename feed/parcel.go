@@ -7,7 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
+
+	"github.com/despatchfeed/despatch/internal/record"
 )
 
 // A Parcel is a record that something left a warehouse.
@@ -58,11 +59,4 @@ func (p Parcel) Identity() string {
 }
 
 // TrackingKey is a tracking number as it is compared: without case, spaces and hyphens.
-func TrackingKey(number string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || unicode.Is(unicode.Pd, r) {
-			return -1
-		}
-		return unicode.ToUpper(r)
-	}, number)
-}
+func TrackingKey(number string) string { return record.TrackingKey(number) }

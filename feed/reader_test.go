@@ -2,6 +2,7 @@ package feed_test
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -80,16 +81,16 @@ func TestAnUnreadableMessageSaysWhyAndConfirmsNothing(t *testing.T) {
 		`{"order_id": "` + order + `", "tracking": "1"}`:         "has no carrier",
 		`{` + untracked + `}`:                                    "has no tracking number",
 		`{` + untracked + `, "tracking": 1.5501e13}`:             "may have lost digits",
-		`{` + untracked + `, "tracking": ["1", "2"]}`:            "send one",
+		`{` + untracked + `, "tracking": ["1", "2"]}`:            "one tracking number or several",
 		`{` + usual + `, "order_number": "203-7654321-7654321"}`: "send one",
 		`{` + usual + `, "tracking": "RB123456785GB"}`:           "send one",
 		`{` + usual + `, "courier": "DPD"}`:                      "send one",
 		`{` + usual + `, "despatched": false}`:                   "once it has left",
 		`{` + usual + `, "items": 2}`:                            "not a list",
-		`{` + usual + `, "items": [{"title": "Mug"}]}`:           "item 1 has neither",
-		`{` + usual + `, "items": [{"sku": "A", "qty": 0}]}`:     "whole number from 1",
-		`{` + usual + `, "items": [{"sku": "A", "qty": 1.5}]}`:   "whole number from 1",
-		`{` + usual + `, "items": [{"sku": "A", "qty": "NaN"}]}`: "whole number from 1",
+		`{` + usual + `, "items": [{"title": "Mug"}]}`:           "has neither",
+		`{` + usual + `, "items": [{"sku": "A", "qty": 0}]}`:     "none of the items",
+		`{` + usual + `, "items": [{"sku": "A", "qty": 1.5}]}`:   "not a whole number",
+		`{` + usual + `, "items": [{"sku": "A", "qty": "NaN"}]}`: "not a whole number",
 
 		`{` + usual + `, "items": [{"sku": "A"}], "order_items": [{"sku": "B"}]}`: "given twice",
 	} {
@@ -201,5 +202,28 @@ func TestAParcelIsKnownByItsNumberOrElseItsItems(t *testing.T) {
 			t.Errorf("%+v do not have one identity of their own", same)
 		}
 		seen[identity] = true
+	}
+}
+
+func TestVoidsAndReturnsAreNotParcels(t *testing.T) {
+	r := newReader(t, nil, nil).Read(`[{`+usual+`, "voided": true}, {`+usual+`, "is_return_label": true}, {"order_id": "`+order+`", "voided": true}]`, nil, sentAt)
+	if len(r.Parcels) != 0 || len(r.Voided) != 1 || r.Voided[0].TrackingNumber != tracking || len(r.Returns) != 1 || len(r.Errors) != 1 {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func BenchmarkMessages(b *testing.B) {
+	reader, bodies := newReader(b, nil, nil), make([]string, 10_000)
+	for i := range bodies {
+		bodies[i] = fmt.Sprintf(`{"order_number": "203-1234567-%07d", "carrier": "DPD", "service": "Next Day", "tracking_number": "1550990%07[1]d", `+
+			`"despatched_at": "2026-07-03T15:30:00Z", "warehouse": "Leeds", "weight": 2, "items": [{"sku": "MUG-%[1]d", "quantity": 1}]}`, i)
+	}
+	b.ReportAllocs()
+	for b.Loop() {
+		for _, body := range bodies {
+			if r := reader.Read(body, nil, sentAt); len(r.Parcels) != 1 {
+				b.Fatal(r.Errors)
+			}
+		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 // maxReason bounds a verdict's reason, however many results its message has.
@@ -85,7 +87,7 @@ func (t *tally) addResult() error {
 	reason = cmp.Or(reason, "no reason given")
 	isError := strings.EqualFold(t.result["ResultCode"], "Error")
 	if !isError && !strings.EqualFold(t.result["ResultCode"], "Warning") {
-		return fmt.Errorf("has a result of the unknown kind %s: %s", quote(t.result["ResultCode"]), reason)
+		return fmt.Errorf("has a result of the unknown kind %s: %s", plain.Quote(t.result["ResultCode"]), reason)
 	}
 	// Amazon has used both 0 and the largest integer for the feed itself.
 	id, err := strconv.Atoi(t.result["MessageID"])
@@ -114,7 +116,7 @@ func (t *tally) check() error {
 		return fmt.Errorf("holds %d ProcessingReport elements, not one", t.reports)
 	}
 	if status := t.summary["StatusCode"]; status != "Complete" {
-		return fmt.Errorf("has the status %s, not Complete", quote(status))
+		return fmt.Errorf("has the status %s, not Complete", plain.Quote(status))
 	}
 	var counts [3]int
 	for i, name := range [...]string{"MessagesProcessed", "MessagesSuccessful", "MessagesWithError"} {

@@ -13,7 +13,12 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/despatchfeed/despatch/internal/plain"
 )
+
+// maxDepth bounds the nesting of a report's elements.
+const maxDepth = 32
 
 const (
 	maxReportBytes = 256 << 20
@@ -101,7 +106,7 @@ func openReport(r io.Reader) (io.Reader, error) {
 	}
 	encoding, err := htmlindex.Get(charset)
 	if err != nil {
-		return nil, fmt.Errorf("its character set, %s, is not known", quote(charset))
+		return nil, fmt.Errorf("its character set, %s, is not known", plain.Quote(charset))
 	}
 	start, r, err = peek(transform.NewReader(r, unicode.BOMOverride(encoding.NewDecoder())), 256)
 	switch text := strings.TrimSpace(string(start)); {
@@ -110,7 +115,7 @@ func openReport(r io.Reader) (io.Reader, error) {
 	case len(start) == 0:
 		return nil, errors.New("it is empty")
 	case text != "" && text[0] != '<':
-		return nil, fmt.Errorf("it is not XML, but begins %s", quote(text))
+		return nil, fmt.Errorf("it is not XML, but begins %s", plain.Quote(text))
 	}
 	return r, nil
 }

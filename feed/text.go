@@ -1,10 +1,8 @@
 package feed
 
 import (
-	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 )
 
 const (
@@ -50,24 +48,6 @@ func cut(s string, limit int) string {
 }
 
 func tidy(s string) string { return cut(clean(s), maxText) }
-
-// quote shows outside text in an error.
-func quote(s string) string {
-	if s = clean(s); utf8.RuneCountInString(s) > 60 {
-		s = cut(s, 60) + "…"
-	}
-	return strconv.Quote(s)
-}
-
-// fold is a name as it is compared: without case, spaces, hyphens and underscores.
-func fold(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '_' || r == '-' || unicode.IsSpace(r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, s)
-}
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 

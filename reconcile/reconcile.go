@@ -21,6 +21,7 @@ const (
 	Cancelled       Finding = "cancelled"        // left the warehouse, but the order is cancelled
 	UnknownOrder    Finding = "unknown_order"    // left the warehouse, but there is no such order
 	NotDespatched   Finding = "not_despatched"   // due by the cut-off, and nothing says that all of it left
+	Voided          Finding = "voided"           // confirmed with a label that is void, and no other has left
 	BadRecord       Finding = "bad_record"       // a warehouse row that cannot be read
 	Unchecked       Finding = "unchecked"        // could not be read in time
 )
@@ -41,6 +42,8 @@ type Evidence struct {
 	Outstanding bool
 	// Sent is set when this reconciliation sent a confirmation for it.
 	Sent bool
+	// Voided is the void tracking numbers with which the order is confirmed, and that none of Left corrects.
+	Voided []string
 }
 
 // Judge gives an order its finding and says why. The finding is empty for an order of which nothing left and nothing is due.
@@ -50,6 +53,8 @@ func Judge(e Evidence, cutOff time.Time) (finding Finding, why string) {
 	switch {
 	case o.Status == "":
 		return Unchecked, "the order could not be read in time"
+	case len(e.Voided) > 0 && !e.Outstanding && !o.FulfilledByAmazon:
+		return Voided, "it is confirmed with " + strings.Join(e.Voided, ", ") + ", which is void, and no other label is recorded"
 	case o.FulfilledByAmazon, len(e.Left) == 0 && !due:
 		return "", ""
 	case len(e.Left) == 0:

@@ -2,11 +2,11 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/ledger"
 )
 
 // A parcel is how every verb shows one. Its JSON is part of the command line's contract.
@@ -23,11 +23,15 @@ type parcel struct {
 	Replaces       string      `json:"replaces,omitempty"`
 }
 
+func parcelOf(p feed.Parcel, zone *time.Location) parcel {
+	return parcel{p.OrderNumber, p.Shipping.Code, p.Shipping.Name, p.Shipping.Method, p.TrackingNumber,
+		p.DespatchedAt.In(zone).Truncate(time.Second), p.Warehouse, p.Items, p.Replaces}
+}
+
 func parcelsOf(all []feed.Parcel, zone *time.Location) []parcel {
 	shown := make([]parcel, len(all))
 	for i, p := range all {
-		shown[i] = parcel{p.OrderNumber, p.Shipping.Code, p.Shipping.Name, p.Shipping.Method, p.TrackingNumber,
-			p.DespatchedAt.In(zone).Truncate(time.Second), p.Warehouse, p.Items, p.Replaces}
+		shown[i] = parcelOf(p, zone)
 	}
 	return shown
 }
@@ -39,12 +43,8 @@ func parcelRows(parcels []parcel) (rows [][]string) {
 			carrier += " (" + p.CarrierName + ")"
 		}
 		var notes []string
-		for _, item := range p.Items {
-			name := cmp.Or(item.SKU, item.ID)
-			if item.Quantity > 0 {
-				name = fmt.Sprintf("%d x %s", item.Quantity, name)
-			}
-			notes = append(notes, name)
+		if len(p.Items) > 0 {
+			notes = append(notes, ledger.DescribeItems(p.Items))
 		}
 		if p.Replaces != "" {
 			notes = append(notes, "replaces "+p.Replaces)

@@ -4,45 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/despatchfeed/despatch/internal/config"
-	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/warehouse"
 )
 
 const asExport, asMessages = "export", "messages"
-
-type preview struct {
-	ReadAs   string   `json:"read_as"`
-	Parcels  []parcel `json:"parcels"`
-	Problems []line   `json:"problems"`
-	// Skipped are the rows that were passed over with nothing wrong in them.
-	Skipped  []line    `json:"skipped"`
-	Headings []heading `json:"headings"`
-	Warnings []string  `json:"warnings"`
-}
-
-// A line is counted from 1. Line 0 is the whole file.
-type line struct {
-	Line   int    `json:"line"`
-	Reason string `json:"reason"`
-}
-
-type heading struct {
-	Field   string `json:"field"`
-	Heading string `json:"heading"`
-}
-
-func newPreview(readAs string) preview {
-	return preview{readAs, []parcel{}, []line{}, []line{}, []heading{}, []string{}}
-}
 
 func (a *app) previewCommand() *cobra.Command {
 	var readAs, sourceName string
@@ -50,7 +22,8 @@ func (a *app) previewCommand() *cobra.Command {
 		Use:   "preview FILE",
 		Short: "Show, offline, how an export or saved messages are read",
 		Long: `Show the parcels and problems in a warehouse export, read by the first file source's settings, or in saved messages:
-message bodies one after another, or the output of "aws sqs receive-message". Nothing is sent or recorded.`,
+message bodies one after another, or the output of "aws sqs receive-message".
+For each message it says which shape read it, and which of its keys went unused. Nothing is sent or recorded.`,
 		Example: `  despatch preview exports/despatches-2026-12-23.csv
   despatch preview messages.jsonl --as messages --json`,
 		Args: needs(1, 1, "one file"),
@@ -71,11 +44,7 @@ message bodies one after another, or the output of "aws sqs receive-message". No
 			if err != nil {
 				return err
 			}
-			p := previewFile(command.Context(), cfg, source, args[0], readAs)
-			if show(a, p, printPreview); len(p.Problems) > 0 {
-				return exitNeedsPerson
-			}
-			return nil
+			return a.showPreview(previewFile(command.Context(), cfg, source, args[0], readAs, a.json))
 		},
 	}
 	command.Flags().StringVar(&readAs, "as", "", "read a JSON file as an export or as messages (default: whichever fits)")
@@ -103,75 +72,47 @@ func fileSource(cfg *config.Config, name string) (config.Source, error) {
 	return config.Source{DateOrder: "DMY", Location: cfg.Calendar.Zone()}, nil
 }
 
-// previewFile takes a JSON file for messages, unless the source's settings are meant for it or only they can read it.
-func previewFile(ctx context.Context, cfg *config.Config, source config.Source, path, readAs string) preview {
-	if readAs == asExport {
-		return previewExport(ctx, cfg, source, path)
+func (a *app) showPreview(p *preview) error {
+	a.printed = true
+	if !a.json {
+		p.print(a.stdout)
+	} else if err := p.printJSON(a.stdout); err != nil {
+		return fmt.Errorf("the result could not be printed whole; check that TMPDIR has room: %w", err)
 	}
-	messages, isJSON := previewMessages(ctx, cfg, path)
+	if p.problems.count > 0 {
+		return exitNeedsPerson
+	}
+	return nil
+}
+
+// previewFile takes a JSON file for messages, unless the source's settings are meant for it or only they can read it.
+func previewFile(ctx context.Context, cfg *config.Config, source config.Source, path, readAs string, asJSON bool) *preview {
+	if readAs == asExport || readAs == "" && !mayBeMessages(path) {
+		return previewExport(ctx, cfg, source, path, asJSON)
+	}
+	messages := previewMessages(ctx, cfg, path, asJSON)
 	if readAs == asMessages {
 		return messages
 	}
-	export := previewExport(ctx, cfg, source, path)
+	export := previewExport(ctx, cfg, source, path, asJSON)
 	meant := strings.Contains(strings.ToLower(source.File), "json") || len(source.Columns) > 0
-	if !isJSON || len(export.Parcels) > 0 && (meant || len(messages.Parcels) == 0) {
+	if export.parcels.count > 0 && (meant || messages.parcels.count == 0) {
 		return export
 	}
-	if len(export.Parcels) > 0 && len(export.Parcels) != len(messages.Parcels) {
-		messages.Warnings = append(messages.Warnings, "as a warehouse export this file reads differently; if it is one, add --as export")
+	if export.parcels.count > 0 && export.parcels.count != messages.parcels.count {
+		messages.Warning("as a warehouse export this file reads differently; if it is one, add --as export")
 	}
 	return messages
 }
 
-func previewExport(ctx context.Context, cfg *config.Config, source config.Source, path string) preview {
-	read, err := warehouse.New(source, cfg.CarrierTable, nil).Preview(ctx, path)
-	p := newPreview(asExport)
-	p.Parcels, p.Warnings = parcelsOf(read.Parcels, cfg.Calendar.Zone()), append(p.Warnings, read.Warnings...)
-	for _, bad := range read.Bad {
-		p.Problems = append(p.Problems, line{bad.Line, bad.Reason})
-	}
+func previewExport(ctx context.Context, cfg *config.Config, source config.Source, path string, asJSON bool) *preview {
+	p := newPreview(asExport, cfg.Calendar.Zone(), asJSON)
+	headings, err := warehouse.New(source, cfg.Rules, nil).Preview(ctx, path, p)
 	if err != nil {
-		p.Problems = append(p.Problems, line{0, err.Error()})
+		p.problems.add(line{0, err.Error()})
 	}
-	for _, skip := range read.Skipped {
-		p.Skipped = append(p.Skipped, line(skip))
-	}
-	for _, h := range read.Headings {
-		p.Headings = append(p.Headings, heading(h))
+	for _, h := range headings {
+		p.headings = append(p.headings, heading(h))
 	}
 	return p
-}
-
-func printPreview(w io.Writer, p preview) {
-	section := func(title string, rows [][]string) {
-		if len(rows) > 0 {
-			fmt.Fprintln(w, title)
-			printSome(w, rows)
-			fmt.Fprintln(w)
-		}
-	}
-	var headings, warnings [][]string
-	for _, h := range p.Headings {
-		headings = append(headings, []string{h.Field, strconv.Quote(h.Heading)})
-	}
-	for _, warning := range p.Warnings {
-		warnings = append(warnings, []string{warning})
-	}
-	section("Headings taken:", headings)
-	section("Parcels:", parcelRows(p.Parcels))
-	section("Passed over:", lineRows(p.Skipped))
-	section("Warnings (these are still sent):", warnings)
-	section("Problems (these are never sent):", lineRows(p.Problems))
-	fmt.Fprintf(w, "Read as %s: %s, %d passed over, %s.\n", p.ReadAs, plain.Count(len(p.Parcels), "parcel"), len(p.Skipped), plain.Count(len(p.Problems), "problem"))
-}
-
-func lineRows(lines []line) (rows [][]string) {
-	for _, l := range lines {
-		if l.Line == 0 {
-			rows = append(rows, []string{l.Reason})
-		} else {
-			rows = append(rows, []string{"line " + strconv.Itoa(l.Line), l.Reason})
-		}
-	}
-	return rows
 }

@@ -14,18 +14,29 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/despatchfeed/despatch/internal/config"
+	"github.com/despatchfeed/despatch/internal/record"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
 
 const maxSavedMessages = 64 << 20
 
-// previewMessages reads a file of saved messages, and reports whether it is JSON at all.
-func previewMessages(ctx context.Context, cfg *config.Config, path string) (p preview, isJSON bool) {
-	p = newPreview(asMessages)
-	text, err := readSaved(path)
+// mayBeMessages reports whether a file begins as JSON does, and is small enough to be saved messages.
+func mayBeMessages(path string) bool {
+	start, err := readSaved(path, 4096)
+	start = bytes.TrimSpace(start)
+	info, statErr := os.Stat(path)
+	return err == nil && statErr == nil && info.Size() <= maxSavedMessages && len(start) > 0 && (start[0] == '{' || start[0] == '[')
+}
+
+func previewMessages(ctx context.Context, cfg *config.Config, path string, asJSON bool) *preview {
+	p := newPreview(asMessages, cfg.Calendar.Zone(), asJSON)
+	text, err := readSaved(path, maxSavedMessages+1)
+	if len(text) > maxSavedMessages {
+		err = errors.New("saved messages are previewed up to 64 MiB; try part of the file")
+	}
 	if err != nil {
-		p.Problems = append(p.Problems, line{0, err.Error()})
-		return p, false
+		p.problems.add(line{0, err.Error()})
+		return p
 	}
 	for number, rest := 1, text; ; {
 		trimmed := bytes.TrimLeft(rest, " \t\r\n")
@@ -33,7 +44,6 @@ func previewMessages(ctx context.Context, cfg *config.Config, path string) (p pr
 			break
 		}
 		number += bytes.Count(rest[:len(rest)-len(trimmed)], []byte("\n"))
-		isJSON = isJSON || len(rest) == len(text) && (trimmed[0] == '{' || trimmed[0] == '[')
 		var body json.RawMessage
 		if json.NewDecoder(bytes.NewReader(trimmed)).Decode(&body) != nil { // a broken line spoils no other
 			body, _, _ = bytes.Cut(trimmed, []byte("\n"))
@@ -43,21 +53,17 @@ func previewMessages(ctx context.Context, cfg *config.Config, path string) (p pr
 		}
 		number, rest = number+bytes.Count(body, []byte("\n")), trimmed[len(body):]
 	}
-	return p, isJSON
+	return p
 }
 
-func readSaved(path string) ([]byte, error) {
+func readSaved(path string, limit int64) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	// PowerShell saves a command's output as UTF-16.
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxSavedMessages+1))
-	if len(text) > maxSavedMessages {
-		return nil, errors.New("saved messages are previewed up to 64 MiB; try part of the file")
-	}
-	return text, err
+	return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), limit))
 }
 
 // savedMessages opens the output of the AWS command line. Anything else is one message's body.
@@ -84,18 +90,29 @@ func savedMessages(value []byte) []sqsdrain.Message {
 func (p *preview) addMessage(ctx context.Context, cfg *config.Config, number int, m sqsdrain.Message) {
 	m, err := sqsdrain.Unwrapper{}.Unwrap(ctx, m)
 	if err != nil {
-		p.Problems = append(p.Problems, line{number, err.Error()})
+		p.problems.add(line{number, err.Error()})
 		return
 	}
-	reading := cfg.Reader.Read(m.Body, m.Attributes, time.Now())
-	p.Parcels = append(p.Parcels, parcelsOf(reading.Parcels, cfg.Calendar.Zone())...)
-	for _, err := range reading.Errors {
-		p.Problems = append(p.Problems, line{number, err.Error()})
+	reading := cfg.Reader.Read(record.Message{Body: m.Body, Attributes: m.Attributes, SentAt: time.Now(), Explain: true})
+	for _, e := range reading.Entries {
+		p.messages.add(explanation{number, e.Shape, append([]string{}, e.Unused...)})
 	}
-	for _, other := range reading.OtherChannel {
-		p.Skipped = append(p.Skipped, line{number, "message.keep leaves out " + other.OrderNumber})
+	for _, r := range reading.Records {
+		switch {
+		case r.Void:
+			p.PassedOver(number, "marked void: "+r.TrackingNumber+" is never sent for "+r.OrderNumber)
+		case r.OtherChannel:
+			p.PassedOver(number, "message.keep leaves out "+r.OrderNumber)
+		case r.Return:
+			p.PassedOver(number, "marked as a return")
+		default:
+			p.addParcel(r)
+		}
+	}
+	for _, err := range reading.Errors {
+		p.problems.add(line{number, err.Error()})
 	}
 	for _, warning := range reading.Warnings {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("line %d: %s", number, warning))
+		p.Warning(fmt.Sprintf("line %d: %s", number, warning))
 	}
 }

@@ -60,10 +60,13 @@ func printTable(w io.Writer, rows [][]string) {
 }
 
 // printSome is printTable for a list that may be too long to read.
-func printSome(w io.Writer, rows [][]string) {
-	printTable(w, rows[:min(len(rows), listed)])
-	if len(rows) > listed {
-		fmt.Fprintf(w, "  and %d more; --json lists them all\n", len(rows)-listed)
+func printSome(w io.Writer, rows [][]string) { printFirst(w, rows[:min(len(rows), listed)], len(rows)) }
+
+// printFirst prints the first rows of a list of so many.
+func printFirst(w io.Writer, rows [][]string, all int) {
+	printTable(w, rows)
+	if all > len(rows) {
+		fmt.Fprintf(w, "  and %d more; --json lists them all\n", all-len(rows))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/internal/record"
 )
 
 // A proposal is what a retry would do. The operator sees it before anything is recorded.
@@ -37,6 +39,7 @@ func (a *app) retryCommand() *cobra.Command {
 	var (
 		o               job.Options
 		amendment       ledger.Amendment
+		items           []string
 		yes, unreadable bool
 	)
 	command := &cobra.Command{
@@ -47,9 +50,13 @@ Confirming charges the buyer, so do it only for a parcel that has left.
 If another command holds the lock, that command sends it within 30 seconds.`,
 		Example: `  despatch retry 203-1234567-1234567
   despatch retry 203-1234567-1234567 --carrier "Royal Mail" --tracking AB123456785GB --yes
+  despatch retry 203-1234567-1234567 --item MUG-1=2 --item PEN=1
   despatch retry --unreadable`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if unreadable && len(args) == 0 && amendment == (ledger.Amendment{}) || !unreadable && len(args) == 1 {
+		Args: func(_ *cobra.Command, args []string) (err error) {
+			if amendment.Items, err = parseItems(items); err != nil {
+				return err
+			}
+			if unreadable && len(args) == 0 && amendment.IsZero() || !unreadable && len(args) == 1 {
 				return nil
 			}
 			return errors.New("give one order number, or else --unreadable with no order and no new values")
@@ -81,18 +88,37 @@ If another command holds the lock, that command sends it within 30 seconds.`,
 	flags.StringVar(&amendment.Service, "service", "", "send this service")
 	flags.StringVar(&amendment.TrackingNumber, "tracking", "", "send this tracking number, in place of any other")
 	flags.StringVar(&amendment.Replaces, "replaces", "", "the tracking number of the parcel to change, where the order has several")
+	flags.StringArrayVar(&items, "item", nil, "the parcel holds this `SKU=QUANTITY`, in place of its recorded items; repeat it for each item")
+	flags.BoolVar(&amendment.WholeOrder, "whole-order", false, "drop the parcel's recorded items, so that it stands for all that is left of the order")
+	command.MarkFlagsMutuallyExclusive("item", "whole-order")
 	flags.BoolVar(&unreadable, "unreadable", false, "read the kept bodies of unreadable messages again, under today's configuration")
 	flags.BoolVarP(&yes, "yes", "y", false, "do not ask")
 	timeoutFlag(command, &o)
 	return command
 }
 
+// parseItems reads the values of --item. A name that is all digits may be an order item id as well as a SKU.
+func parseItems(values []string) (items []feed.Item, err error) {
+	for _, value := range values {
+		at := strings.LastIndex(value, "=")
+		item := feed.Item{SKU: strings.TrimSpace(value[:max(at, 0)])}
+		if item.Quantity, err = strconv.Atoi(strings.TrimSpace(value[at+1:])); err != nil || item.SKU == "" || item.Quantity < 1 {
+			return nil, fmt.Errorf("--item %q must be a SKU or an order item id with how many left, such as MUG-1=2", value)
+		}
+		if strings.Trim(item.SKU, "0123456789") == "" {
+			item.ID = item.SKU
+		}
+		items = append(items, item)
+	}
+	return items, nil
+}
+
 func (s *shop) proposeRetry(ctx context.Context, number string, amendment ledger.Amendment) (p proposal, err error) {
 	if !feed.IsOrderNumber(number) {
 		return p, usagef("%q is not an order number, which looks like 203-1234567-1234567\nTry: despatch order %[1]s", number)
 	}
-	if typed := amendment.TrackingNumber; typed != "" && !strings.ContainsAny(typed, "0123456789") {
-		return p, usagef("--tracking %q has no digit in it, and the buyer would see it; give the number from the label", typed)
+	if typed := amendment.TrackingNumber; typed != "" && record.NoTrackingNumber(typed) {
+		return p, usagef("--tracking %q is a link or has no digit in it, and the buyer would see it; give the number from the label", typed)
 	}
 	r := &ledger.Request{Verb: ledger.RetryOrder, Target: number,
 		Details: ledger.RequestDetails{Amendment: amendment, Carriers: s.Config.CarrierRules()}}
@@ -112,13 +138,20 @@ func (s *shop) proposeRetry(ctx context.Context, number string, amendment ledger
 	if r.Details.Seen.Status == feed.NotFound && len(order.Parcels) == 0 {
 		return p, usagef("neither Amazon nor the ledger has an order %s; check the number", number)
 	}
+	items := slices.Clone(amendment.Items)
+	for _, known := range order.Parcels {
+		items = append(items, known.Items...)
+	}
+	r.Details.SKUs = s.Config.Rules.SKUs.For(items)
 	if err := r.Retry(order); err != nil {
 		return p, usagef("%w\nTry: despatch retry --help", err)
 	}
 	for _, owed := range order.Parcels {
 		if owed.State == ledger.Owed || owed.State == ledger.Sent {
-			p.parcels = append(p.parcels, owed.Parcel)
-			_, warnings, _ := s.Config.CarrierTable.Resolve(owed.Parcel)
+			shown := owed.Parcel
+			shown.Items = order.ItemsOf(owed)
+			p.parcels = append(p.parcels, shown)
+			_, warnings, _ := s.Config.Rules.Carriers.Resolve(owed.Parcel)
 			p.notes = append(p.notes, warnings...)
 		}
 	}
@@ -133,7 +166,7 @@ func (s *shop) proposeRereading(ctx context.Context) (p proposal, err error) {
 			p.unmended = append(p.unmended, job.Problem{ID: kept.ID, Kind: ledger.UnreadableMessage, Detail: kept.Unreadable})
 		}
 		for _, r := range kept.Records {
-			if !r.OtherChannel {
+			if r.Items = r.SKUs.Apply(r.Items); r.Left() {
 				p.parcels = append(p.parcels, r.Parcel)
 			}
 		}

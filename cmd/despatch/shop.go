@@ -97,7 +97,7 @@ func (a *app) newShop(cfg *config.Config, cloud aws.Config, web *http.Client) (*
 		courier: &alert.Courier{Zone: cfg.Calendar.Zone(), Log: a.log},
 	}
 	for _, source := range cfg.Warehouse {
-		s.Warehouses = append(s.Warehouses, warehouse.New(source, cfg.CarrierTable, objects))
+		s.Warehouses = append(s.Warehouses, warehouse.New(source, cfg.Rules, objects))
 	}
 
 	// A URL that cannot be read just now is still a channel: its alerts are kept, and the work goes on.

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/schedule"
 )
 
@@ -212,21 +211,4 @@ func (c *Config) buildCalendar(p *problems, zone *time.Location) {
 	_, err := schedule.NewCalendar(zone, nil, nil, c.Reconcile.CutOff)
 	p.addError("reconcile.cut_off", err)
 	c.Calendar, _ = schedule.NewCalendar(zone, c.Schedule.Runs, c.Schedule.Reconcile, c.Reconcile.CutOff)
-}
-
-func (c *Config) buildReader(p *problems, zone *time.Location) {
-	for name, rule := range c.Carriers {
-		if rule.Name != "" && rule.Code != "" && !strings.EqualFold(rule.Code, "Other") && !strings.EqualFold(rule.Code, rule.Name) {
-			p.add("carriers."+name+".name", "is sent only with the code Other; remove it, or change the code")
-		}
-	}
-	var err error
-	if c.CarrierTable, err = feed.NewCarriers(c.CarrierRules()); p.addError("carriers", err) {
-		c.CarrierTable, _ = feed.NewCarriers(nil)
-	}
-	_, err = feed.NewReader(c.CarrierTable, c.Message.Fields, nil, zone)
-	p.addError("message.fields", err)
-	_, err = feed.NewReader(c.CarrierTable, nil, c.Message.Keep, zone)
-	p.addError("message.keep", err)
-	c.Reader, _ = feed.NewReader(c.CarrierTable, c.Message.Fields, c.Message.Keep, zone)
 }

@@ -131,7 +131,7 @@ func FuzzParse(f *testing.F) {
 	f.Add("\xff\xfeq\x00:\x00\n\x00")
 	f.Fuzz(func(t *testing.T, text string) {
 		c, err := config.Parse([]byte(text), "")
-		if err == nil && (c.Calendar == nil || c.Reader == nil || c.CarrierTable == nil || c.Queue.EmptyPolls < 2 || c.Queue.Wait <= 0) {
+		if err == nil && (c.Calendar == nil || c.Reader == nil || c.Rules.Carriers == nil || c.Queue.EmptyPolls < 2 || c.Queue.Wait <= 0) {
 			t.Errorf("got an unusable configuration: %+v", c)
 		}
 		if _, ok := errors.AsType[*config.Error](err); err != nil && (!ok || strings.ContainsAny(err.Error(), "\x00\x1b\r")) {

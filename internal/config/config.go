@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/intake"
 	"github.com/despatchfeed/despatch/internal/schedule"
 )
 
@@ -16,6 +17,7 @@ type Config struct {
 	Message   Message                `yaml:"message"`
 	Amazon    Amazon                 `yaml:"amazon"`
 	Carriers  map[string]CarrierRule `yaml:"carriers"`
+	SKUs      map[string]string      `yaml:"skus"`
 	Feed      Feed                   `yaml:"feed"`
 	Warehouse []Source               `yaml:"warehouse"`
 	Reconcile Reconcile              `yaml:"reconcile"`
@@ -29,9 +31,9 @@ type Config struct {
 	ListenPasswordFile string `yaml:"listen_password_file"`
 
 	// Derived from the keys above when the file is loaded.
-	Calendar     *schedule.Calendar `yaml:"-"`
-	CarrierTable *feed.Carriers     `yaml:"-"`
-	Reader       *feed.Reader       `yaml:"-"`
+	Calendar *schedule.Calendar    `yaml:"-"`
+	Rules    intake.Rules          `yaml:"-"`
+	Reader   *intake.MessageReader `yaml:"-"`
 
 	// Where the settings came from, for errors.
 	file  string
@@ -47,12 +49,6 @@ type Queue struct {
 	Visibility     time.Duration `yaml:"visibility"`
 	MaxDrain       time.Duration `yaml:"max_drain"`
 	PayloadBuckets []string      `yaml:"payload_buckets"`
-}
-
-// Message says how a message of an unusual shape is read.
-type Message struct {
-	Fields map[string]string `yaml:"fields"`
-	Keep   map[string]string `yaml:"keep"`
 }
 
 // Amazon names the seller and the application.
@@ -102,7 +98,8 @@ type Source struct {
 	Columns      map[string]string `yaml:"columns"`
 	DateOrder    string            `yaml:"date_order"`
 	Timezone     string            `yaml:"timezone"`
-	Keep         map[string]string `yaml:"keep"`
+	Keep         map[string]Values `yaml:"keep"`
+	Ignore       Values            `yaml:"ignore"`
 	Days         []string          `yaml:"days"`
 	ClosedDates  []string          `yaml:"closed_dates"`
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/config"
+	"github.com/despatchfeed/despatch/internal/record"
 )
 
 const queueURL = "https://sqs.eu-west-2.amazonaws.com/123456789012/despatches"
@@ -81,9 +82,9 @@ carriers:
 reconcile: {cut_off: 23:30}
 `)
 	noon := time.Date(2026, 12, 3, 12, 0, 0, 0, time.UTC)
-	r := c.Reader.Read(`[{"order": {"reference": "203-1234567-1234567"}, "amazon": true, "despatched_at": "2026-12-03 13:00"}, {"amazon": false}]`,
-		map[string]string{"Courier": "RM 2nd"}, noon.Add(time.Hour))
-	if len(r.Parcels) != 1 || len(r.OtherChannel) != 1 || r.Parcels[0].Shipping.Method != "2nd Class" || !r.Parcels[0].DespatchedAt.Equal(noon) {
+	r := c.Reader.Read(record.Message{Body: `[{"order": {"reference": "203-1234567-1234567"}, "amazon": true, "despatched_at": "2026-12-03 13:00"}, {"amazon": false}]`,
+		Attributes: map[string]string{"Courier": "RM 2nd"}, SentAt: noon.Add(time.Hour)})
+	if len(r.Records) != 2 || !r.Records[1].OtherChannel || r.Records[0].Shipping.Method != "2nd Class" || !r.Records[0].DespatchedAt.Equal(noon) {
 		t.Errorf("got %+v", r)
 	}
 	if got := c.Calendar.CutOff(noon).UTC().Format("15:04"); got != "22:30" {

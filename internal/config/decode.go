@@ -96,6 +96,11 @@ func setScalar(n *yaml.Node, v reflect.Value) (want string) {
 }
 
 func (d *decoder) sequence(path string, n *yaml.Node, v reflect.Value) {
+	if n.Kind == yaml.ScalarNode && v.Type() == reflect.TypeFor[Values]() {
+		v.Set(reflect.ValueOf(Values{""}))
+		d.value(path, n, v.Index(0))
+		return
+	}
 	if n.Kind != yaml.SequenceNode {
 		d.add(path, `must be a list; write [a, b], or begin each entry with "- "`)
 		return

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/despatchfeed/despatch/internal/record"
 )
 
 var (
-	columnKeys = []string{"order_number", "carrier", "carrier_name", "service", "tracking_number", "despatched_at", "despatched_time",
-		"warehouse", "item_id", "sku", "quantity", "replaces", "status", "void", "return"}
 	// weekdays is indexed by time.Weekday.
 	weekdays = []string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}
 	envName  = regexp.MustCompile(`^[A-Za-z_]\w*$`)
@@ -56,10 +56,10 @@ func (s *Source) checkFile(p *problems, key string) {
 	switch {
 	case strings.Contains(s.File, "://") && !s3Object.MatchString(s.File):
 		p.add(key+".file", "must be a path, a glob or s3://BUCKET/KEY")
-	case strings.ContainsAny(strings.ReplaceAll(s.File, "{date}", ""), "{}"):
-		p.add(key+".file", "may have only {date} in braces, which stands for the day as YYYY-MM-DD")
 	case patternErr != nil:
 		p.add(key+".file", "is not a valid glob; check its [ and ]")
+	default:
+		s.checkDateInName(p, key+".file")
 	}
 	if s.Query != "" || s.PasswordEnv != "" || s.PasswordFile != "" {
 		p.add(key, "is a file, so query, password_env and password_file do not apply; remove them")
@@ -86,6 +86,7 @@ func (s *Source) checkSQL(p *problems, key string) {
 }
 
 func (s *Source) checkColumns(p *problems, key string) {
+	columnKeys := record.ColumnNames()
 	for _, field := range slices.Sorted(maps.Keys(s.Columns)) {
 		if !slices.Contains(columnKeys, field) {
 			p.add(key+".columns."+field, "is not a field; %s", suggest(field, columnKeys))
@@ -94,7 +95,7 @@ func (s *Source) checkColumns(p *problems, key string) {
 		}
 	}
 	for _, heading := range slices.Sorted(maps.Keys(s.Keep)) {
-		if strings.TrimSpace(heading) == "" || s.Keep[heading] == "" {
+		if strings.TrimSpace(heading) == "" || record.NewPatterns(s.Keep[heading]).Empty() {
 			p.add(key+".keep."+heading, "needs a heading and the value that Amazon's rows have, such as {Channel: Amazon}")
 		}
 	}

@@ -77,7 +77,7 @@ func (s *Sweep) judge(o *ledger.Order) Finding {
 }
 
 func (s *Sweep) evidence(o *ledger.Order) reconcile.Evidence {
-	e := reconcile.Evidence{Order: o.Seen, Outstanding: !o.Settled() || len(s.rows[o.Number]) > 0}
+	e := reconcile.Evidence{Order: o.Seen, Outstanding: !o.Settled() || len(s.rows[o.Number]) > 0, Voided: o.ConfirmedVoids()}
 	for _, r := range s.rows[o.Number] {
 		e.Left = append(e.Left, r.Parcel)
 	}

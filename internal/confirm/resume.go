@@ -62,8 +62,8 @@ func lasting(err error) bool {
 	return refused || errors.Is(err, market.ErrCredentials) || ledger.IsFailure(err)
 }
 
-// Resume settles what it can of earlier attempts without waiting for them, and applies today's carrier rules to what is not yet accepted.
-func (c *Confirmer) Resume(ctx context.Context, carriers *feed.Carriers) error {
+// Resume settles what it can of earlier attempts without waiting for them, and applies today's carrier rules and SKUs to what is not yet accepted.
+func (c *Confirmer) Resume(ctx context.Context, carriers *feed.Carriers, skus ledger.SKUs) error {
 	ctx, cancel := context.WithTimeout(ctx, resumeLimit)
 	defer cancel()
 	ahead, err := c.watch(ctx)
@@ -81,7 +81,7 @@ func (c *Confirmer) Resume(ctx context.Context, carriers *feed.Carriers) error {
 	for _, state := range []ledger.State{ledger.Owed, ledger.Refused} {
 		numbers, err := c.ledger.OrdersIn(state)
 		if err == nil {
-			err = c.Update(numbers, func(o *ledger.Order) { o.Reroute(carriers) })
+			err = c.Update(numbers, func(o *ledger.Order) { o.Reroute(carriers, skus) })
 		}
 		if err != nil {
 			return err

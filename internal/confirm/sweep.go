@@ -93,7 +93,11 @@ func (c *Confirmer) Sweep(night Night) *Sweep {
 }
 
 // Include sets what is to be checked: the warehouse's parcels, the ledger's of the same days, and whatever is unsettled or in trouble.
-func (s *Sweep) Include(parcels []feed.Parcel) error {
+func (s *Sweep) Include(records, voids []ledger.Record) error {
+	// A void goes into the ledger whatever else is known of its order, since the label's message may still come.
+	if err := s.Update(ledger.OrderNumbers(voids), ledger.Recorder(voids, nil)); err != nil {
+		return err
+	}
 	despatched, despatchedErr := s.ledger.OrdersDespatched(s.night.From, s.night.Until)
 	unsettled, unsettledErr := s.ledger.UnsettledOrders()
 	troubled, troubledErr := s.ledger.OrdersInTrouble()
@@ -103,9 +107,9 @@ func (s *Sweep) Include(parcels []feed.Parcel) error {
 	numbers := slices.Concat(despatched, unsettled, troubled)
 
 	rows := map[string][]ledger.Record{}
-	for i, p := range parcels {
-		rows[p.OrderNumber] = append(rows[p.OrderNumber], ledger.Record{Parcel: p, Source: ledger.FromWarehouse, Sequence: int64(i)})
-		numbers = append(numbers, p.OrderNumber)
+	for i, r := range records {
+		r.Sequence = int64(i)
+		rows[r.OrderNumber], numbers = append(rows[r.OrderNumber], r), append(numbers, r.OrderNumber)
 	}
 	s.locked(func() {
 		s.rows = rows
@@ -114,7 +118,7 @@ func (s *Sweep) Include(parcels []feed.Parcel) error {
 		}
 	})
 	return s.Update(numbers, func(o *ledger.Order) {
-		if len(o.Parcels) > 0 || !o.DismissedAt.IsZero() {
+		if o.HasRecordOfDespatch() || !o.DismissedAt.IsZero() {
 			s.recordRows(o)
 		}
 	})

@@ -89,7 +89,7 @@ func (s *Sweep) suspect(o *ledger.Order) unread {
 		}
 	}
 	switch {
-	case len(o.Parcels) == 0, o.Has(ledger.Refused), o.Has(ledger.Owed) && !o.Has(ledger.Sent):
+	case !o.HasRecordOfDespatch(), o.Has(ledger.Refused), o.Has(ledger.Owed) && !o.Has(ledger.Sent):
 		u.suspicion, u.owed = neverSent, len(s.blind(o)) > 0
 	case o.Has(ledger.Sent):
 		u.suspicion = inAFeed

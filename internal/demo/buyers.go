@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/record"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
@@ -20,9 +21,9 @@ func (s *Sandbox) placeQueuedOrders(ctx context.Context) {
 		}
 		s.read[m.ID] = true
 		inner, _ := sqsdrain.Unwrapper{}.Unwrap(ctx, sqsdrain.Message{Body: m.Body, Attributes: m.Attributes})
-		for _, p := range s.defaults.Reader.Read(inner.Body, inner.Attributes, m.SentAt).Parcels {
-			if !slices.ContainsFunc(byOrder[p.OrderNumber], func(other feed.Parcel) bool { return other.Identity() == p.Identity() }) {
-				byOrder[p.OrderNumber] = append(byOrder[p.OrderNumber], p)
+		for _, p := range s.defaults.Reader.Read(record.Message{Body: inner.Body, Attributes: inner.Attributes, SentAt: m.SentAt}).Records {
+			if p.Left() && p.FirstBox == "" && !slices.ContainsFunc(byOrder[p.OrderNumber], func(other feed.Parcel) bool { return other.Identity() == p.Identity() }) {
+				byOrder[p.OrderNumber] = append(byOrder[p.OrderNumber], p.Parcel)
 			}
 		}
 	}

@@ -108,13 +108,13 @@ func (h *history) pass(kind schedule.Kind, at time.Time, down bool) error {
 func (h *history) confirm(batch []feed.Parcel, sent, accepted time.Time) error {
 	records, byOrder := make([]ledger.Record, len(batch)), map[string]feed.Parcel{}
 	for i, p := range batch {
-		p, _, err := h.Config.CarrierTable.Resolve(p)
+		p, _, err := h.Config.Rules.Carriers.Resolve(p)
 		if err != nil {
 			return err
 		}
 		records[i], byOrder[p.OrderNumber] = ledger.Record{Parcel: p, Source: ledger.FromMessage, Sequence: ledger.SequenceOf(p.DespatchedAt, 0)}, p
 	}
-	numbers, record, attempt := ledger.OrderNumbers(records), ledger.Recorder(records), ledger.NewAttempt(sent, false)
+	numbers, record, attempt := ledger.OrderNumbers(records), ledger.Recorder(records, nil), ledger.NewAttempt(sent, false)
 	shown := func(number string) feed.Order {
 		return feed.Order{Number: number, Status: feed.Unshipped, Created: orderOf(byOrder[number], time.Time{}).Created, Deadline: h.deadline[number]}
 	}

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/doctor"
+	"github.com/despatchfeed/despatch/internal/intake"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/outbound"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 )
@@ -137,9 +137,9 @@ type deadMount struct {
 	mended chan struct{}
 }
 
-func (m deadMount) Read(context.Context, time.Time, int) (outbound.Records, error) {
+func (m deadMount) Read(context.Context, time.Time, int) (intake.Rows, error) {
 	<-m.mended
-	return outbound.Records{}, errors.New("stale file handle")
+	return intake.Rows{}, errors.New("stale file handle")
 }
 
 func TestACheckThatNeverReturnsIsGivenUpOn(t *testing.T) {

@@ -88,7 +88,7 @@ func (s *shop) examine() doctor.Report {
 		d.Courier.Channels = []alert.Channel{alert.Topic{ARN: arn, SNS: sns.NewFromConfig(s.cloud.Config())}}
 	}
 	for _, source := range cfg.Warehouse {
-		d.Warehouses = append(d.Warehouses, warehouse.New(source, cfg.CarrierTable, nil))
+		d.Warehouses = append(d.Warehouses, warehouse.New(source, cfg.Rules, nil))
 	}
 	s.adjust(d)
 	return d.Examine(s.Context())

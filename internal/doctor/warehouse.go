@@ -35,7 +35,7 @@ func (d *Doctor) checkWarehouse(ctx context.Context, n *notes, w job.Warehouse, 
 	read := calendar.Day(now)
 	records, err := w.Read(ctx, read, 0)
 	early := calendar.Last(schedule.Reconcile, now).Before(read)
-	if len(records.Parcels)+len(records.Bad) == 0 && (err == nil || early && exportMissing(err)) {
+	if len(records.Records)+len(records.Bad) == 0 && (err == nil || early && exportMissing(err)) {
 		read = workingDayBefore(calendar, source, read)
 		earlier, earlierErr := w.Read(ctx, read, 0)
 		if err == nil && exportMissing(earlierErr) && source.Expected(calendar.Day(now)) {
@@ -52,10 +52,10 @@ func (d *Doctor) checkWarehouse(ctx context.Context, n *notes, w job.Warehouse, 
 		n.misconfigured(err)
 	case err != nil:
 		n.advised(Failed, w.Name()+": "+strings.TrimPrefix(err.Error(), w.Name()+": "), "check that this machine can read the source, and its settings under warehouse")
-	case len(records.Parcels) == 0:
+	case len(records.Records) == 0:
 		n.add(Warning, w.Name()+" can be read, but shows no parcel for "+date, "if parcels did leave, check its keep, columns, date_order or query")
 	default:
-		n.ok("%s shows %s for %s", w.Name(), plain.Count(len(records.Parcels), "parcel"), date)
+		n.ok("%s shows %s for %s", w.Name(), plain.Count(len(records.Records), "parcel"), date)
 	}
 	if len(records.Bad) > 0 {
 		first := records.Bad[0]

@@ -36,6 +36,9 @@ type inbox struct {
 	// wasUnreadable holds the ids of the kept bodies, which may be readable now.
 	wasUnreadable []string
 	problems      []string // ids of the problems that held messages have met
+	keep          keepCount
+	// settings is the digest under which left-out messages are kept.
+	settings string
 }
 
 // A message is held only once its parcels, or its body, are in the ledger.
@@ -44,9 +47,13 @@ type message struct {
 	parcels []ledger.Key
 	// unreadable says what is wrong with it, or with part of it.
 	unreadable string
+	// leftOut is set if keep excluded any of its records.
+	leftOut bool
 }
 
-func newInbox(p *pass) *inbox { return &inbox{pass: p, held: map[string]message{}} }
+func newInbox(p *pass) *inbox {
+	return &inbox{pass: p, held: map[string]message{}, settings: p.Config.ReadingDigest()}
+}
 
 // collect drains the queue into the ledger, and returns the number of messages that were new.
 func (in *inbox) collect(ctx context.Context) int {
@@ -133,10 +140,16 @@ func (in *inbox) take(ctx context.Context, batch []sqsdrain.Message) error {
 	var (
 		records    []ledger.Record
 		unreadable []ledger.Unreadable
+		leftOut    []*ledger.LeftOutMessage
 		mended     []string
 	)
-	taken := make(map[string]message, len(batch))
-	for i, c := range in.readAll(ctx, batch) {
+	all, count := in.readAll(ctx, batch), 0
+	for _, c := range all {
+		count += len(c.records)
+	}
+	// Each message has its part of keys, which recording fills in.
+	taken, keys := make(map[string]message, len(batch)), make([]ledger.Key, count)
+	for i, c := range all {
 		m := batch[i]
 		if c.postponed != nil {
 			in.deferred++
@@ -144,11 +157,12 @@ func (in *inbox) take(ctx context.Context, batch []sqsdrain.Message) error {
 			continue
 		}
 		in.warn(c.warnings)
-		held := message{sentAt: m.SentAt, unreadable: c.unreadable}
-		for _, r := range c.records {
-			held.parcels = append(held.parcels, ledger.Key{OrderNumber: r.OrderNumber, Identity: r.Identity()})
+		taken[m.ID] = message{sentAt: m.SentAt, parcels: keys[len(records):][:len(c.records)], unreadable: c.unreadable,
+			leftOut: slices.ContainsFunc(c.records, func(r ledger.Record) bool { return r.OtherChannel })}
+		records = append(records, c.records...)
+		if in.keep.add(c); c.leftOut > 0 {
+			leftOut = append(leftOut, leftOutMessage(m, in.settings))
 		}
-		records, taken[m.ID] = append(records, c.records...), held
 		if c.unreadable != "" {
 			in.warn([]string{"unreadable message: " + c.unreadable})
 			unreadable = append(unreadable, ledger.Unreadable{ID: ledger.UnreadableID(m.Body), MessageID: plain.Text(m.ID), Body: []byte(m.Body),
@@ -158,7 +172,10 @@ func (in *inbox) take(ctx context.Context, batch []sqsdrain.Message) error {
 		}
 	}
 
-	if err := in.confirm.Update(ledger.OrderNumbers(records), ledger.Recorder(records)); err != nil {
+	if err := in.confirm.Update(ledger.OrderNumbers(records), ledger.Recorder(records, keys)); err != nil {
+		return err
+	}
+	if err := in.Ledger.SaveLeftOut(leftOut, nil); err != nil {
 		return err
 	}
 	if err := in.keepUnreadable(unreadable, taken); err != nil {

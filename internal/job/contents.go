@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/guard"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/internal/record"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
 
@@ -24,6 +24,8 @@ type contents struct {
 	records    []ledger.Record
 	warnings   []string
 	unreadable string
+	// kept and leftOut count records as an [intake.Reading] does.
+	kept, leftOut int
 	// postponed is a passing failure to fetch its payload.
 	postponed error
 }
@@ -58,15 +60,8 @@ func (j *Job) parse(ctx context.Context, m sqsdrain.Message) contents {
 	if err != nil {
 		return contents{postponed: err}
 	}
-	sentAt := cmp.Or(m.SentAt, time.Now())
-	reading := j.Config.Reader.Read(inner.Body, inner.Attributes, sentAt)
-	c := contents{warnings: reading.Warnings, unreadable: summarise(reading.Errors)}
-	for i, p := range slices.Concat(reading.Parcels, reading.OtherChannel) {
-		c.records = append(c.records, ledger.Record{
-			Parcel: p, Source: ledger.FromMessage, Sequence: ledger.SequenceOf(sentAt, i), OtherChannel: i >= len(reading.Parcels),
-		})
-	}
-	return c
+	reading := j.Config.Reader.Read(record.Message{Body: inner.Body, Attributes: inner.Attributes, SentAt: cmp.Or(m.SentAt, time.Now())})
+	return contents{records: reading.Records, warnings: reading.Warnings, unreadable: summarise(reading.Errors), kept: reading.Kept, leftOut: reading.LeftOut}
 }
 
 func summarise(errs []error) string {

@@ -82,7 +82,14 @@ func (in *inbox) sort() (sorted sorting, err error) {
 	if err != nil {
 		return sorting{}, err
 	}
+	keepIsWrong, err := in.keepLooksWrong()
+	if err != nil {
+		return sorting{}, err
+	}
 	for id, m := range in.held {
+		if m.leftOut && keepIsWrong { // It is released, under a problem of its own.
+			continue
+		}
 		reason, waiting := m.unreadable, false
 		for _, key := range m.parcels {
 			o := unsettled[key.OrderNumber]

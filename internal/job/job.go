@@ -9,8 +9,8 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/confirm"
+	"github.com/despatchfeed/despatch/internal/intake"
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/outbound"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
 
@@ -21,7 +21,7 @@ const DefaultTimeout = time.Hour
 type Warehouse interface {
 	Name() string
 	// Read returns the records of a day and of the days before it. With an error it still returns what it could read.
-	Read(ctx context.Context, day time.Time, lookbackDays int) (outbound.Records, error)
+	Read(ctx context.Context, day time.Time, lookbackDays int) (intake.Rows, error)
 }
 
 // A Job is everything that a run or a reconciliation works with.

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/confirm"
+	"github.com/despatchfeed/despatch/internal/intake"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
-	"github.com/despatchfeed/despatch/internal/outbound"
 	"github.com/despatchfeed/despatch/internal/report"
 	"github.com/despatchfeed/despatch/internal/schedule"
 	"github.com/despatchfeed/despatch/sqsdrain"
@@ -31,7 +31,7 @@ type reconciliation struct {
 	marketGap     string
 	queueGaps     []string
 	warehouseGaps []string
-	badRows       []outbound.BadRow
+	badRows       []intake.BadRow
 	readQueue     bool
 	readWarehouse bool
 }
@@ -43,7 +43,7 @@ func (j *Job) Reconcile(ctx context.Context, day time.Time, o Options) Reconcile
 	stopLookout := r.keepLookout(ctx)
 	defer stopLookout()
 
-	if r.open(schedule.Reconcile, day.Format(time.DateOnly)) && r.attend(ctx) && r.resume(ctx) {
+	if r.open(schedule.Reconcile, day.Format(time.DateOnly)) && r.attend(ctx) && r.resume(ctx) && r.ok(r.rereadLeftOut(ctx)) {
 		r.collect(ctx)
 		r.readWarehouses(ctx)
 		r.ok(r.sweep.LookAndSend(ctx))
@@ -104,7 +104,7 @@ func (r *reconciliation) resume(ctx context.Context) bool {
 		r.noteGap(func() { r.marketGap = "" })
 	}
 	r.answered = r.ok(err)
-	return r.answered && r.ok(r.confirm.Resume(ctx, r.Config.CarrierTable))
+	return r.answered && r.ok(r.confirm.Resume(ctx, r.Config.Rules.Carriers, r.Config.Rules.SKUs))
 }
 
 // collect reads the queue before the warehouse, because a message's number beats an export's. It never holds up the night for long.

@@ -43,7 +43,7 @@ func TestEachOrderGetsItsFindingAndEachProblemOneAlertAndOneReminder(t *testing.
 		w.Market.ShipElsewhere(ruined.Order, ruined.Tracking)
 		w.Export(theirs, lost, untracked, differs, refused, cancelled)
 		const unknown = "999-0000000-0000001"
-		w.ExportText(unknown + ",DPD,15500000000999,06/10/2026\n" + ruined.Order + ",DPD,1.55E+13,06/10/2026\n")
+		w.ExportText(unknown + ",DPD,15500000000999,06/10/2026,\n" + ruined.Order + ",DPD,1.55E+13,06/10/2026,\n")
 
 		problems := findings{differs.Order: reconcile.TrackingDiffers, silent.Order: reconcile.NotDespatched, ruined.Order: reconcile.BadRecord,
 			refused.Order: reconcile.Missing, cancelled.Order: reconcile.Cancelled, unknown: reconcile.UnknownOrder}

@@ -25,7 +25,7 @@ func (j *Job) Run(ctx context.Context, o Options) RunResult {
 	ctx, p := j.begin(ctx, o, j.otherTurn(time.Now()))
 	defer p.abandon()
 
-	if p.alive(ctx) && p.open(schedule.Run, "") && p.attend(ctx) && p.resume(ctx) && p.readyToReceive(ctx) {
+	if p.alive(ctx) && p.open(schedule.Run, "") && p.attend(ctx) && p.resume(ctx) && p.ok(p.rereadLeftOut(ctx)) && p.readyToReceive(ctx) {
 		p.collect(ctx)
 		p.lookAndSend(ctx)
 		p.uncover(ctx)
@@ -40,7 +40,7 @@ func (j *Job) Run(ctx context.Context, o Options) RunResult {
 // allowance, and then settles what earlier attempts left open.
 func (p *pass) resume(ctx context.Context) bool {
 	p.answered = p.ok(p.confirm.AwaitMarketplace(ctx, p.confirm.Ping))
-	return p.answered && p.ok(p.confirm.Resume(ctx, p.Config.CarrierTable))
+	return p.answered && p.ok(p.confirm.Resume(ctx, p.Config.Rules.Carriers, p.Config.Rules.SKUs))
 }
 
 // readyToReceive lets a retry finish what the ledger already holds before it touches the queue.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/guard"
+	"github.com/despatchfeed/despatch/internal/intake"
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/outbound"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/reconcile"
 )
@@ -28,7 +28,7 @@ func (r *reconciliation) readWarehouses(ctx context.Context) {
 	r.progress("reading the warehouse's records")
 	ctx, cancel := context.WithTimeout(ctx, min(warehouseLimit, time.Until(r.deadline)/2))
 	defer cancel()
-	records, errs := make([]outbound.Records, len(r.Warehouses)), make([]error, len(r.Warehouses))
+	records, errs := make([]intake.Rows, len(r.Warehouses)), make([]error, len(r.Warehouses))
 	var readers sync.WaitGroup
 	for i, w := range r.Warehouses {
 		readers.Go(func() {
@@ -42,12 +42,13 @@ func (r *reconciliation) readWarehouses(ctx context.Context) {
 	readers.Wait()
 
 	var (
-		all  outbound.Records
+		all  intake.Rows
 		gaps []string
 	)
 	for i, w := range r.Warehouses {
-		all.Parcels, all.Bad = append(all.Parcels, records[i].Parcels...), append(all.Bad, records[i].Bad...)
-		r.Log.Info("warehouse read", zap.String("source", w.Name()), zap.Int("parcels", len(records[i].Parcels)),
+		all.Voids = append(all.Voids, records[i].Voids...)
+		all.Records, all.Bad = append(all.Records, records[i].Records...), append(all.Bad, records[i].Bad...)
+		r.Log.Info("warehouse read", zap.String("source", w.Name()), zap.Int("parcels", len(records[i].Records)),
 			zap.Int("bad_rows", len(records[i].Bad)), zap.Error(errs[i]))
 		if errs[i] != nil {
 			gaps = append(gaps, fmt.Sprintf("warehouse %s: %v", w.Name(), errs[i]))
@@ -55,11 +56,11 @@ func (r *reconciliation) readWarehouses(ctx context.Context) {
 	}
 	r.noteGap(func() { r.warehouseGaps, r.badRows, r.readWarehouse = gaps, all.Bad, true })
 	r.ok(r.Ledger.Raise(time.Now(), slices.Collect(maps.Values(r.badRowProblems(all.Bad)))...))
-	r.ok(r.sweep.Include(all.Parcels))
+	r.ok(r.sweep.Include(all.Records, all.Voids))
 }
 
 // badRowProblems makes one problem of each file's bad rows. Its id changes when they do, so a new bad row is heard of.
-func (r *reconciliation) badRowProblems(rows []outbound.BadRow) map[string]ledger.Problem {
+func (r *reconciliation) badRowProblems(rows []intake.BadRow) map[string]ledger.Problem {
 	const shown = 5
 	lines := map[string][]string{}
 	for _, row := range rows {

@@ -4,8 +4,8 @@ import "strings"
 
 // ProblemKinds lists every kind, those that stop all confirmations first.
 var ProblemKinds = []ProblemKind{
-	Credentials, MissedSlot, Incomplete, FeedStuck, OldMessage,
-	Missing, ParcelRefused, UnreadableMessage, BadRecord, NotDespatched, UnknownOrder, OrderCancelled, TrackingDiffers, LateRate,
+	Credentials, LeftOut, MissedSlot, Incomplete, FeedStuck, OldMessage,
+	Missing, ParcelRefused, UnreadableMessage, BadRecord, NotDespatched, LabelVoided, UnknownOrder, OrderCancelled, TrackingDiffers, LateRate,
 }
 
 // advice is what a person is told of each kind, in an alert, on the page and on the command line alike.
@@ -20,6 +20,8 @@ var advice = map[ProblemKind]struct{ title, remedy string }{
 	UnreadableMessage: {"A message cannot be read", "despatch retry --unreadable once message.fields or carriers fits it, or: despatch dismiss {id}"},
 	BadRecord:         {"Warehouse rows cannot be read", "despatch reconcile once the rows are mended, or: despatch dismiss {id}"},
 	NotDespatched:     {"Due, and nothing says that it left", "despatch retry {id} --carrier NAME --tracking NUMBER if it did leave, or: despatch dismiss {id}"},
+	LabelVoided:       {"Confirmed with a label that is void", "despatch retry {id} --carrier NAME --tracking NUMBER if it left under another, or: despatch dismiss {id}"},
+	LeftOut:           {"message.keep leaves out every message", "despatch catch-up once message.keep is mended, or if none of them is to be confirmed: despatch dismiss {id}"},
 	UnknownOrder:      {"Amazon has no such order", "despatch retry RIGHT-NUMBER --carrier NAME --tracking NUMBER, then: despatch dismiss {id}"},
 	OrderCancelled:    {"Left the warehouse, but the order is cancelled", "despatch dismiss {id} once the parcel is recalled or the buyer is told"},
 	TrackingDiffers:   {"Amazon shows another tracking number", "despatch retry {id} --tracking NUMBER to replace it, or: despatch dismiss {id}"},

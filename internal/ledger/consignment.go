@@ -111,8 +111,13 @@ func (o *Order) Intend(c Consignment, a *Attempt) {
 
 // Accept records that the marketplace took a parcel at a given time.
 func (o *Order) Accept(identity string, at time.Time, how string) {
-	if p := o.Parcel(identity); p != nil && p.State != Confirmed && (p.State != Closed || p.Closure == ShippedElsewhere) {
+	switch p := o.Parcel(identity); {
+	case p == nil || p.State == Confirmed:
+	case p.State != Closed || p.Closure == ShippedElsewhere:
 		o.confirm(p, at, how)
+	case p.Closure == Voided && p.ConfirmedAt.IsZero():
+		p.ConfirmedAt, p.dirty = at, true
+		o.note(identity, "accepted though void", how)
 	}
 }
 
@@ -153,7 +158,7 @@ func (o *Order) Withdraw(identity, attemptID, why string) {
 // was corrected before that, the feed may have put the old number back, and the correction goes again.
 func (o *Order) Landed(identity string, ended time.Time) {
 	old := o.Parcel(identity)
-	if old == nil || old.Closure != Replaced {
+	if old == nil || old.ReplacedBy == "" {
 		return
 	}
 	if p := o.Successor(old); p.State == Confirmed && !ended.Before(p.SentAt) {

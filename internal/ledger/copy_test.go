@@ -38,7 +38,7 @@ func TestACopyIsOfOneMomentThoughTheLedgerIsBeingWritten(t *testing.T) {
 	inEachDirection(t, func(t *testing.T, from, to *shop) {
 		writer, before := from.another(), from.everyRow()
 		interrupted := must(OpenThrough(to.location, func(c driver.Connector) driver.Connector {
-			return meddler{c, func() { writer.play(first, boxA.leaves, send, refuse("A")) }}
+			return meddler{c, func() { writer.play(first, boxA.leaves, send, refuse("A1")) }}
 		}))
 		defer interrupted.Close()
 		must(from.CopyTo(t.Context(), interrupted))

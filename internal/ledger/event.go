@@ -30,10 +30,10 @@ func (l *Ledger) History(o *Order) ([]Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A parcel's own row says when it was recorded, which spares the drain a second write.
+	// A parcel's own row says when and how it was recorded, which spares the drain a second write.
 	var all []Event
 	for _, p := range o.Parcels {
-		all = append(all, Event{OrderNumber: o.Number, At: p.RecordedAt, Identity: p.Identity, What: "recorded", Detail: "source: " + string(p.Source)})
+		all = append(all, Event{OrderNumber: o.Number, At: p.RecordedAt, Identity: p.Identity, What: "recorded", Detail: p.RecordedAs})
 	}
 	all = append(all, stored...)
 	slices.SortStableFunc(all, func(a, b Event) int { return a.At.Compare(b.At) })

@@ -15,39 +15,42 @@ func (s *shop) fill() {
 	open.FeedID, open.Adopted, open.Status, open.EndedAt, open.Doubt = "5012", true, market.Fatal, s.tick(), "feed 5012 ended FATAL"
 	closed.FeedID = "5011"
 	stories := [][]step{
-		{box{number: "A", carrier: "Siân's van", source: FromWarehouse}.leaves},
+		{box{number: "A1", carrier: "Siân's van", source: FromWarehouse}.leaves},
 		append(splitOrder[:3:3], sendIn(open)),
-		{a, boxB.leaves, send, accept("A"), read(feed.Shipped, "A"), (*Order).MarkAudited},
-		{a, unshipped, send, refuse("A")},
-		{a, send, func(o *Order) { o.Reject("A", "feed", "error 18028") }},
-		{a, send, accept("A"), retry(Amendment{Carrier: "UPS", Service: "Express"})},
-		{bForA.leaves, send, accept("B")},
-		{a, read(feed.Shipped, "Z")},
-		{box{number: "A", otherChannel: true}.leaves},
+		{a, boxB.leaves, send, accept("A1"), read(feed.Shipped, "A1"), (*Order).MarkAudited},
+		{a, unshipped, send, refuse("A1")},
+		{a, send, func(o *Order) { o.Reject("A1", "feed", "error 18028") }},
+		{a, send, accept("A1"), retry(Amendment{Carrier: "UPS", Service: "Express"})},
+		{bForA.leaves, send, accept("B1")},
+		{a, read(feed.Shipped, "Z1")},
+		{box{number: "A1", otherChannel: true}.leaves},
 		{a, read(feed.Cancelled), dismiss},
 		{unshipped, func(o *Order) { o.Flag(NotDespatched, "nothing says that it left") }},
+		{a, send, accept("A1"), voids("A1"), box{number: "R1", returned: true}.leaves},
+		{box{number: "B1", replaces: "A1", items: mugs, otherChannel: true, details: Details{StatedTime: "2026-11-10", FirstBox: "C1", SKUs: SKUs{"mug": "MUG"}}}.leaves},
 	}
 	numbers := make([]string, len(stories))
 	for i, number := range numbered(len(stories)) {
 		numbers[i] = "205" + number[3:]
 		s.play(numbers[i], stories[i]...)
 	}
-	check(t, s.SaveUpload(open, "document", []Key{{numbers[1], "A"}, {numbers[1], "B"}}))
+	check(t, s.SaveUpload(open, "document", []Key{{numbers[1], "A1"}, {numbers[1], "B1"}}))
 	check(t, s.CloseAttempt(s.tick(), closed))
 
 	for _, body := range []string{"\x00\xff not JSON", "a test"} {
 		must(s.KeepUnreadable(s.tick(), []Unreadable{{ID: UnreadableID(body), MessageID: "m", Body: []byte(body),
 			Attributes: map[string]string{"Courier": "DPD"}, SentAt: noon, Reason: "it is not JSON", Deadline: midnight}}))
 	}
+	check(t, s.SaveLeftOut([]*LeftOutMessage{{ID: "left-1", Settings: "settings-1", SentAt: noon, Attributes: map[string]string{"Channel": "eBay"}, Body: []byte("{}")}}, nil))
 	s.take(Request{Verb: DismissProblem, Target: UnreadableID("a test")})
 	s.take(Request{Verb: RetryOrder, Target: first})
 	for _, r := range []*Request{
-		{Verb: RetryOrder, Target: numbers[3], Details: RequestDetails{Amendment: Amendment{"Van", "Same day", "C", "A"},
+		{Verb: RetryOrder, Target: numbers[3], Details: RequestDetails{Amendment: Amendment{Carrier: "Van", Service: "Same day", TrackingNumber: "C1", Replaces: "A1", Items: []feed.Item{{SKU: "BIN-7", Quantity: 2}}}, SKUs: SKUs{"bin-7": "MUG"},
 			Seen: shown(numbers[3], feed.Unshipped), SeenAt: s.now, Settle: settleTime,
 			Carriers: map[string]feed.CarrierRule{"Van": {Code: "Other", Name: "Our van", Service: "Local", Untracked: true}}}},
 		{Verb: DismissOrder, Target: numbers[7]},
 		{Verb: Reread, Target: UnreadableID("\x00\xff not JSON"), Details: RequestDetails{Whole: true,
-			Records: []Record{box{number: "B", replaces: "A", items: mugs, otherChannel: true}.record(second)}}},
+			Records: []Record{box{number: "B1", replaces: "A1", items: mugs, otherChannel: true}.record(second), box{number: "C1", void: true, returned: true}.record(second)}}},
 	} {
 		check(t, s.Submit(s.tick(), r))
 	}
@@ -82,6 +85,7 @@ type contents struct {
 	Messages []Unreadable
 	Requests []Request
 	Alerts   []Alert
+	LeftOut  []LeftOutMessage
 }
 
 type orderAndHistory struct {
@@ -106,5 +110,6 @@ func (s *shop) contents() (c contents) {
 	const byID = `ORDER BY id`
 	c.Passes, c.Attempts, c.Problems = must(s.PassesSince(noon)), must(attempts.list(s.Ledger, byID)), must(problems.list(s.Ledger, byID))
 	c.Messages, c.Requests, c.Alerts = must(unreadables.list(s.Ledger, byID)), must(requests.list(s.Ledger, byID)), must(alerts.list(s.Ledger, byID))
+	c.LeftOut = must(leftOutMessages.list(s.Ledger, byID))
 	return c
 }

@@ -53,8 +53,8 @@ func (l *Ledger) CountUnsettled() (map[State]int, error) {
 
 // OrdersDespatched lists the orders of this marketplace with a parcel that left in [from, to).
 func (l *Ledger) OrdersDespatched(from, to time.Time) ([]string, error) {
-	return l.texts(`SELECT order_number FROM parcel WHERE despatched_at >= $1 AND despatched_at < $2 AND closure <> $3`,
-		ms(from), ms(to), string(OtherChannel))
+	return l.texts(`SELECT order_number FROM parcel WHERE despatched_at >= $1 AND despatched_at < $2 AND closure NOT IN ($3, $4)`,
+		ms(from), ms(to), string(OtherChannel), string(ReturnLabel))
 }
 
 // OrdersInTrouble lists the orders that have an open problem.

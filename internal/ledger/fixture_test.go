@@ -63,7 +63,7 @@ func TestALedgerOfEveryFormatOpensWhole(t *testing.T) {
 				if !slices.Equal(s.schema(), openShop(t, create(t)).schema()) {
 					t.Error("its schema differs from a new ledger's, so a migration has been edited; see docs/compatibility.md")
 				}
-				s.expectEveryKindOfRow()
+				s.expectEveryKindOfRow(format)
 
 				var got, want any
 				check(t, json.Unmarshal(must(json.Marshal(s.contents())), &got))
@@ -75,9 +75,13 @@ func TestALedgerOfEveryFormatOpensWhole(t *testing.T) {
 	}
 }
 
-func (s *shop) expectEveryKindOfRow() {
-	expect(s.t, "states and closures", rowsOf(s.db, `SELECT DISTINCT state, closure FROM parcel`), []string{"closed|dismissed", "closed|extra_box",
-		"closed|other_channel", "closed|replaced", "closed|shipped_elsewhere", "confirmed|", "owed|", "refused|", "sent|"})
+func (s *shop) expectEveryKindOfRow(format int) {
+	want := []string{"closed|dismissed", "closed|extra_box", "closed|other_channel", "closed|replaced", "closed|shipped_elsewhere", "confirmed|", "owed|", "refused|", "sent|"}
+	if format >= 2 {
+		want = append(want, "closed|return", "closed|voided")
+	}
+	slices.Sort(want)
+	expect(s.t, "states and closures", rowsOf(s.db, `SELECT DISTINCT state, closure FROM parcel`), want)
 }
 
 // expectWorkToCarryOn finishes the feed and the requests that the fixture left open.

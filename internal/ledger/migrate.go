@@ -15,7 +15,7 @@ import (
 var migrations embed.FS
 
 // FormatVersion is the ledger format that this program writes: the number of its migrations.
-const FormatVersion = 1
+const FormatVersion = 2
 
 func (l *Ledger) migrate() error {
 	var version int

@@ -38,6 +38,7 @@ func (o *Order) Observe(seen feed.Order, at time.Time, settle time.Duration) {
 			}
 		})
 	case seen.Status == feed.Shipped || seen.AwaitsDespatch():
+		o.correctVoids()
 		o.confirmShown()
 		o.oweLacking(settle)
 	}

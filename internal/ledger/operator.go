@@ -17,13 +17,30 @@ type Amendment struct {
 	TrackingNumber string `json:"tracking_number,omitempty"`
 	// Replaces picks the parcel, where the order has several.
 	Replaces string `json:"replaces,omitempty"`
+	// Items take the place of the parcel's own. WholeOrder drops those, so that it stands for all that is left of the order.
+	Items      []feed.Item `json:"items,omitempty"`
+	WholeOrder bool        `json:"whole_order,omitempty"`
 }
 
+// IsZero reports whether nothing is to be changed.
+func (a Amendment) IsZero() bool {
+	return a.Carrier+a.Service+a.TrackingNumber+a.Replaces == "" && !a.changesItems()
+}
+
+func (a Amendment) changesItems() bool { return len(a.Items) > 0 || a.WholeOrder }
+
 // Retry makes the order's refused and dismissed parcels owed again, amended if asked. On an error nothing has changed.
-func (o *Order) Retry(a Amendment, carriers *feed.Carriers) error {
-	if a != (Amendment{}) {
+func (o *Order) Retry(a Amendment, carriers *feed.Carriers, skus SKUs) error {
+	if !a.IsZero() {
 		if err := o.amend(a, carriers); err != nil {
 			return err
+		}
+	} else if leftOut := o.sendableLeftOut(); len(leftOut) > 0 {
+		for _, p := range leftOut {
+			o.move(p, Owed, "message.keep left it out, and an operator sends it")
+		}
+		for _, p := range leftOut {
+			o.applyReplaces(p, p.WouldReplace)
 		}
 	} else if o.find((*Parcel).Left) == nil {
 		return fmt.Errorf("nothing says that order %s left. If it did, say how: despatch retry %[1]s --carrier NAME --tracking NUMBER", o.Number)
@@ -34,8 +51,21 @@ func (o *Order) Retry(a Amendment, carriers *feed.Carriers) error {
 			o.move(p, Owed, "retried by an operator")
 		}
 	}
-	o.Reroute(carriers)
+	o.Reroute(carriers, skus)
 	return nil
+}
+
+// sendableLeftOut lists the sound records that keep left out, if the order still lacks a parcel.
+func (o *Order) sendableLeftOut() (parcels []*Parcel) {
+	if o.Seen.FulfilledByAmazon || o.find((*Parcel).Left) != nil && o.Trouble != NotDespatched {
+		return nil
+	}
+	for _, p := range o.Parcels {
+		if p.Closure == OtherChannel && p.Shipping.Code != "" {
+			parcels = append(parcels, p)
+		}
+	}
+	return parcels
 }
 
 func (o *Order) amend(a Amendment, carriers *feed.Carriers) error {
@@ -43,9 +73,9 @@ func (o *Order) amend(a Amendment, carriers *feed.Carriers) error {
 	if err != nil {
 		return err
 	}
-	values := feed.Parcel{OrderNumber: o.Number, DespatchedAt: o.now}
+	values, details := feed.Parcel{OrderNumber: o.Number, DespatchedAt: o.now}, Details{}
 	if old != nil {
-		values = old.Parcel
+		values, details = old.Parcel, old.Details
 		values.DespatchedAt = o.origin(old).DespatchedAt
 	} else if a.Carrier == "" {
 		return fmt.Errorf("the ledger has no parcel for order %s, so give --carrier as well as --tracking", o.Number)
@@ -54,28 +84,42 @@ func (o *Order) amend(a Amendment, carriers *feed.Carriers) error {
 		values.Carrier, values.Service = a.Carrier, ""
 	}
 	values.Service, values.TrackingNumber = cmp.Or(a.Service, values.Service), cmp.Or(a.TrackingNumber, values.TrackingNumber)
+	if a.changesItems() {
+		if old != nil && (old.wentOut() || o.origin(old).wentOut()) {
+			return fmt.Errorf("%s has already been sent, so its items cannot be changed; confirm any others in Seller Central", old.label())
+		}
+		values.Items, details.FirstBox = a.Items, ""
+	}
 	if values, _, err = carriers.Resolve(values); err != nil {
 		return err
 	}
 
-	r := Record{Parcel: values, Source: FromOperator, Sequence: SequenceOf(o.now, 0)}
+	r := Record{Parcel: values, Source: FromOperator, Sequence: SequenceOf(o.now, 0), Details: details}
 	p := o.Parcel(r.Identity())
+	if old != nil && old.TrackingNumber+values.TrackingNumber == "" {
+		p = old
+	}
 	switch {
 	case p == nil:
 		p = o.add(r)
-	case p == old && p.Shipping == values.Shipping && p.live() && !o.shippedWithout(p):
+	case p == old && p.Shipping == values.Shipping && !a.changesItems() && p.live() && !o.shippedWithout(p):
 		return nil // the marketplace has these values, or is about to
 	default:
 		// An operator alone may bring back a number that was replaced.
 		edit := p == old && p.wentOut() && p.Shipping != values.Shipping
 		p.take(r)
-		o.move(p, Owed, "amended by an operator")
+		o.move(p, Owed, "amended by an operator; "+p.describe())
 		if edit {
 			p.Route = Again
 		}
 	}
 	if old != nil && old != p {
 		o.replace(old, p)
+	}
+	if a.WholeOrder { // It would otherwise keep the items of a number that it replaces.
+		for _, replaced := range o.corrected(p) {
+			replaced.Items, replaced.dirty = nil, true
+		}
 	}
 	if a.TrackingNumber != "" { // the operator has been shown these, and has chosen
 		for _, shown := range o.Seen.TrackingNumbers() {
@@ -111,10 +155,13 @@ func (o *Order) amendable(a Amendment) (*Parcel, error) {
 			troubled = append(troubled, p)
 		}
 	}
-	same := o.Parcel(feed.TrackingKey(a.TrackingNumber))
+	troubled = append(troubled, o.sendableLeftOut()...)
+	same, voids := o.Parcel(feed.TrackingKey(a.TrackingNumber)), o.uncorrectedVoids(o.isAtMarketplace)
 	switch {
-	case slices.Contains(standing, same) || slices.Contains(troubled, same):
+	case slices.Contains(slices.Concat(standing, troubled, voids), same):
 		return same, nil
+	case len(voids) > 0:
+		return voids[0], nil
 	case len(troubled) > 0 && len(standing) == 0:
 		return slices.MinFunc(troubled, compareParcels), nil
 	case len(troubled) == 1 && o.Seen.Status != feed.Shipped:

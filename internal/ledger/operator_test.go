@@ -6,34 +6,34 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 )
 
-var splitOrder = []step{box{number: "A", minute: 1, items: mugs}.leaves, box{number: "B", minute: 2, items: jug}.leaves, unshipped}
+var splitOrder = []step{box{number: "A1", minute: 1, items: mugs}.leaves, box{number: "B1", minute: 2, items: jug}.leaves, unshipped}
 
 func TestAnOperatorCanMendCorrectOrDismissAnOrder(t *testing.T) {
 	a := boxA.leaves
-	refused := func(then ...step) []step { return append([]step{a, send, refuse("A")}, then...) }
+	refused := func(then ...step) []step { return append([]step{a, send, refuse("A1")}, then...) }
 	confirmed := func(then ...step) []step {
-		return append([]step{a, send, accept("A"), read(feed.Shipped, "A")}, then...)
+		return append([]step{a, send, accept("A1"), read(feed.Shipped, "A1")}, then...)
 	}
-	toB := retry(Amendment{TrackingNumber: "B"})
+	toB := retry(Amendment{TrackingNumber: "B1"})
 	tell(t, []story{
 		{"as it was", refused(retry(Amendment{})), aIsOwed + "; problem refused"},
 		{"with another carrier", refused(retry(Amendment{Carrier: "UPS"})), "A owed; send A by UPS at 12:01; problem refused"},
-		{"which a late message does not undo", refused(retry(Amendment{Carrier: "UPS"}), box{number: "A", minute: 999}.leaves), "A owed; send A by UPS at 12:01; problem refused"},
+		{"which a late message does not undo", refused(retry(Amendment{Carrier: "UPS"}), box{number: "A1", minute: 999}.leaves), "A owed; send A by UPS at 12:01; problem refused"},
 		{"with another number", refused(toB), "A replaced, B owed; send B by DPD at 12:01; problem refused"},
-		{"what is confirmed is not sent again", confirmed(retry(Amendment{}), retry(Amendment{Carrier: "DPD", TrackingNumber: "A"})), "A confirmed"},
-		{"but can be corrected", confirmed(toB, read(feed.Shipped, "A")), "A replaced, B owed; send B by DPD at 12:01"},
-		{"even in its carrier alone", confirmed(retry(Amendment{Carrier: "UPS"}), read(feed.Shipped, "A")), "A owed; send A by UPS at 12:01"},
-		{"a replaced number is brought back", []step{a, bForA.leaves, retry(Amendment{TrackingNumber: "A"}), bForA.leaves, send}, "A sent, B replaced"},
-		{"ours in place of the marketplace's", []step{a, read(feed.Shipped, "Z"), retry(Amendment{TrackingNumber: "A"}), read(feed.Shipped, "Z")},
+		{"what is confirmed is not sent again", confirmed(retry(Amendment{}), retry(Amendment{Carrier: "DPD", TrackingNumber: "A1"})), "A confirmed"},
+		{"but can be corrected", confirmed(toB, read(feed.Shipped, "A1")), "A replaced, B owed; send B by DPD at 12:01"},
+		{"even in its carrier alone", confirmed(retry(Amendment{Carrier: "UPS"}), read(feed.Shipped, "A1")), "A owed; send A by UPS at 12:01"},
+		{"a replaced number is brought back", []step{a, bForA.leaves, retry(Amendment{TrackingNumber: "A1"}), bForA.leaves, send}, "A sent, B replaced"},
+		{"ours in place of the marketplace's", []step{a, read(feed.Shipped, "Z1"), retry(Amendment{TrackingNumber: "A1"}), read(feed.Shipped, "Z1")},
 			"A owed, Z replaced; send A by DPD at 12:01; problem tracking_differs"},
-		{"an order with no record", []step{retry(Amendment{Carrier: "UPS", TrackingNumber: "A"})}, "A owed; send A by UPS at 17:30"},
-		{"one half of a split", append(splitOrder[:3:3], retry(Amendment{TrackingNumber: "C", Replaces: "b"})),
+		{"an order with no record", []step{retry(Amendment{Carrier: "UPS", TrackingNumber: "A1"})}, "A owed; send A by UPS at 17:30"},
+		{"one half of a split", append(splitOrder[:3:3], retry(Amendment{TrackingNumber: "C1", Replaces: "b1"})),
 			"A owed, B replaced, C owed; send A by DPD at 12:01 with 2 MUG; send C by DPD at 12:02 with 1 JUG"},
 
 		{"dismissed", refused(dismiss), "A dismissed"},
 		{"and not reopened by the same news", refused(dismiss, a, unshipped, func(o *Order) { o.Revive(o.now); o.Flag(Missing, "unshipped") }), "A dismissed"},
 		{"but by a retry", refused(dismiss, retry(Amendment{})), aIsOwed},
-		{"or by a new parcel", refused(dismiss, boxB.leaves, send, refuse("B")), "A dismissed, B refused; problem refused"},
+		{"or by a new parcel", refused(dismiss, boxB.leaves, send, refuse("B1")), "A dismissed, B refused; problem refused"},
 		{"a dismissal leaves what is confirmed", confirmed(dismiss), "A confirmed"},
 	})
 }
@@ -47,13 +47,13 @@ func TestARetryThatCannotBeAppliedSaysWhyAndChangesNothing(t *testing.T) {
 			want      string
 		}{
 			{first, Amendment{}, "nothing says that order " + first + " left"},
-			{first, Amendment{TrackingNumber: "A"}, "--carrier"},
+			{first, Amendment{TrackingNumber: "A1"}, "--carrier"},
 			{first, Amendment{Carrier: "DPD"}, "tracking number"},
-			{second, Amendment{TrackingNumber: "C"}, "several parcels (A, B); say which with --replaces"},
-			{second, Amendment{TrackingNumber: "C", Replaces: "Z"}, "has no parcel Z"},
+			{second, Amendment{TrackingNumber: "C1"}, "several parcels (A1, B1); say which with --replaces"},
+			{second, Amendment{TrackingNumber: "C1", Replaces: "Z1"}, "has no parcel Z"},
 		} {
 			before := s.everyRow()["parcel"]
-			s.play(c.order, func(o *Order) { expectError(t, o.Retry(c.amendment, builtIn), c.want) })
+			s.play(c.order, func(o *Order) { expectError(t, o.Retry(c.amendment, builtIn, nil), c.want) })
 			expect(t, "parcels", s.everyRow()["parcel"], before)
 		}
 	})
@@ -62,8 +62,8 @@ func TestARetryThatCannotBeAppliedSaysWhyAndChangesNothing(t *testing.T) {
 func TestARequestNeedsNoLockAndWaitsForItsHolder(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *shop) {
 		s.lock("reconcile")
-		s.play(first, boxA.leaves, send, refuse("A"))
-		s.play(second, boxA.leaves, send, refuse("A"))
+		s.play(first, boxA.leaves, send, refuse("A1"))
+		s.play(second, boxA.leaves, send, refuse("A1"))
 		operator := s.another()
 		made := []*Request{
 			{Verb: RetryOrder, Target: first, Details: RequestDetails{Amendment: Amendment{Carrier: "Our van"},

@@ -51,6 +51,11 @@ func (o *Order) Settled() bool {
 	return o.find(func(p *Parcel) bool { return !p.State.Settled() }) == nil
 }
 
+// HasRecordOfDespatch reports whether any parcel is or was a record that something of this order left.
+func (o *Order) HasRecordOfDespatch() bool {
+	return o.find(func(p *Parcel) bool { return !p.PassedOver() && p.Source != fromCorrection }) != nil
+}
+
 // Flagged reports whether this update found that the order needs a person.
 func (o *Order) Flagged() bool { return o.raised != nil }
 
@@ -134,11 +139,12 @@ func (o *Order) MarkAudited() {
 
 // tidy draws the conclusions that follow from any change.
 func (o *Order) tidy() {
+	o.correctVoids()
 	if len(o.Parcels) > 1 || len(o.Seen.Items) > 0 {
 		for o.resolveOneShare() {
 		}
 	}
-	if o.moved && o.raised == nil && o.Settled() && o.Has(Confirmed) {
+	if !o.flagVoids() && o.moved && o.raised == nil && o.Settled() && o.Has(Confirmed) {
 		o.Clear()
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 // State is how far a parcel has come.
@@ -32,6 +33,8 @@ const (
 	ShippedElsewhere Closure = "shipped_elsewhere"
 	OtherChannel     Closure = "other_channel"
 	Dismissed        Closure = "dismissed"
+	Voided           Closure = "voided"
+	ReturnLabel      Closure = "return"
 )
 
 // Source is who said that a parcel left.
@@ -42,7 +45,7 @@ const (
 	FromOperator  Source = "operator"
 	FromMessage   Source = "message"
 	FromWarehouse Source = "warehouse"
-	// fromCorrection is a number known only because another replaces it.
+	// fromCorrection is a number known only because another replaces it, or because it is void.
 	fromCorrection Source = "correction"
 )
 
@@ -77,12 +80,29 @@ type Key struct {
 	Identity    string `json:"i"`
 }
 
+// Details is what a record says beyond its [feed.Parcel].
+type Details struct {
+	// StatedTime tells one untracked parcel from another with the same items. It is empty if the record gave no time.
+	StatedTime string `json:"stated_time,omitempty"`
+	// FirstBox is the identity of an earlier box for which the same items were listed, once for both.
+	FirstBox string `json:"first_box,omitempty"`
+	// SKUs is the part of the skus setting that bears on the items.
+	SKUs SKUs `json:"skus,omitempty"`
+	// WouldReplace is the number that a record which was left out corrects, should an operator send it.
+	WouldReplace string `json:"would_replace,omitempty"`
+}
+
 // A Parcel is a parcel's record and its progress. Only [Order]'s methods change it.
 type Parcel struct {
 	feed.Parcel
 	Identity string
 	Source   Source
 	Sequence int64
+	Details
+	// Void is set once a record has said that the label is void.
+	Void bool
+	// RecordedAs is the first entry of its history, which keeps the values that it came with.
+	RecordedAs string
 
 	State      State
 	Closure    Closure
@@ -105,14 +125,35 @@ type Parcel struct {
 func (p *Parcel) Key() Key { return Key{p.OrderNumber, p.Identity} }
 
 // Left reports whether the parcel is still a record that something of this order left.
-func (p *Parcel) Left() bool { return p.Closure != Replaced && p.Closure != OtherChannel }
+func (p *Parcel) Left() bool { return !p.superseded() && !p.PassedOver() }
+
+// PassedOver reports whether the record was never one of a parcel for this order's buyer.
+func (p *Parcel) PassedOver() bool { return p.Closure == OtherChannel || p.Closure == ReturnLabel }
+
+// superseded numbers are closed for good.
+func (p *Parcel) superseded() bool { return p.Closure == Replaced || p.Closure == Voided }
+
+// describe writes the values that the parcel has now, for its history.
+func (p *Parcel) describe() string {
+	text := "source: " + string(p.Source)
+	if carrier := cmp.Or(p.Shipping.Name, p.Shipping.Code, p.Carrier); carrier != "" {
+		text += "; carrier: " + carrier
+	}
+	if p.Shipping.Method != "" {
+		text += "; service: " + p.Shipping.Method
+	}
+	if len(p.Items) > 0 {
+		text += "; items: " + plain.Clip(DescribeItems(p.Items), maxReason/2)
+	}
+	return text
+}
 
 // live parcels share out the order's items.
 func (p *Parcel) live() bool { return p.State != Refused && p.State != Closed }
 
 // wentOut reports whether the marketplace has, or may have, this parcel's number.
 func (p *Parcel) wentOut() bool {
-	return p.State == Sent || !p.ConfirmedAt.IsZero() || p.Closure == Replaced && !p.SentAt.IsZero()
+	return p.State == Sent || !p.ConfirmedAt.IsZero() || p.superseded() && !p.SentAt.IsZero()
 }
 
 // compareParcels puts first the parcel with the best claim to stand for its order.

@@ -19,12 +19,14 @@ const (
 	OrderCancelled  ProblemKind = "cancelled"
 	UnknownOrder    ProblemKind = "unknown_order"
 	NotDespatched   ProblemKind = "not_despatched"
+	LabelVoided     ProblemKind = "voided"
 )
 
 // The other problems.
 const (
 	BadRecord         ProblemKind = "bad_record"
 	UnreadableMessage ProblemKind = "unreadable"
+	LeftOut           ProblemKind = "left_out"
 	FeedStuck         ProblemKind = "feed_stuck"
 	Credentials       ProblemKind = "credentials"
 	Incomplete        ProblemKind = "incomplete"

@@ -43,11 +43,11 @@ func TestPruneTakesSettledHistoryAndNothingElse(t *testing.T) {
 
 func TestPruneKeepsAnOldOrderWholeIfAnyOfItIsUnsettledOrRecent(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *shop) {
-		s.play(first, append(splitOrder[:3:3], send, accept("A"))...)
+		s.play(first, append(splitOrder[:3:3], send, accept("A1"))...)
 		s.play(second, boxA.leaves, send)
-		s.play(third, boxA.leaves, read(feed.Shipped, "Z"))
+		s.play(third, boxA.leaves, read(feed.Shipped, "Z1"))
 		s.now = evening.AddDate(2, 0, 0)
-		s.play(second, accept("A"))
+		s.play(second, accept("A1"))
 		s.play(third, dismiss)
 		before := s.everyRow()
 		expect(t, "orders pruned", must(s.Prune(evening.AddDate(1, 0, 0))), 0)

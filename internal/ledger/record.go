@@ -2,13 +2,16 @@ package ledger
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/record"
 )
 
-// A Record says that a parcel left.
+// A Record says that a parcel left, unless it is marked as something else.
 type Record struct {
 	feed.Parcel
 	Source Source
@@ -16,7 +19,13 @@ type Record struct {
 	Sequence int64
 	// OtherChannel marks a parcel that is none of this marketplace's business.
 	OtherChannel bool
+	// Void marks a label that will never be used, and Return one for a parcel that is coming back.
+	Void, Return bool
+	Details
 }
+
+// Left reports whether the record is of a parcel to be confirmed.
+func (r Record) Left() bool { return !r.OtherChannel && !r.Void && !r.Return }
 
 // OrderNumbers lists the records' orders.
 func OrderNumbers(records []Record) []string {
@@ -27,15 +36,17 @@ func OrderNumbers(records []Record) []string {
 	return numbers
 }
 
-// Recorder returns the change that gives each order its own records.
-func Recorder(records []Record) func(*Order) {
+// Recorder returns the change that gives each order its own records. keys, unless nil, gets the key of each record's parcel.
+func Recorder(records []Record, keys []Key) func(*Order) {
 	byOrder := make(map[string][]int, len(records))
 	for i, r := range records {
 		byOrder[r.OrderNumber] = append(byOrder[r.OrderNumber], i)
 	}
 	return func(o *Order) {
 		for _, i := range byOrder[o.Number] {
-			o.Record(records[i])
+			if p := o.Record(records[i]); keys != nil {
+				keys[i] = p.Key()
+			}
 		}
 	}
 }
@@ -43,34 +54,81 @@ func Recorder(records []Record) func(*Order) {
 // SequenceOf is the sequence of the index-th parcel of a message sent at a given time.
 func SequenceOf(sent time.Time, index int) int64 { return ms(sent)*1_000_000 + int64(index) }
 
-// Record takes in a parcel. Repeats, and the order in which records arrive, change no outcome.
-func (o *Order) Record(r Record) {
+// Record takes in a record, and returns the parcel that it is of. Repeats, and the order in which records arrive, change no outcome.
+func (o *Order) Record(r Record) *Parcel {
 	if r.DespatchedAt.After(o.now) {
 		r.DespatchedAt = o.now
 	}
 	r.DespatchedAt = r.DespatchedAt.Truncate(time.Millisecond) // as it is stored
-	p := o.Parcel(r.Identity())
+	if r.OtherChannel {
+		r.WouldReplace = r.Replaces
+	}
+	p := o.parcelOf(r)
 	switch {
-	case r.OtherChannel:
+	case r.Void:
 		if p == nil {
-			o.close(o.add(r), OtherChannel, "message.keep leaves it out")
+			p = o.add(r)
+			p.Source = fromCorrection
 		}
-		return
+		o.void(p, r)
+	case p == nil && r.Return:
+		p = o.add(r)
+		o.close(p, ReturnLabel, "it is a return label")
+	case p == nil && r.OtherChannel:
+		p = o.add(r)
+		o.close(p, OtherChannel, "message.keep leaves it out")
 	case p == nil:
 		p = o.add(r)
 		o.undismiss()
-	default:
+	case r.Left(), r.OtherChannel && !r.Return && p.Closure == OtherChannel && r.Shipping.Code != "":
 		o.repeat(p, r)
 	}
-	if old := feed.TrackingKey(r.Replaces); old != "" && old != p.Identity {
-		o.correct(o.known(r.Replaces, p), p)
+	if r.Left() {
+		o.applyReplaces(p, r.Replaces)
+	}
+	return p
+}
+
+func (o *Order) applyReplaces(p *Parcel, number string) {
+	if old := feed.TrackingKey(number); old != "" && old != p.Identity {
+		o.undoUnsentCorrections() // The warehouse's word beats our own choice.
+		o.correct(o.known(number, p), p)
 	}
 }
 
+// parcelOf finds the parcel of which a record is a repeat, or returns nil.
+func (o *Order) parcelOf(r Record) *Parcel {
+	identity := r.Identity()
+	if r.TrackingNumber != "" {
+		return o.Parcel(identity)
+	}
+	// Untracked post has only its items and its time to go by. In doubt two records are of one parcel, which confirms less.
+	var same *Parcel
+	for _, p := range o.Parcels {
+		sameItems := p.Identity == identity || strings.HasPrefix(p.Identity, identity+laterPost)
+		sameTime := record.SameTime(p.StatedTime, r.StatedTime)
+		switch {
+		case p.TrackingNumber != "":
+		case sameItems && p.StatedTime == r.StatedTime:
+			return p
+		case p.Source != r.Source && sameItems, // Two sources seldom give one despatch the same time.
+			p.Source == r.Source && sameTime && (sameItems || r.Source == FromWarehouse): // An export may gain a row of the parcel.
+			same = cmp.Or(same, p)
+		}
+	}
+	return cmp.Or(same, o.Parcel(identity+laterPost+r.StatedTime))
+}
+
+// laterPost joins the identity of untracked post to its stated time, where an earlier parcel has the same items.
+const laterPost = " at "
+
 func (o *Order) add(r Record) *Parcel {
-	p := &Parcel{Parcel: r.Parcel, Identity: r.Identity(), Source: r.Source, Sequence: r.Sequence,
-		State: Owed, RecordedAt: o.now, ChangedAt: o.now, dirty: true}
-	p.Replaces = "" // kept as the other parcel's ReplacedBy
+	p := &Parcel{Identity: r.Identity(), State: Owed, RecordedAt: o.now, ChangedAt: o.now}
+	if r.TrackingNumber == "" && o.Parcel(p.Identity) != nil {
+		p.Identity += laterPost + r.StatedTime
+	}
+	p.take(r)
+	p.RecordedAs = p.describe()
 	o.Parcels = append(o.Parcels, p)
 	return p
 }
@@ -83,19 +141,26 @@ func (o *Order) undismiss() {
 
 // repeat handles a second record of the same parcel.
 func (o *Order) repeat(p *Parcel, r Record) {
+	defer o.noteValues(p, p.describe())
+	if r.Source == FromMessage && p.Source == FromMessage && len(r.StatedTime) > len(p.StatedTime) {
+		p.StatedTime, p.dirty = r.StatedTime, true
+	}
 	// A correction keeps the time and the items of the number that it replaces, so that one's records still count.
-	unsent := p.State == Owed || p.Closure == Replaced && p.SentAt.IsZero()
+	unsent := p.State == Owed || p.superseded() && p.SentAt.IsZero()
 	switch {
-	case p.Source == fromCorrection:
+	case p.Source == fromCorrection, r.OtherChannel && p.Shipping.Code == "":
 		p.take(r)
-	case p.Closure == OtherChannel && !o.Seen.FulfilledByAmazon:
+	case r.OtherChannel:
+		p.merge(r)
+	case p.PassedOver() && !o.Seen.FulfilledByAmazon:
 		p.take(r)
+		o.undismiss()
 		o.move(p, Owed, "now recorded for this marketplace")
 	case p.wentOut() && p.live() && r.Source == FromMessage && p.Source == FromMessage && p.lacksAny(r.Items) && o.Seen.Status != feed.Shipped:
 		o.Flag(Missing, "a later message adds items to "+p.label()+", which is already sent; confirm them in Seller Central")
 	case !unsent && p.State != Refused, r.Source.doubt() > p.Source.doubt():
 	case r.Source != p.Source || p.State == Refused && r.Sequence >= p.Sequence:
-		changed := p.Shipping != r.Shipping || !slices.Equal(p.Items, r.Items)
+		changed := p.Shipping != r.Shipping || !slices.Equal(p.Items, r.Items) || !maps.Equal(p.SKUs, r.SKUs)
 		if changed || r.Source != p.Source {
 			p.take(r)
 		}
@@ -107,18 +172,30 @@ func (o *Order) repeat(p *Parcel, r Record) {
 	}
 }
 
+// noteValues adds an entry to the history if a parcel's values are no longer as they were.
+func (o *Order) noteValues(p *Parcel, before string) {
+	if now := p.describe(); now != before {
+		o.note(p.Identity, "values changed", now)
+	}
+}
+
 // lacksAny reports whether the parcel stands for only some items, and not for one of these.
 func (p *Parcel) lacksAny(items []feed.Item) bool {
 	return len(p.Items) > 0 && slices.ContainsFunc(items, func(item feed.Item) bool { return p.indexOf(item) < 0 })
 }
 
 func (p *Parcel) indexOf(item feed.Item) int {
-	return slices.IndexFunc(p.Items, func(have feed.Item) bool { return have.ID == item.ID && have.SKU == item.SKU })
+	return slices.IndexFunc(p.Items, func(have feed.Item) bool {
+		if have.ID != "" && item.ID != "" {
+			return have.ID == item.ID
+		}
+		return have.SKU != "" && strings.EqualFold(have.SKU, item.SKU)
+	})
 }
 
 func (p *Parcel) take(r Record) {
-	p.Parcel, p.Source, p.Sequence, p.Lines, p.dirty = r.Parcel, r.Source, r.Sequence, nil, true
-	p.Replaces = ""
+	p.Parcel, p.Details, p.Source, p.Sequence, p.Lines, p.dirty = r.Parcel, r.Details, r.Source, r.Sequence, nil, true
+	p.Replaces = "" // kept as the other parcel's ReplacedBy
 }
 
 // merge joins two records from one source: the later one's carrier, the earlier time, and the items of both,
@@ -129,6 +206,12 @@ func (p *Parcel) merge(r Record) {
 	}
 	if r.Sequence > p.Sequence {
 		p.Carrier, p.Service, p.Shipping, p.Sequence, p.dirty = r.Carrier, r.Service, r.Shipping, r.Sequence, true
+	}
+	if len(r.SKUs) > 0 {
+		p.SKUs, p.dirty = merged(p.SKUs, r.SKUs), true
+	}
+	if p.FirstBox == "" && r.FirstBox != "" {
+		p.FirstBox, p.dirty = r.FirstBox, true
 	}
 	for _, item := range r.Items {
 		i := p.indexOf(item)
@@ -141,81 +224,25 @@ func (p *Parcel) merge(r Record) {
 	}
 }
 
-// Reroute applies today's carrier rules to the parcels that have not been accepted.
-func (o *Order) Reroute(carriers *feed.Carriers) {
+func merged(a, b SKUs) SKUs {
+	both := maps.Clone(b)
+	maps.Copy(both, a)
+	return both
+}
+
+// Reroute applies today's carrier rules and SKUs to the parcels that have not been accepted.
+func (o *Order) Reroute(carriers *feed.Carriers, skus SKUs) {
 	for _, p := range o.Parcels {
 		if p.State != Owed && p.State != Refused {
 			continue
 		}
 		if now, _, err := carriers.Resolve(p.Parcel); err == nil && now.Shipping != p.Shipping {
 			p.Shipping = now.Shipping
-			o.move(p, Owed, "its carrier rule changed")
+			o.move(p, Owed, "its carrier rule changed; "+p.describe())
+		}
+		if now := skus.For(p.Items); !maps.Equal(now, p.SKUs) {
+			p.SKUs, p.Lines = now, nil
+			o.move(p, Owed, "skus changed, so it holds "+DescribeItems(now.Apply(p.Items)))
 		}
 	}
-}
-
-// known returns the parcel with a tracking number. If there is none yet it adds one, so that
-// the number stays closed when its own message comes late.
-func (o *Order) known(trackingNumber string, correction *Parcel) *Parcel {
-	if p := o.Parcel(feed.TrackingKey(trackingNumber)); p != nil {
-		return p
-	}
-	return o.add(Record{Source: fromCorrection,
-		Parcel: feed.Parcel{OrderNumber: o.Number, TrackingNumber: trackingNumber, DespatchedAt: correction.DespatchedAt}})
-}
-
-// correct closes old for good in favour of the correction.
-func (o *Order) correct(old, correction *Parcel) {
-	loser, winner := o.Successor(old), o.Successor(correction)
-	if loser == winner {
-		if loser == old && old.Source != FromOperator {
-			o.Flag(TrackingDiffers, old.label()+" and "+correction.label()+" are each said to replace the other; "+old.label()+" stands")
-		}
-		return
-	}
-	// Two corrections of one number: the later stands.
-	if loser != old && cmp.Or(cmp.Compare(loser.Sequence, winner.Sequence), cmp.Compare(loser.Identity, winner.Identity)) > 0 {
-		loser, winner = winner, loser
-	}
-	o.replace(loser, winner)
-	if winner.Closure == ExtraBox || winner.Closure == ShippedElsewhere {
-		o.move(winner, Owed, "it corrects "+loser.label())
-	}
-}
-
-func (o *Order) replace(old, by *Parcel) {
-	o.close(old, Replaced, "replaced by "+by.label())
-	old.ReplacedBy = by.Identity
-}
-
-// Successor follows a parcel's corrections to the one that stands.
-func (o *Order) Successor(p *Parcel) *Parcel {
-	for range o.Parcels {
-		next := o.Parcel(p.ReplacedBy)
-		if next == nil {
-			break
-		}
-		p = next
-	}
-	return p
-}
-
-// corrected lists the parcels that p replaces, directly or not.
-func (o *Order) corrected(p *Parcel) []*Parcel {
-	var olds []*Parcel
-	for _, old := range o.Parcels {
-		if old != p && old.ReplacedBy != "" && o.Successor(old) == p {
-			olds = append(olds, old)
-		}
-	}
-	return olds
-}
-
-// origin is the first record of the box that p labels. A correction keeps its place, time and items.
-func (o *Order) origin(p *Parcel) *Parcel {
-	olds := slices.DeleteFunc(o.corrected(p), func(old *Parcel) bool { return old.Source == fromCorrection })
-	if len(olds) == 0 {
-		return p
-	}
-	return slices.MinFunc(olds, compareParcels)
 }

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"slices"
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
@@ -39,8 +40,9 @@ type RequestDetails struct {
 	Seen   feed.Order    `json:"seen,omitzero"`
 	SeenAt time.Time     `json:"seen_at,omitzero"`
 	Settle time.Duration `json:"settle,omitempty"`
-	// Carriers are the operator's carrier rules, which may be newer than those of the lock's holder.
+	// Carriers and SKUs are the operator's settings, which may be newer than those of the lock's holder.
 	Carriers map[string]feed.CarrierRule `json:"carriers,omitempty"`
+	SKUs     SKUs                        `json:"skus,omitempty"`
 	Records  []Record                    `json:"records,omitempty"`
 	// Whole is set when all of the kept message was read.
 	Whole bool `json:"whole,omitempty"`
@@ -59,7 +61,7 @@ func (r Request) Orders() []string {
 	if r.Verb == RetryOrder {
 		return []string{r.Target}
 	}
-	return OrderNumbers(r.Details.Records)
+	return OrderNumbers(slices.DeleteFunc(slices.Clone(r.Details.Records), func(r Record) bool { return r.OtherChannel || r.Return }))
 }
 
 // Submit leaves requests, and gives each its ID. It needs no lock.
@@ -115,12 +117,12 @@ func (r Request) Retry(o *Order) error {
 	if d := r.Details; !d.SeenAt.IsZero() {
 		o.Observe(d.Seen, d.SeenAt, d.Settle)
 	}
-	return o.Retry(r.Details.Amendment, carriers)
+	return o.Retry(r.Details.Amendment, carriers, r.Details.SKUs)
 }
 
 func (l *Ledger) reread(c conn, now time.Time, r *Request) (changed []*Order, err error) {
-	record := Recorder(r.Details.Records)
-	for batch := range batches(r.Orders()) {
+	record := Recorder(r.Details.Records, nil)
+	for batch := range batches(OrderNumbers(r.Details.Records)) {
 		updated, err := l.update(c, now, batch, record)
 		if err != nil {
 			return nil, err

@@ -2,16 +2,15 @@ package ledger
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/despatchfeed/despatch/feed"
 )
 
-var itemID = regexp.MustCompile(`^\d{14}$`)
+// itemID is the form of an id that may be sent before the order is read. A shorter one is more likely the warehouse's own.
+var itemID = regexp.MustCompile(`^\d{14,}$`)
 
 // A share is the part of its order that a live parcel stands for.
 type share struct {
@@ -41,15 +40,15 @@ func (o *Order) shares() []share {
 		return cmp.Or(trueFirst(a.wentOut() || a.origin.wentOut(), b.wentOut() || b.origin.wentOut()), compareParcels(a.origin, b.origin))
 	})
 
-	left := map[string]int{}
-	for _, item := range o.Seen.Items {
-		left[item.ID] = item.Ordered
-	}
+	left := o.ordered()
 	taken := false // an earlier parcel stands for all that was left
+	var counted []string
 	for i := range shares {
 		s := &shares[i]
-		if s.spare = taken || o.repeatsUntracked(s.Parcel); !s.spare {
-			taken = o.allot(s, i == 0, left)
+		// Items that were listed once for several boxes go with the first of them.
+		goods := cmp.Or(s.FirstBox, s.origin.FirstBox, s.origin.Identity)
+		if s.spare = taken || slices.Contains(counted, goods) || o.repeatsUntracked(s.Parcel); !s.spare {
+			taken, counted = o.allot(s, i == 0, left), append(counted, goods)
 		}
 	}
 	return shares
@@ -66,12 +65,9 @@ func (o *Order) repeatsUntracked(p *Parcel) bool {
 
 // allot gives a parcel its lines out of what is left, and reports whether it takes all the rest.
 func (o *Order) allot(s *share, first bool, left map[string]int) (all bool) {
-	items := s.Items
-	switch {
-	case len(s.Lines) > 0:
-		items = s.Lines
-	case len(items) == 0:
-		items = s.origin.Items
+	items := s.Lines
+	if _, unknown := o.matchItems(items); len(items) == 0 || len(unknown) > 0 && len(o.Seen.Items) > 0 {
+		items = o.ItemsOf(s.Parcel)
 	}
 	if len(o.Seen.Items) == 0 {
 		s.lines = items
@@ -79,11 +75,16 @@ func (o *Order) allot(s *share, first bool, left map[string]int) (all bool) {
 			slices.ContainsFunc(items, func(item feed.Item) bool { return !itemID.MatchString(item.ID) || item.Quantity == 0 })
 		return len(items) == 0
 	}
-	if s.mismatch = o.mismatch(items); s.mismatch != "" {
-		if s.Source != FromWarehouse && s.State == Owed {
+	// Only a number that is new to the marketplace is limited to what is still unshipped.
+	fresh := s.State == Owed && s.Route != Again && !s.origin.wentOut() && !o.showsAny(o.corrected(s.Parcel))
+	onlyUnshipped := fresh && o.Seen.AwaitsDespatch()
+	items, unknown := o.matchItems(items)
+	if len(unknown) > 0 {
+		if s.State == Owed && !o.addUp(items, unknown, left, onlyUnshipped) {
+			s.mismatch = o.describeMismatch(unknown)
 			return false
 		}
-		items, s.mismatch = nil, "" // a warehouse's own stock codes say nothing about the order's lines
+		items = nil
 	}
 	// Someone else confirmed it as a part of the order, so it stands for what is shipped and no more.
 	if len(items) == 0 && s.State == Confirmed && s.SentAt.IsZero() && o.Seen.Status == feed.PartiallyShipped {
@@ -93,69 +94,16 @@ func (o *Order) allot(s *share, first bool, left map[string]int) (all bool) {
 		s.covered = true
 		return false
 	}
-	// Only a number that is new to the marketplace is limited to what is still unshipped.
-	fresh := s.State == Owed && s.Route != Again && !s.origin.wentOut() && !o.showsAny(o.corrected(s.Parcel))
 	if first && len(items) == 0 && (!fresh || o.Seen.Status != feed.PartiallyShipped) {
 		return true
 	}
-	s.lines, s.covered = o.take(items, left, fresh && o.Seen.AwaitsDespatch())
+	s.lines, s.covered = o.take(items, left, onlyUnshipped)
 	s.spare = len(s.lines) == 0
 	if first && !slices.ContainsFunc(slices.Collect(maps.Values(left)), func(n int) bool { return n > 0 }) {
 		s.lines = nil // without items a repeat or a correction is an edit; with them it is an error
 		return true
 	}
 	return len(items) == 0
-}
-
-// take removes items from left, or all of it if there are none, and returns them as order lines.
-func (o *Order) take(items []feed.Item, left map[string]int, onlyUnshipped bool) (lines []feed.Item, covered bool) {
-	items = slices.Clone(items)
-	covered = true
-	for _, line := range o.Seen.Items {
-		free := left[line.ID]
-		if onlyUnshipped {
-			free = min(free, line.Remaining)
-		}
-		n := 0
-		if len(items) == 0 {
-			n = free
-		}
-		for i, item := range items {
-			switch {
-			case !names(item, line):
-			case item.Quantity == 0:
-				n = free
-			case item.Quantity > 0: // a SKU can be on several lines
-				part := min(item.Quantity, free-n)
-				n += part
-				if items[i].Quantity -= part; items[i].Quantity == 0 {
-					items[i].Quantity = -1 // used up
-				}
-			}
-		}
-		if n > 0 {
-			left[line.ID] -= n
-			lines = append(lines, feed.Item{ID: line.ID, Quantity: n})
-			covered = covered && line.Remaining <= left[line.ID]
-		}
-	}
-	return lines, covered
-}
-
-func (o *Order) mismatch(items []feed.Item) string {
-	for _, item := range items {
-		if !slices.ContainsFunc(o.Seen.Items, func(line feed.OrderItem) bool { return names(item, line) }) {
-			return fmt.Sprintf("the order has no item %q; send the message again with Amazon's item id or your seller SKU", cmp.Or(item.ID, item.SKU))
-		}
-	}
-	return ""
-}
-
-func names(item feed.Item, line feed.OrderItem) bool {
-	if item.ID != "" {
-		return item.ID == line.ID
-	}
-	return strings.EqualFold(item.SKU, line.SKU)
 }
 
 func (o *Order) showsAny(parcels []*Parcel) bool {

@@ -9,11 +9,11 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 )
 
-// someBoxes invents one order's records: whole and split boxes, their corrections, and second records of any of them.
+// someBoxes invents one order's records: whole and split boxes, their corrections, and second records and voids of any of them.
 func someBoxes(random *rand.Rand) (boxes []box) {
 	pick := random.IntN
 	for i := range 1 + pick(4) {
-		b := box{number: string(rune('A' + i)), minute: 10 * i, items: [][]feed.Item{nil, nil, mugs, jug}[pick(4)]}
+		b := box{number: string(rune('A'+i)) + "1", minute: 10 * i, items: [][]feed.Item{nil, nil, mugs, jug}[pick(4)]}
 		if i > 0 && pick(2) == 0 {
 			b.replaces, b.items = boxes[pick(i)].number, nil
 		}
@@ -26,16 +26,28 @@ func someBoxes(random *rand.Rand) (boxes []box) {
 			boxes = append(boxes, b)
 		}
 	}
+	for _, b := range slices.Clone(boxes) {
+		if pick(4) == 0 {
+			boxes = append(boxes, box{number: b.number, minute: 50, void: true, source: []Source{FromMessage, FromWarehouse}[pick(2)]})
+		}
+	}
 	return boxes
 }
 
 func TestNeitherTheOrderOfRecordsNorTheirRepeatsChangeAnOutcome(t *testing.T) {
-	const seeds, shuffles = 150, 4
+	const seeds, shuffles = 400, 4
 	onBoth(t, func(t *testing.T, s *shop) {
 		numbers, arrivals := numbered(seeds*shuffles), map[string][]box{}
 		for seed := range seeds {
 			random := rand.New(rand.NewPCG(uint64(seed), 0))
 			boxes := someBoxes(random)
+			// On some orders the first box has already been sent, or confirmed, when the rest arrive.
+			start := [][]step{nil, nil, {boxes[0].leaves, unshipped, send}, {boxes[0].leaves, unshipped, send, accept("A1")}}[seed%4]
+			check(t, s.Update(s.now, numbers[seed*shuffles:][:shuffles], func(o *Order) {
+				for _, do := range start {
+					do(o)
+				}
+			}, nil))
 			for _, number := range numbers[seed*shuffles:][:shuffles] {
 				arrivals[number] = slices.Clone(boxes)
 				boxes = append(boxes, boxes[random.IntN(len(boxes))])
@@ -58,13 +70,20 @@ func TestNeitherTheOrderOfRecordsNorTheirRepeatsChangeAnOutcome(t *testing.T) {
 					delete(waiting, number)
 				}
 			}
-			check(t, s.Update(s.tick(), OrderNumbers(records), Recorder(records), nil))
+			check(t, s.Update(s.tick(), OrderNumbers(records), Recorder(records, nil), nil))
 		}
 
 		var outcomes []string
-		check(t, s.Update(s.tick(), numbers, unshipped, func(o *Order) { outcomes = append(outcomes, outcome(o)) }))
+		check(t, s.Update(s.tick(), numbers, unshipped, func(o *Order) {
+			outcomes = append(outcomes, outcome(o))
+			for _, c := range o.Consignments(Owed) {
+				if slices.ContainsFunc(arrivals[o.Number], func(b box) bool { return b.void && b.number == c.Parcel.Identity }) {
+					t.Errorf("the void number %s would be sent: %+v", c.Parcel.Identity, arrivals[o.Number])
+				}
+			}
+		}))
 		for i, number := range numbers {
-			expect(t, fmt.Sprintf("seed %d, arriving as %+v", i/shuffles, arrivals[number]), outcomes[i], outcomes[i-i%shuffles])
+			expect(t, fmt.Sprintf("seed %d, arriving as %v", i/shuffles, arrivals[number]), outcomes[i], outcomes[i-i%shuffles])
 		}
 	})
 }

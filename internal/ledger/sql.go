@@ -225,7 +225,7 @@ func (e encoded[T]) Scan(src any) error {
 	if !ok {
 		return fmt.Errorf("JSON is stored as %T", src)
 	}
-	if text == "null" {
+	if text == "null" || text == "{}" {
 		return nil
 	}
 	return json.Unmarshal([]byte(text), e.v)

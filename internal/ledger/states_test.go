@@ -11,21 +11,21 @@ const aIsOwed = "A owed; send A by DPD at 12:01"
 
 func TestAParcelMovesOnlyAsTheStateTableSays(t *testing.T) {
 	a := boxA.leaves
-	withdraw := func(attempt string) step { return func(o *Order) { o.Withdraw("A", attempt, "cancelled") } }
-	reject := func(attempt string) step { return func(o *Order) { o.Reject("A", attempt, "error 18028") } }
+	withdraw := func(attempt string) step { return func(o *Order) { o.Withdraw("A1", attempt, "cancelled") } }
+	reject := func(attempt string) step { return func(o *Order) { o.Reject("A1", attempt, "error 18028") } }
 	tell(t, []story{
 		{"recorded", []step{a}, aIsOwed},
 		{"sent", []step{a, send}, "A sent"},
-		{"accepted", []step{a, send, accept("A")}, "A confirmed"},
-		{"refused", []step{a, send, refuse("A")}, "A refused; problem refused"},
+		{"accepted", []step{a, send, accept("A1")}, "A confirmed"},
+		{"refused", []step{a, send, refuse("A1")}, "A refused; problem refused"},
 		{"not applied", []step{a, send, withdraw("feed")}, aIsOwed},
 		{"a feed's error is not yet a refusal", []step{a, send, reject("feed")}, aIsOwed},
-		{"another attempt's news moves nothing", []step{a, send, withdraw("older"), reject("older"), func(o *Order) { o.Refuse("A", "older", "no") }}, "A sent"},
-		{"late bad news unconfirms nothing", []step{a, send, accept("A"), withdraw("feed"), reject("feed"), refuse("A")}, "A confirmed"},
-		{"a dismissal outlasts a late acceptance", []step{a, send, dismiss, accept("A")}, "A dismissed"},
-		{"another channel's", []step{box{number: "A", otherChannel: true}.leaves}, "A other_channel"},
-		{"and then ours", []step{box{number: "A", otherChannel: true}.leaves, a}, aIsOwed},
-		{"ours is not closed by another channel's", []step{a, box{number: "A", otherChannel: true}.leaves}, aIsOwed},
+		{"another attempt's news moves nothing", []step{a, send, withdraw("older"), reject("older"), func(o *Order) { o.Refuse("A1", "older", "no") }}, "A sent"},
+		{"late bad news unconfirms nothing", []step{a, send, accept("A1"), withdraw("feed"), reject("feed"), refuse("A1")}, "A confirmed"},
+		{"a dismissal outlasts a late acceptance", []step{a, send, dismiss, accept("A1")}, "A dismissed"},
+		{"another channel's", []step{box{number: "A1", otherChannel: true}.leaves}, "A other_channel"},
+		{"and then ours", []step{box{number: "A1", otherChannel: true}.leaves, a}, aIsOwed},
+		{"ours is not closed by another channel's", []step{a, box{number: "A1", otherChannel: true}.leaves}, aIsOwed},
 	})
 }
 
@@ -34,46 +34,46 @@ func TestAReadingOfTheOrderIsBelievedOverTheLedger(t *testing.T) {
 	stale := func(o *Order) { o.Observe(shown(o.Number, feed.Unshipped), o.SeenAt.Add(-time.Second), 0) }
 	byAmazon := func(o *Order) { o.Observe(feed.Order{Status: feed.Unshipped, FulfilledByAmazon: true}, o.now, 0) }
 	tell(t, []story{
-		{"shipped with our number", []step{a, read(feed.Shipped, "a")}, "A confirmed"},
-		{"shipped while in doubt", []step{a, send, read(feed.Shipped, "A")}, "A confirmed"},
+		{"shipped with our number", []step{a, read(feed.Shipped, "a1")}, "A confirmed"},
+		{"shipped while in doubt", []step{a, send, read(feed.Shipped, "A1")}, "A confirmed"},
 		{"shipped with no number shown", []step{a, read(feed.Shipped)}, "A confirmed"},
-		{"shipped with another", []step{a, read(feed.Shipped, "Z")}, "A shipped_elsewhere; problem tracking_differs"},
-		{"and then with ours", []step{a, read(feed.Shipped, "Z"), read(feed.Shipped, "A")}, "A confirmed"},
+		{"shipped with another", []step{a, read(feed.Shipped, "Z1")}, "A shipped_elsewhere; problem tracking_differs"},
+		{"and then with ours", []step{a, read(feed.Shipped, "Z1"), read(feed.Shipped, "A1")}, "A confirmed"},
 		{"cancelled", []step{a, read(feed.Cancelled)}, "A refused; problem cancelled"},
 		{"unknown", []step{a, read(feed.NotFound)}, "A refused; problem unknown_order"},
 		{"fulfilled by Amazon", []step{a, byAmazon, a}, "A other_channel"},
 		{"unshipped while in doubt", []step{a, send, readSettled(feed.Unshipped)}, "A sent"},
-		{"accepted, and not shown yet", []step{a, send, accept("A"), unshipped}, "A confirmed"},
-		{"accepted, and never shown", []step{a, send, accept("A"), readSettled(feed.Unshipped)}, aIsOwed},
-		{"an older reading is ignored", []step{a, read(feed.Shipped, "A"), read(feed.Shipped, "A"), stale}, "A confirmed"},
-		{"refused, then confirmed by hand", []step{a, send, refuse("A"), read(feed.Shipped, "A")}, "A confirmed"},
+		{"accepted, and not shown yet", []step{a, send, accept("A1"), unshipped}, "A confirmed"},
+		{"accepted, and never shown", []step{a, send, accept("A1"), readSettled(feed.Unshipped)}, aIsOwed},
+		{"an older reading is ignored", []step{a, read(feed.Shipped, "A1"), read(feed.Shipped, "A1"), stale}, "A confirmed"},
+		{"refused, then confirmed by hand", []step{a, send, refuse("A1"), read(feed.Shipped, "A1")}, "A confirmed"},
 	})
 }
 
 func TestARefusedParcelIsOwedAgainOnlyForAReason(t *testing.T) {
-	refused := func(then ...step) []step { return append([]step{boxA.leaves, send, refuse("A")}, then...) }
+	refused := func(then ...step) []step { return append([]step{boxA.leaves, send, refuse("A1")}, then...) }
 	revive := func(o *Order) { o.Revive(o.now) }
 	reroute := func(rules map[string]feed.CarrierRule) step {
-		return func(o *Order) { o.Reroute(must(feed.NewCarriers(rules))) }
+		return func(o *Order) { o.Reroute(must(feed.NewCarriers(rules)), nil) }
 	}
 	const still = "A refused; problem refused"
 	tell(t, []story{
 		{"the same message", refused(boxA.leaves), still},
-		{"a later one with other values", refused(box{number: "A", carrier: "UPS", minute: 9}.leaves), "A owed; send A by UPS at 12:01; problem refused"},
-		{"an earlier one with other values", refused(box{number: "A", carrier: "UPS"}.leaves), still},
-		{"an export's other values", refused(box{number: "A", carrier: "UPS", minute: 9, source: FromWarehouse}.leaves), still},
+		{"a later one with other values", refused(box{number: "A1", carrier: "UPS", minute: 9}.leaves), "A owed; send A by UPS at 12:01; problem refused"},
+		{"an earlier one with other values", refused(box{number: "A1", carrier: "UPS"}.leaves), still},
+		{"an export's other values", refused(box{number: "A1", carrier: "UPS", minute: 9, source: FromWarehouse}.leaves), still},
 		{"the same carrier rule", refused(reroute(nil)), still},
 		{"a new carrier rule", refused(reroute(map[string]feed.CarrierRule{"DPD": {Code: "UPS"}})), "A owed; send A by UPS at 12:01; problem refused"},
 		{"a reconciliation reads it as unshipped", refused(unshipped, revive), aIsOwed + "; problem refused"},
 		{"that reconciliation refused it", refused(unshipped, func(o *Order) { o.Revive(evening) }), still},
 		{"it is cancelled", refused(read(feed.Cancelled), revive), still},
-		{"its problem closes once it is accepted", refused(unshipped, revive, send, accept("A")), "A confirmed"},
+		{"its problem closes once it is accepted", refused(unshipped, revive, send, accept("A1")), "A confirmed"},
 	})
 }
 
 func TestASecondRecordIsADuplicateACorrectionASplitOrAnExtraBox(t *testing.T) {
 	a, b := boxA.leaves, boxB.leaves
-	aMugs, bJug := box{number: "A", minute: 1, items: mugs}.leaves, box{number: "B", minute: 2, items: jug}.leaves
+	aMugs, bJug := box{number: "A1", minute: 1, items: mugs}.leaves, box{number: "B1", minute: 2, items: jug}.leaves
 	const (
 		corrected = "A replaced, B owed; send B by DPD at 12:01"
 		split     = "A owed, B owed; send A by DPD at 12:01 with 2 MUG; send B by DPD at 12:02 with 1 JUG"
@@ -82,35 +82,35 @@ func TestASecondRecordIsADuplicateACorrectionASplitOrAnExtraBox(t *testing.T) {
 		{"a duplicate", []step{a, a}, aIsOwed},
 		{"a duplicate spelt otherwise", []step{box{number: "AB12", minute: 1}.leaves, box{number: "ab-1 2", minute: 2}.leaves}, "AB12 owed; send AB12 by DPD at 12:01"},
 		{"a duplicate of what is sent", []step{a, send, a}, "A sent"},
-		{"a duplicate of what is confirmed", []step{a, send, accept("A"), box{number: "A", carrier: "UPS", minute: 9}.leaves}, "A confirmed"},
-		{"a message for each item of a box", []step{unshipped, aMugs, box{number: "A", minute: 2, items: jug}.leaves, unshipped}, aIsOwed},
+		{"a duplicate of what is confirmed", []step{a, send, accept("A1"), box{number: "A1", carrier: "UPS", minute: 9}.leaves}, "A confirmed"},
+		{"a message for each item of a box", []step{unshipped, aMugs, box{number: "A1", minute: 2, items: jug}.leaves, unshipped}, aIsOwed},
 
 		{"a correction", []step{a, bForA.leaves}, corrected},
 		{"a correction seen first", []step{bForA.leaves, a}, corrected},
 		{"the old number again", []step{a, bForA.leaves, a}, corrected},
-		{"of what is confirmed", []step{a, send, accept("A"), bForA.leaves, read(feed.Shipped, "A")}, corrected},
-		{"of what is in a feed", []step{a, send, bForA.leaves, accept("A")}, corrected},
-		{"of a number that only the marketplace has", []step{bForA.leaves, read(feed.Shipped, "A")}, "A replaced, B owed; send B by DPD at 12:02"},
-		{"of a correction", []step{box{number: "C", minute: 3, replaces: "B"}.leaves, a, bForA.leaves}, "A replaced, B replaced, C owed; send C by DPD at 12:01"},
-		{"two of one number", []step{a, box{number: "C", minute: 3, replaces: "A"}.leaves, bForA.leaves}, "A replaced, B replaced, C owed; send C by DPD at 12:01"},
-		{"of itself", []step{box{number: "A", minute: 1, replaces: "a"}.leaves}, aIsOwed},
-		{"overwritten by a late feed", []step{a, send, bForA.leaves, send, accept("B"), func(o *Order) { o.Landed("A", o.now) }, read(feed.Shipped, "B")}, corrected},
-		{"not by an earlier one", []step{a, send, bForA.leaves, send, accept("B"), func(o *Order) { o.Landed("A", evening) }}, "A replaced, B confirmed"},
+		{"of what is confirmed", []step{a, send, accept("A1"), bForA.leaves, read(feed.Shipped, "A1")}, corrected},
+		{"of what is in a feed", []step{a, send, bForA.leaves, accept("A1")}, corrected},
+		{"of a number that only the marketplace has", []step{bForA.leaves, read(feed.Shipped, "A1")}, "A replaced, B owed; send B by DPD at 12:02"},
+		{"of a correction", []step{box{number: "C1", minute: 3, replaces: "B1"}.leaves, a, bForA.leaves}, "A replaced, B replaced, C owed; send C by DPD at 12:01"},
+		{"two of one number", []step{a, box{number: "C1", minute: 3, replaces: "A1"}.leaves, bForA.leaves}, "A replaced, B replaced, C owed; send C by DPD at 12:01"},
+		{"of itself", []step{box{number: "A1", minute: 1, replaces: "a1"}.leaves}, aIsOwed},
+		{"overwritten by a late feed", []step{a, send, bForA.leaves, send, accept("B1"), func(o *Order) { o.Landed("A1", o.now) }, read(feed.Shipped, "B1")}, corrected},
+		{"not by an earlier one", []step{a, send, bForA.leaves, send, accept("B1"), func(o *Order) { o.Landed("A1", evening) }}, "A replaced, B confirmed"},
 
 		{"a split", []step{aMugs, bJug, unshipped}, split},
 		{"the remainder", []step{b, aMugs, unshipped}, split},
 		{"a split waits for the order's items", []step{aMugs, b}, "A owed, B owed"},
-		{"its second half, later", []step{aMugs, unshipped, send, accept("A"), b, read(feed.PartiallyShipped, "A")}, "A confirmed, B owed; send B by DPD at 12:02 with 1 JUG"},
-		{"a corrected half keeps its items", []step{aMugs, bJug, box{number: "C", minute: 3, replaces: "B"}.leaves, unshipped},
+		{"its second half, later", []step{aMugs, unshipped, send, accept("A1"), b, read(feed.PartiallyShipped, "A1")}, "A confirmed, B owed; send B by DPD at 12:02 with 1 JUG"},
+		{"a corrected half keeps its items", []step{aMugs, bJug, box{number: "C1", minute: 3, replaces: "B1"}.leaves, unshipped},
 			"A owed, B replaced, C owed; send A by DPD at 12:01 with 2 MUG; send C by DPD at 12:02 with 1 JUG"},
-		{"an item that was not ordered", []step{box{number: "A", items: []feed.Item{{SKU: "RUG"}}}.leaves, unshipped}, "A refused; problem refused"},
+		{"an item that was not ordered", []step{box{number: "A1", items: []feed.Item{{SKU: "RUG"}}}.leaves, unshipped}, "A refused; problem refused"},
 
 		{"an extra box", []step{b, a}, "A owed, B owed; send A by DPD at 12:01"},
 		{"waits for the first", []step{b, a, send}, "A sent, B owed"},
-		{"is closed once that is confirmed", []step{b, a, send, accept("A")}, "A confirmed, B extra_box"},
-		{"takes its place if that is refused", []step{b, a, send, refuse("A")}, "A refused, B owed; send B by DPD at 12:02; problem refused"},
-		{"never overwrites a later box that has gone", []step{b, send, a, accept("B")}, "A extra_box, B confirmed"},
-		{"a message beats an export", []step{box{number: "A", source: FromWarehouse}.leaves, b}, "A owed, B owed; send B by DPD at 12:02"},
+		{"is closed once that is confirmed", []step{b, a, send, accept("A1")}, "A confirmed, B extra_box"},
+		{"takes its place if that is refused", []step{b, a, send, refuse("A1")}, "A refused, B owed; send B by DPD at 12:02; problem refused"},
+		{"never overwrites a later box that has gone", []step{b, send, a, accept("B1")}, "A extra_box, B confirmed"},
+		{"a message beats an export", []step{box{number: "A1", source: FromWarehouse}.leaves, b}, "A owed, B owed; send B by DPD at 12:02"},
 	})
 }
 
@@ -121,18 +121,18 @@ func TestACorrectionGoesByFeedAndAFirstNumberMayGoDirectly(t *testing.T) {
 		if again := s.play(first, send).Consignments(Sent)[0]; c.Reference == "" || again.Reference != c.Reference {
 			t.Errorf("the reference is %q, and %q for a repeat", c.Reference, again.Reference)
 		}
-		expect(t, "a correction's reference", s.play(first, accept("A"), bForA.leaves).Consignments(Owed)[0].Reference, "")
+		expect(t, "a correction's reference", s.play(first, accept("A1"), bForA.leaves).Consignments(Owed)[0].Reference, "")
 	})
 }
 
 func TestHistoryTellsEachMoveInOrder(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *shop) {
-		o := s.play(first, boxA.leaves, func(o *Order) { send(o); refuse("A")(o) }, retry(Amendment{}), send, accept("A"))
+		o := s.play(first, boxA.leaves, func(o *Order) { send(o); refuse("A1")(o) }, retry(Amendment{}), send, accept("A1"))
 		var told []string
 		for _, e := range must(s.History(o)) {
 			told = append(told, e.What)
 		}
 		expect(t, "history", told, []string{"recorded", "sent", "refused", "needs a person", "owed", "sent", "confirmed", "problem closed"})
-		expect(t, "confirmed at", o.Parcel("A").ConfirmedAt, s.now)
+		expect(t, "confirmed at", o.Parcel("A1").ConfirmedAt, s.now)
 	})
 }

@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -20,31 +21,36 @@ const (
 )
 
 var (
-	builtIn  = must(feed.NewCarriers(nil))
+	builtIn  = must(feed.NewCarriers(map[string]feed.CarrierRule{"Post": {Untracked: true}}))
 	noon     = evening.Add(-5*time.Hour - 30*time.Minute)
 	midnight = noon.Add(12 * time.Hour)
 
 	mugs = []feed.Item{{SKU: "MUG", Quantity: 2}}
 	jug  = []feed.Item{{SKU: "JUG", Quantity: 1}}
 
-	boxA, boxB = box{number: "A", minute: 1}, box{number: "B", minute: 2}
-	bForA      = box{number: "B", minute: 2, replaces: "A"}
+	boxA, boxB = box{number: "A1", minute: 1}, box{number: "B1", minute: 2}
+	bForA      = box{number: "B1", minute: 2, replaces: "A1"}
 )
 
 // A box is a record, by default a message, of a parcel that left so many minutes after noon.
 type box struct {
-	number, replaces, carrier string
-	minute                    int
-	items                     []feed.Item
-	source                    Source
-	otherChannel              bool
+	number, replaces, carrier    string
+	minute                       int
+	items                        []feed.Item
+	source                       Source
+	otherChannel, void, returned bool
+	details                      Details
 }
 
 func (b box) record(order string) Record {
 	at := noon.Add(time.Duration(b.minute) * time.Minute)
+	if b.number == "" {
+		b.carrier = "Post"
+	}
 	p, _, err := builtIn.Resolve(feed.Parcel{OrderNumber: order, Carrier: cmp.Or(b.carrier, "DPD"), TrackingNumber: b.number,
 		DespatchedAt: at, Warehouse: "Leeds", Items: b.items, Replaces: b.replaces})
-	return Record{must(p, err), cmp.Or(b.source, FromMessage), SequenceOf(at, 0), b.otherChannel}
+	return Record{Parcel: must(p, err), Source: cmp.Or(b.source, FromMessage), Sequence: SequenceOf(at, 0),
+		OtherChannel: b.otherChannel, Void: b.void, Return: b.returned, Details: b.details}
 }
 
 func (b box) leaves(o *Order) { o.Record(b.record(o.Number)) }
@@ -94,7 +100,7 @@ func refuse(identity string) step {
 	return func(o *Order) { o.Refuse(identity, o.Parcel(identity).AttemptID, "bad carrier") }
 }
 
-func retry(a Amendment) step { return func(o *Order) { must(0, o.Retry(a, builtIn)) } }
+func retry(a Amendment) step { return func(o *Order) { must(0, o.Retry(a, builtIn, nil)) } }
 
 // outcome tells an order as "A confirmed, B owed; send B by DPD at 12:02 with 1 JUG; problem refused".
 func outcome(o *Order) string {
@@ -114,8 +120,11 @@ func outcome(o *Order) string {
 	if o.Trouble != "" {
 		sends = append(sends, "problem "+string(o.Trouble))
 	}
-	return strings.Join(append([]string{strings.Join(states, ", ")}, sends...), "; ")
+	return shortNumber.ReplaceAllString(strings.Join(append([]string{strings.Join(states, ", ")}, sends...), "; "), "$1")
 }
+
+// shortNumber lets a story call the tracking number A1, which needs its digit, just A.
+var shortNumber = regexp.MustCompile(`\b([A-Z])1\b`)
 
 type story struct {
 	name  string

@@ -16,14 +16,15 @@ var parcels = table[Parcel]{
 		"carrier", "service", "tracking_number", "despatched_at", "warehouse", "items",
 		"carrier_code", "carrier_name", "shipping_method",
 		"state", "closure", "replaced_by", "reason", "route", "attempt_id", "ship_date", "lines",
-		"recorded_at", "changed_at", "sent_at", "confirmed_at"},
+		"recorded_at", "changed_at", "sent_at", "confirmed_at", "details", "voided", "recorded_as"},
 	fields: func(p *Parcel) []any {
 		return []any{&p.OrderNumber, &p.Identity, &p.revision, (*string)(&p.Source), &p.Sequence,
 			&p.Carrier, &p.Service, &p.TrackingNumber, millis{&p.DespatchedAt}, &p.Warehouse, asJSON(&p.Items),
 			&p.Shipping.Code, &p.Shipping.Name, &p.Shipping.Method,
 			(*string)(&p.State), (*string)(&p.Closure), &p.ReplacedBy, &p.Reason, (*string)(&p.Route), &p.AttemptID,
 			millis{&p.ShipDate}, asJSON(&p.Lines),
-			millis{&p.RecordedAt}, millis{&p.ChangedAt}, millis{&p.SentAt}, millis{&p.ConfirmedAt}}
+			millis{&p.RecordedAt}, millis{&p.ChangedAt}, millis{&p.SentAt}, millis{&p.ConfirmedAt},
+			asJSON(&p.Details), &p.Void, &p.RecordedAs}
 	},
 }
 
@@ -125,6 +126,9 @@ func (c conn) load(now time.Time, numbers []string) ([]*Order, error) {
 		loaded[i].now = now.Truncate(time.Millisecond).UTC() // as it is stored
 	}
 	return loaded, parcels.eachOf(c, numbers, func(p *Parcel) {
+		if p.RecordedAs == "" { // Format 1 kept only this much.
+			p.RecordedAs = "source: " + string(p.Source)
+		}
 		o := byNumber[p.OrderNumber]
 		o.Parcels = append(o.Parcels, p)
 	})

@@ -39,8 +39,8 @@ func TestACommitIsAllOrNothing(t *testing.T) {
 		s.play(second, boxA.leaves)
 		before := s.everyRow()
 		err := s.Update(s.tick(), []string{first, second}, func(o *Order) {
-			if refuse("A")(o); o.Number == second {
-				o.Parcel("A").State = "lost"
+			if refuse("A1")(o); o.Number == second {
+				o.Parcel("A1").State = "lost"
 			}
 		}, func(o *Order) { t.Errorf("%s is said to be committed", o.Number) })
 		if !IsFailure(err) {
@@ -54,11 +54,11 @@ func TestAStaleWriteIsRefused(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *shop) {
 		// One was read before the parcel existed, and the other before it was confirmed.
 		stale := []*Order{s.play(first), s.play(first, boxA.leaves)}
-		s.play(first, send, accept("A"))
+		s.play(first, send, accept("A1"))
 		before := s.everyRow()
 		for _, o := range stale {
 			boxA.leaves(o)
-			refuse("A")(o)
+			refuse("A1")(o)
 			if err := s.write(func(c conn) error { return s.save(c, s.now, []*Order{o}) }); !errors.Is(err, errStale) {
 				t.Errorf("got %v", err)
 			}
@@ -82,8 +82,8 @@ func TestOrdersAreFoundByStateTroubleNumberAndDay(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *shop) {
 		a := NewAttempt(s.now, false)
 		s.play(first, boxA.leaves, sendIn(a))
-		s.play(second, bForA.leaves, refuse("B"))
-		s.play(third, box{number: "C", otherChannel: true}.leaves)
+		s.play(second, bForA.leaves, refuse("B1"))
+		s.play(third, box{number: "C1", otherChannel: true}.leaves)
 		set := func(numbers []string, err error) []string {
 			return slices.Compact(slices.Sorted(slices.Values(must(numbers, err))))
 		}
@@ -91,7 +91,7 @@ func TestOrdersAreFoundByStateTroubleNumberAndDay(t *testing.T) {
 		expect(t, "awaiting", set(s.Awaiting(a, 9)), []string{first})
 		expect(t, "in trouble", set(s.OrdersInTrouble()), []string{second})
 		expect(t, "unsettled", set(s.UnsettledOrders()), []string{first, second})
-		expect(t, "tracked", set(s.OrdersTracked(" a-")), []string{first, second})
+		expect(t, "tracked", set(s.OrdersTracked(" a-1")), []string{first, second})
 		expect(t, "left today", set(s.OrdersDespatched(noon, midnight)), []string{first, second})
 		expect(t, "left before", set(s.OrdersDespatched(noon.AddDate(0, 0, -1), noon)), nil)
 	})
@@ -103,7 +103,7 @@ func TestOwedOrdersAreListedOnceEachAsTheyWereRecorded(t *testing.T) {
 		s.now = s.now.Add(time.Minute)
 		s.play(first, boxA.leaves)
 		s.now = s.now.Add(time.Minute)
-		s.play(third, box{number: "B"}.leaves)
+		s.play(third, box{number: "B1"}.leaves)
 		expect(t, "owed", must(s.OrdersIn(Owed)), []string{third, first})
 	})
 }
@@ -144,7 +144,7 @@ func TestHostileTextStaysText(t *testing.T) {
 
 func TestAnAttemptKeepsItsManifestAndItsProblemUntilItIsClosed(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *shop) {
-		a, keys := NewAttempt(s.now, false), []Key{{second, "B"}, {first, "A"}}
+		a, keys := NewAttempt(s.now, false), []Key{{second, "B1"}, {first, "A1"}}
 		a.FeedID = "5012"
 		check(t, s.SaveUpload(a, "document", keys))
 		check(t, s.Raise(s.now, Problem{ID: a.ProblemID(), Kind: FeedStuck}))

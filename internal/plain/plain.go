@@ -101,3 +101,16 @@ func Cell(s string) string {
 	}
 	return s
 }
+
+// Quote shows outside text in an error: short, in quotes, and safe to print.
+func Quote(s string) string { return strconv.Quote(Clip(strings.TrimSpace(s), 60)) }
+
+// Fold is a name as it is compared: without case, spaces, hyphens and underscores.
+func Fold(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || unicode.IsSpace(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, s)
+}

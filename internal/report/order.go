@@ -109,6 +109,8 @@ func readOrders(l *ledger.Ledger, zone *time.Location, now time.Time, numbers ..
 		if err != nil {
 			return nil, err
 		}
+		// The history takes its first entries from the parcels, so their order must rest on nothing that changes.
+		slices.SortFunc(o.Parcels, func(a, b *ledger.Parcel) int { return cmp.Compare(a.Identity, b.Identity) })
 		history, err := l.History(o)
 		if err != nil {
 			return nil, err

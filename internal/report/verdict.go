@@ -71,14 +71,14 @@ func judge(o *ledger.Order, now time.Time) (v Verdict, warehouse string) {
 // ours reports whether the order is live, and the seller's to confirm.
 func ours(o *ledger.Order) bool {
 	gone := slices.Contains([]feed.OrderStatus{feed.Cancelled, feed.Unfulfillable, feed.NotFound}, o.Seen.Status)
-	elsewhere := len(o.Parcels) > 0 && !slices.ContainsFunc(o.Parcels, (*ledger.Parcel).Left)
+	elsewhere := len(o.Parcels) > 0 && !slices.ContainsFunc(o.Parcels, func(p *ledger.Parcel) bool { return p.Closure != ledger.OtherChannel })
 	return !gone && !elsewhere && !o.Seen.FulfilledByAmazon
 }
 
 // decidingShipment is the one that completes the order: the last part of a split order, and otherwise all its boxes as one.
 func decidingShipment(o *ledger.Order) shipment {
 	boxes := slices.DeleteFunc(slices.Clone(o.Parcels), func(p *ledger.Parcel) bool {
-		return p.Closure == ledger.OtherChannel || p.Closure == ledger.ExtraBox
+		return p.PassedOver() || p.Closure == ledger.ExtraBox || p.Closure == ledger.Voided && p.ConfirmedAt.IsZero()
 	})
 	split := slices.ContainsFunc(boxes, func(p *ledger.Parcel) bool { return len(p.Items) > 0 })
 	parts := map[string]shipment{}

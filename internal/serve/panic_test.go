@@ -12,15 +12,15 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/alert"
 	"github.com/despatchfeed/despatch/internal/confirm"
+	"github.com/despatchfeed/despatch/internal/intake"
 	"github.com/despatchfeed/despatch/internal/job"
-	"github.com/despatchfeed/despatch/internal/outbound"
 	"github.com/despatchfeed/despatch/internal/sandbox/world"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
 
 type panicking struct{ job.Warehouse }
 
-func (panicking) Read(context.Context, time.Time, int) (outbound.Records, error) { panic("planted") }
+func (panicking) Read(context.Context, time.Time, int) (intake.Rows, error) { panic("planted") }
 
 func TestAPanicInOneSlotDoesNotStopTheNext(t *testing.T) {
 	world.Play(t, world.Setup{Planted: true}, func(w *world.World) {

@@ -6,15 +6,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/despatchfeed/despatch/feed"
-	"github.com/despatchfeed/despatch/internal/outbound"
+	"github.com/despatchfeed/despatch/internal/intake"
+	"github.com/despatchfeed/despatch/internal/ledger"
 )
 
 // readText reads contents as the day's own export, without touching the disk.
-func readText(t testing.TB, s *Source, contents string) (outbound.Records, error) {
-	e := &export{Source: s, tally: newTally(), name: "export", day: day, window: window{day, day, day.AddDate(0, 0, 1)}}
+func readText(t testing.TB, s *Source, contents string) (intake.Rows, error) {
+	e := &export{Source: s, tally: newTally(nil), name: "export", day: day, window: window{day, day, day.AddDate(0, 0, 1)}}
 	err := e.readFile(t.Context(), io.NewSectionReader(strings.NewReader(contents), 0, int64(len(contents))))
-	return e.tally.records(), err
+	rows, _ := e.tally.take(everyOrder)
+	return rows, err
 }
 
 func numberLast(carriersAndNumbers ...string) string {
@@ -39,13 +40,13 @@ func TestAnExportCutAtAnyByteNeverGivesHalfANumber(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			all, err := readText(t, s, whole)
-			if err != nil || len(all.Bad) > 0 || len(all.Parcels) < 2 {
+			if err != nil || len(all.Bad) > 0 || len(all.Records) < 2 {
 				t.Fatalf("the whole file gives %+v, %v", all, err)
 			}
 			for size := range len(whole) {
 				part, _ := readText(t, s, whole[:size])
-				for _, p := range part.Parcels {
-					if !slices.ContainsFunc(all.Parcels, func(q feed.Parcel) bool { return keyOf(p) == keyOf(q) }) {
+				for _, p := range part.Records {
+					if !slices.ContainsFunc(all.Records, func(q ledger.Record) bool { return keyOf(p) == keyOf(q) }) {
 						t.Errorf("cut at byte %d, it gives %s", size, p.TrackingNumber)
 					}
 				}

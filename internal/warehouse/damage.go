@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/internal/record"
 )
 
 var (
@@ -18,11 +20,13 @@ var (
 	startOfOrderNumber = regexp.MustCompile(`^\d{1,3}(-\d*){0,2}$`)
 )
 
-// furniture is the reason why a row is no record at all, if it is not: a rule, a title, a total.
-func (r *row) furniture() error {
+const blank = skipped("blank")
+
+// nonData is the reason why a row is no record at all, if it is not: a rule, a title, a total.
+func (r *row) nonData() error {
 	var filled []string
 	for column := range r.Cells {
-		if cell := r.cell(column); fold(cell) != "" {
+		if cell := r.cell(column); record.Letters(cell) != "" {
 			filled = append(filled, cell)
 		}
 	}
@@ -34,8 +38,8 @@ func (r *row) furniture() error {
 	case r.uncomputed() != nil:
 		return nil
 	case len(filled) == 0:
-		return skipped("blank")
-	case len(filled) == 1 && !r.OpenEnded && !startOfOrderNumber.MatchString(filled[0]) && fold(r.cell(0)) != "":
+		return blank
+	case len(filled) == 1 && !r.OpenEnded && !startOfOrderNumber.MatchString(filled[0]) && record.Letters(r.cell(0)) != "":
 		return skipped("a title or a note")
 	}
 	return nil
@@ -45,11 +49,11 @@ var errContinuation = errors.New("the row has an item or a tracking number, but 
 
 // continuesAnother is true of a row that leaves its order and date to be understood from the row above.
 func (r *row) continuesAnother() bool {
-	filled := func(cell string) bool { return cell != "" }
+	filled := func(column int) bool { return r.cell(column) != "" }
 	// A short number under the tracking numbers is a count of them.
-	return (fold(r.value(sku)+r.value(itemID)) != "" || len(fold(r.value(trackingNumber))) > 6) &&
-		r.value(orderNumber) == "" && r.value(despatchedAt) == "" && !slices.ContainsFunc(r.Cells, footer.MatchString) &&
-		!r.says(r.channels, filled) && !r.says(slices.Collect(maps.Keys(r.keep)), filled) && r.uncomputed() == nil
+	return (record.Letters(r.value(record.SKU)+r.value(record.ItemID)) != "" || len(record.Letters(r.value(record.TrackingNumber))) > 6) &&
+		r.value(record.OrderNumber) == "" && r.value(record.DespatchedAt) == "" && !slices.ContainsFunc(r.Cells, footer.MatchString) &&
+		r.value(record.Channel) == "" && !slices.ContainsFunc(slices.Collect(maps.Keys(r.keep)), filled) && r.uncomputed() == nil
 }
 
 // uncomputed is the reason why a cell that is used cannot be read, if it is a formula with no stored result.
@@ -93,7 +97,7 @@ func (p *precedent) damage(r *row, dateOrder string) error {
 		return r.uncomputed()
 	}
 	have, want := len(r.Cells), len(r.headings)
-	if have > want && (p.width != 0 && have != p.width || fold(strings.Join(r.Cells[want:], "")) != "") {
+	if have > want && (p.width != 0 && have != p.width || record.Letters(strings.Join(r.Cells[want:], "")) != "") {
 		return fmt.Errorf("the row has %d cells under %d headings, so values may be in the wrong columns; quote any cell that holds the separator", have, want)
 	}
 	for want > have && r.headings[want-1] == "" {
@@ -116,9 +120,9 @@ func (r *row) lacksOnlyRemarks(dateOrder string) bool {
 			return false
 		}
 	}
-	if slices.Contains(r.columns[despatchedAt], last) {
+	if slices.Contains(r.columns[record.DespatchedAt], last) {
 		s, err := r.stamp(dateOrder)
-		return !r.OpenEnded && err == nil && !s.dateOnly()
+		return !r.OpenEnded && err == nil && !s.DateOnly()
 	}
 	return !r.OpenEnded && !r.uses(last)
 }
@@ -127,10 +131,10 @@ func (p *precedent) lastCellLooksCut(r *row, dateOrder string) bool {
 	column := len(r.Cells) - 1
 	cell := r.cell(column)
 	switch {
-	case p.lastCells[cell], slices.Contains(r.columns[trackingNumber], column): // See numberLooksCut.
+	case p.lastCells[cell], slices.Contains(r.columns[record.TrackingNumber], column): // See numberLooksCut.
 		return false
-	case slices.Contains(r.columns[despatchedAt], column):
-		if s, err := r.stamp(dateOrder); err != nil || !s.dateOnly() {
+	case slices.Contains(r.columns[record.DespatchedAt], column):
+		if s, err := r.stamp(dateOrder); err != nil || !s.DateOnly() {
 			return cell == ""
 		}
 		for seen := range p.lastCells {
@@ -152,7 +156,7 @@ func (p *precedent) lastCellLooksCut(r *row, dateOrder string) bool {
 // or is as long as all of the carrier's others, or has a form of the carrier's that starts no longer one.
 func (p *precedent) numberLooksCut(r *row, parcel feed.Parcel, carriers *feed.Carriers) bool {
 	key, who := feed.TrackingKey(parcel.TrackingNumber), feed.Shipping{Code: parcel.Shipping.Code, Name: parcel.Shipping.Name}
-	if key == "" || !slices.Contains(r.columns[trackingNumber], len(r.Cells)-1) {
+	if key == "" || !slices.Contains(r.columns[record.TrackingNumber], len(r.Cells)-1) {
 		return false
 	}
 	seen := p.numberLengths[who]
@@ -160,9 +164,9 @@ func (p *precedent) numberLooksCut(r *row, parcel feed.Parcel, carriers *feed.Ca
 		p.numberLengths[who] = lengths{min(cmp.Or(seen.shortest, len(key)), len(key)), max(seen.longest, len(key))}
 		return false
 	}
-	fits := fitsCarrier(parcel, carriers)
+	fits := func(number string) bool { return carriers.Fits(parcel.Carrier, parcel.Service, number) }
 	switch {
-	case postalForm.FindString(key) == key:
+	case record.IsPostal(key):
 		return false
 	case len(key) < seen.longest:
 		return true
@@ -178,5 +182,5 @@ func (p *precedent) numberLooksCut(r *row, parcel feed.Parcel, carriers *feed.Ca
 }
 
 func mayBeCut(cell string) error {
-	return fmt.Errorf("the file ends in %s with no line end, so it may be cut off; export it again, or end the line if it is whole", quote(cell))
+	return fmt.Errorf("the file ends in %s with no line end, so it may be cut off; export it again, or end the line if it is whole", plain.Quote(cell))
 }

@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
-	"github.com/despatchfeed/despatch/internal/outbound"
+	"github.com/despatchfeed/despatch/internal/intake"
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/record"
 	"github.com/despatchfeed/despatch/internal/warehouse/table"
 )
 
@@ -33,43 +35,69 @@ type export struct {
 	changed time.Time
 	// growing says that the file would not stand still.
 	growing bool
-	// preview, if set, is told of all that is not a parcel or a bad row.
-	preview *Preview
+	// preview, if set, is told of each row.
+	preview *preview
 
+	file      *io.SectionReader
 	now       time.Time
-	layout    *layout
+	row       row
 	precedent precedent
-	// orderColumns are those that proved to hold order numbers.
-	orderColumns []int
+	// orderHeadings are those that proved to hold order numbers.
+	orderHeadings []string
 	// hasDay and hasWindow say whether any row is dated within them.
 	hasDay, hasWindow bool
 	// lastLeft is the date of the last record, if it gave a parcel.
 	lastLeft time.Time
 	// swapped is the first row that would be of the day, were its day and month the other way round.
 	swapped error
+	// datesUnder is above 0 for each unknown heading under which most cells are dates. It is nil until that matters.
+	datesUnder map[string]int
 }
 
 func (e *export) readFile(ctx context.Context, file *io.SectionReader) error {
 	var nearest layout
-	why := lacks(orderNumber)
+	why := lacks(record.OrderNumber)
 	isHeading := func(cells []string) bool {
 		l, err := findLayout(cells, e.config)
-		if cmp.Or(len(l.columns)-len(nearest.columns), len(l.headings)-len(nearest.headings)) > 0 {
+		if cmp.Or(len(l.fields)-len(nearest.fields), len(l.headings)-len(nearest.headings)) > 0 {
 			nearest, why = l, err
 		}
 		return err == nil
 	}
-	file = io.NewSectionReader(interruptible{ctx, file}, 0, file.Size())
-	err := table.Read(file, table.Options{Sheet: e.config.Sheet, IsHeading: isHeading, Key: orderNumberAnywhere}, func(r table.Row) error {
-		return cmp.Or(ctx.Err(), e.add(r))
-	})
+	e.file = io.NewSectionReader(interruptible{ctx, file}, 0, file.Size())
+	err := e.eachRow(isHeading, func(r table.Row) error { return cmp.Or(ctx.Err(), e.add(r)) })
 	if err != nil && ctx.Err() != nil {
 		err = fmt.Errorf("stopped before its end: %w", ctx.Err())
 	}
 	if errors.Is(err, table.ErrNoHeading) {
-		err = fmt.Errorf("%w: %w. The headings found are %s", err, cmp.Or(why, lacks(orderNumber)), cmp.Or(listHeadings(nearest.headings), "none"))
+		err = fmt.Errorf("%w: %w. The headings found are %s", err, cmp.Or(why, lacks(record.OrderNumber)), cmp.Or(listHeadings(nearest.headings), "none"))
 	}
 	return e.finish(err)
+}
+
+func (e *export) eachRow(isHeading func([]string) bool, visit func(table.Row) error) error {
+	return table.Read(e.file, table.Options{Sheet: e.config.Sheet, IsHeading: isHeading, Key: orderNumberAnywhere}, visit)
+}
+
+// lookAhead goes through the whole file beside the reading, and shows visit each row with its order number, if it has one.
+func (e *export) lookAhead(visit func(r *row, order string)) {
+	isHeading := func(cells []string) bool {
+		_, err := findLayout(cells, e.config)
+		return err == nil
+	}
+	r := &row{entry: record.Entry{Terms: e.rules.Terms()}}
+	_ = e.eachRow(isHeading, func(next table.Row) error { // The reading meets the same error, and reports it.
+		if r.layout != nil {
+			r.load(next)
+			order, err := r.order()
+			if visit(r, order.Text); err == nil || !r.repeatsHeadings(e.config) {
+				return nil
+			}
+		}
+		l, err := findLayout(next.Cells, e.config)
+		r.layout = &l
+		return err
+	})
 }
 
 func (e *export) finish(err error) error {
@@ -84,168 +112,155 @@ func (e *export) finish(err error) error {
 
 // add takes the headings first, and then each row. An error stops the whole export.
 func (e *export) add(next table.Row) error {
-	if e.layout == nil {
+	r := &e.row
+	if r.layout == nil {
 		return e.setHeadings(next.Cells)
 	}
-	r := &row{Row: next, layout: e.layout}
-	order, column, orderErr := r.order()
-	if orderErr == nil && !slices.Contains(e.orderColumns, column) {
-		e.orderColumns = append(e.orderColumns, column)
+	e.preview.beforeRow(e)
+	r.load(next)
+	order, orderErr := r.order()
+	if orderErr == nil && !slices.Contains(e.orderHeadings, order.Name) {
+		e.orderHeadings = append(e.orderHeadings, order.Name)
 	}
 	if orderErr != nil && r.Fault == "" {
 		if !e.lastLeft.IsZero() && r.continuesAnother() {
 			e.reject(r, "", e.lastLeft, errContinuation)
 			return nil
 		}
-		if e.isRepeatedHeading(r) {
-			e.passOver(r, "a repeated heading")
-			return e.setHeadings(r.Cells) // Exports joined end to end may differ in their columns.
+		if r.repeatsHeadings(e.config) {
+			e.preview.passOver(r.Line, "a repeated heading")
+			return e.setHeadings(r.Cells)
 		}
-		if reason := r.furniture(); reason != nil {
-			e.passOver(r, reason.Error())
+		if reason := r.nonData(); reason != nil {
+			e.preview.passOver(r.Line, reason.Error())
 			return nil
 		}
 	}
-	at, err := e.record(r, order, orderErr)
+	at, err := e.record(r, order.Text, orderErr)
 	e.precedent.note(r)
 	if e.lastLeft = at; err != nil {
 		e.lastLeft = time.Time{}
 	}
 	if reason, ok := errors.AsType[skipped](err); ok {
-		e.passOver(r, string(reason))
+		e.preview.passOver(r.Line, string(reason))
 	} else if err != nil {
-		e.reject(r, order, at, err)
+		e.reject(r, order.Text, at, err)
 	}
 	return nil
-}
-
-func (e *export) isRepeatedHeading(r *row) bool {
-	// A date is the quickest sign that this is a record of another channel.
-	if hasDigit(r.value(despatchedAt)) && hasDigit(r.value(orderNumber)) {
-		return false
-	}
-	_, err := findLayout(r.Cells, e.config)
-	return err == nil
 }
 
 func (e *export) setHeadings(cells []string) error {
 	l, err := findLayout(cells, e.config)
-	if err == nil && !l.has(despatchedAt) && e.day.IsZero() {
-		err = fmt.Errorf("%w, or put {date} in the name of a file that holds one day", lacks(despatchedAt))
+	if err == nil && !l.has(record.DespatchedAt) && e.day.IsZero() {
+		err = fmt.Errorf("%w, or put {date} in the name of a file that holds one day", lacks(record.DespatchedAt))
 	}
 	if err != nil {
 		return fmt.Errorf("%w. The headings found are %s", err, listHeadings(l.headings))
 	}
-	if e.layout == nil {
-		e.now = time.Now()
+	if e.row.layout == nil {
+		e.now, e.row.entry.Terms = time.Now().In(e.shop()).Truncate(time.Second), e.rules.Terms()
 		e.precedent.numberLengths = map[feed.Shipping]lengths{}
 	}
-	e.layout, e.precedent.width, e.precedent.lastCells = &l, 0, map[string]bool{}
+	e.row.layout, e.precedent.width, e.precedent.lastCells = &l, 0, map[string]bool{}
 	return nil
 }
 
-// record adds a row's parcels to the tally, or says why not. It returns the row's date if that can be read.
+// record adds a row to the tally, or says why not. It returns the row's date if that can be read.
 func (e *export) record(r *row, order string, orderErr error) (at time.Time, err error) {
 	if r.OpenEnded && e.growing {
 		return at, errors.New("the row is still being written; run again when the export has finished")
 	}
-	at, dateErr := e.date(r)
+	left, dateErr := e.date(r)
 	if err := e.precedent.damage(r, e.dateOrder); err != nil {
 		if r.OpenEnded {
-			at = time.Time{} // Its date may be cut off too.
+			left.at = time.Time{} // Its date may be cut off too.
 		}
-		return at, err
+		return left.at, err
 	}
-	if err := r.otherChannel(order != ""); err != nil {
-		return at, err
+	leftOut := r.otherChannel(order != "")
+	kind, why := r.entry.Standing()
+	if kind == record.Voided {
+		// A void counts even where keep leaves it out, since keep often names the status that means "left".
+		return left.at, cmp.Or(e.void(r, order, left.at), leftOut, error(skipped(why)))
 	}
-	if err := r.withdrawn(); err != nil {
-		e.tally.withdraw(order, r.value(trackingNumber), cmp.Or(r.value(sku), r.value(itemID)))
-		return at, err
-	}
-	if err := cmp.Or(r.notOutbound(), dateErr, orderErr); err != nil {
-		return at, err
-	}
-	if e.outside(at) {
-		return at, skipped("of another day")
-	}
-	parcels, warnings, err := r.parcels(feed.Parcel{OrderNumber: order, DespatchedAt: at, Warehouse: e.config.Name}, e.carriers)
-	if err != nil {
-		return at, err
-	}
-	for _, p := range parcels {
-		if e.precedent.numberLooksCut(r, p, e.carriers) {
-			return at, mayBeCut(p.TrackingNumber)
-		}
-	}
-	if err := e.tally.add(e.name, r.Cells, parcels); err != nil {
-		return at, err
-	}
-	for _, warning := range warnings {
-		e.warn("line %d: %s", r.Line, warning)
-	}
-	return at, nil
-}
-
-// date is when the row's parcel left.
-func (e *export) date(r *row) (time.Time, error) {
-	shop, zone := e.zone, e.zone
-	if !e.window.day.IsZero() {
-		shop = e.window.day.Location()
-	}
-	s := stamp{wall: time.Date(e.day.Year(), e.day.Month(), e.day.Day(), 0, 0, 0, 0, time.UTC)}
-	if r.has(despatchedAt) {
-		var err error
-		if s, err = r.stamp(e.dateOrder); err != nil {
-			return time.Time{}, err
-		}
-		if strings.HasSuffix(fold(r.headings[r.columns[despatchedAt][0]]), "utc") {
-			zone = time.UTC
-		}
-	}
-	at := s.instant(zone, shop, e.now)
 	switch {
-	case e.window.holds(at):
-		e.hasWindow, e.hasDay = true, e.hasDay || !at.Before(e.window.day)
-	case !e.window.day.IsZero() && (!e.hasWindow || !e.day.IsZero()):
-		if err := e.checkSwapped(r, zone, shop); err != nil {
-			return time.Time{}, err
-		}
+	case leftOut != nil:
+		err = leftOut
+	case kind == record.Inbound, kind == record.NotYet:
+		err = skipped(why)
+	case dateErr != nil || orderErr != nil:
+		err = cmp.Or(dateErr, orderErr)
+	case e.outside(left.at):
+		return left.at, skipped("of another day")
+	case kind == record.Unclear:
+		err = errors.New(why)
+	default:
+		err = e.addParcels(r, order, left)
 	}
-	if at.After(e.now) {
-		return at, skipped("dated in the future: " + at.Format(time.RFC3339))
+	if err != nil && order != "" && kind != record.Inbound && r.itemName() != "" && !e.tooOld(left.at) {
+		e.tally.hold(order, r.value(record.TrackingNumber), r.itemName())
 	}
-	return at, nil
+	return left.at, err
 }
 
-// checkSwapped catches a wrong date_order on the days when it gives a possible date.
-func (e *export) checkSwapped(r *row, zone, shop *time.Location) error {
-	others := []string{"DMY", "MDY", "YMD"}
-	i := slices.IndexFunc(others, func(other string) bool {
-		if other == e.dateOrder {
-			return false
-		}
-		s, err := r.stamp(other)
-		return err == nil && e.window.holds(s.instant(zone, shop, e.now))
-	})
-	if i < 0 {
-		return nil
+func (e *export) tooOld(at time.Time) bool {
+	return !at.IsZero() && e.outside(at) && at.Before(e.window.from)
+}
+
+func (e *export) addParcels(r *row, order string, left despatch) error {
+	first := record.Record{OrderNumber: order, DespatchedAt: left.at, Warehouse: e.config.Name}
+	if record.NoTrackingNumber(r.value(record.TrackingNumber)) {
+		first.StatedTime = left.stamp.Stated(left.at, e.shop())
 	}
-	err := fmt.Errorf("%s is outside the days being read in %s order, and inside them in %s order; if the export's dates are %[3]s, set date_order: %[3]s",
-		quote(r.value(despatchedAt)), e.dateOrder, others[i])
-	if !e.day.IsZero() {
+	switch item, err := r.entry.Item(); {
+	case errors.Is(err, record.ErrNoneLeft):
+		return skipped(err.Error())
+	case err != nil:
+		return err
+	case item != record.Item{}:
+		first.Items = []record.Item{item}
+	}
+	boxes, err := r.entry.Records(first)
+	if err = cmp.Or(r.entry.CheckOneDate(), err); err != nil {
 		return err
 	}
-	// A file of many days may rightly hold that date, so it matters only if nothing else is found.
-	if !e.changed.Before(e.window.from) {
-		e.swapped = cmp.Or(e.swapped, fmt.Errorf("line %d: %w", r.Line, err))
+	parcels, warnings := make([]ledger.Record, len(boxes)), r.entry.Warnings()
+	for i, box := range boxes {
+		p, doubts, err := e.rules.Resolve(box, ledger.FromWarehouse)
+		switch {
+		case err != nil && !r.has(record.TrackingNumber):
+			return fmt.Errorf("%w; %w", err, lacks(record.TrackingNumber))
+		case err != nil:
+			return err
+		case e.precedent.numberLooksCut(r, p.Parcel, e.rules.Carriers):
+			return mayBeCut(p.TrackingNumber)
+		}
+		parcels[i], warnings = p, append(warnings, doubts...)
+	}
+	if err := e.tally.add(e.name, r.Cells, parcels); err != nil {
+		return err
+	}
+	for _, warning := range warnings {
+		e.preview.warn("line %d: %s", r.Line, warning)
 	}
 	return nil
 }
 
-// outside reports whether a date puts its row out of this reading. A file named for a day is read whole.
-func (e *export) outside(at time.Time) bool {
-	return e.preview == nil && e.day.IsZero() && !e.window.holds(at)
+// void adds a void row's labels to the tally. A row with no label, or with no order of ours, has nothing to void.
+func (e *export) void(r *row, order string, at time.Time) error {
+	if order == "" || e.tooOld(at) || record.NoTrackingNumber(r.value(record.TrackingNumber)) {
+		return nil
+	}
+	labels, err := r.entry.Records(record.Record{Kind: record.Voided, OrderNumber: order, DespatchedAt: cmp.Or(at, e.day), Warehouse: e.config.Name})
+	if err != nil {
+		return fmt.Errorf("the row is marked void, but does not say which label is: %w", err)
+	}
+	for _, label := range labels {
+		if void, _, err := e.rules.Resolve(label, ledger.FromWarehouse); err == nil {
+			e.tally.withdraw(void, r.itemName())
+		}
+	}
+	return nil
 }
 
 func (e *export) reject(r *row, order string, at time.Time, reason error) {
@@ -260,19 +275,5 @@ func (e *export) reject(r *row, order string, at time.Time, reason error) {
 	if !feed.IsOrderNumber(order) {
 		order = ""
 	}
-	e.tally.bad = append(e.tally.bad, outbound.BadRow{
-		Source: e.name, Line: r.Line, OrderNumber: order, Reason: reason.Error(),
-	})
-}
-
-func (e *export) passOver(r *row, reason string) {
-	if e.preview != nil && reason != "blank" {
-		e.preview.Skipped = append(e.preview.Skipped, Skip{r.Line, reason})
-	}
-}
-
-func (e *export) warn(format string, args ...any) {
-	if e.preview != nil {
-		e.preview.Warnings = append(e.preview.Warnings, fmt.Sprintf(format, args...))
-	}
+	e.tally.bad = append(e.tally.bad, intake.BadRow{Source: e.name, Line: r.Line, OrderNumber: order, Reason: reason.Error()})
 }

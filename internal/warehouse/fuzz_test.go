@@ -23,8 +23,8 @@ func FuzzExport(f *testing.F) {
 	s := source(f, f.TempDir(), "file: export", nil)
 	f.Fuzz(func(t *testing.T, contents string) {
 		records, _ := readText(t, s, contents)
-		for _, p := range records.Parcels {
-			again, _, err := s.carriers.Resolve(p)
+		for _, p := range records.Records {
+			again, _, err := s.rules.Carriers.Resolve(p.Parcel)
 			if err != nil || again.TrackingNumber != p.TrackingNumber || !feed.IsOrderNumber(p.OrderNumber) || p.DespatchedAt.IsZero() ||
 				strings.ContainsAny(p.TrackingNumber, " ,;+#\n") {
 				t.Errorf("%+v is not fit to send: %v", p, err)
@@ -54,8 +54,8 @@ func BenchmarkExport(b *testing.B) {
 			b.ReportAllocs()
 			text.Reset()
 			for b.Loop() {
-				if records, err := s.Read(b.Context(), day, 3); err != nil || len(records.Parcels) != rows {
-					b.Fatalf("%d parcels, %v", len(records.Parcels), err)
+				if records, err := s.Read(b.Context(), day, 3); err != nil || len(records.Records) != rows {
+					b.Fatalf("%d parcels, %v", len(records.Records), err)
 				}
 			}
 		})

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -16,7 +17,8 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/dbtest"
-	"github.com/despatchfeed/despatch/internal/outbound"
+	"github.com/despatchfeed/despatch/internal/intake"
+	"github.com/despatchfeed/despatch/internal/ledger"
 )
 
 func TestMain(m *testing.M) { dbtest.Main(m) }
@@ -28,6 +30,7 @@ const (
 	order3   = "203-0000000-0000003"
 	row1     = order1 + ",DPD,15509900000101,03/12/2025 16:00"
 	row2     = order2 + ",Evri,0099000000000502,03/12/2025 17:30"
+	number2  = "0099000000000502"
 	// A parcel is described by the end of its order number, its carrier, its number and its time in UTC.
 	parcel1 = "1 DPD 15509900000101 2025-12-03 16:00"
 	parcel2 = "2 Hermes 0099000000000502 2025-12-03 17:30"
@@ -56,9 +59,9 @@ func source(t testing.TB, dir, keys string, objects Objects) *Source {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return New(c.Warehouse[0], must(feed.NewCarriers(map[string]feed.CarrierRule{
+	return New(c.Warehouse[0], intake.Rules{SKUs: ledger.SKUs{"bin-7": "MUG"}, Carriers: must(feed.NewCarriers(map[string]feed.CarrierRule{
 		"Royal Mail 2nd Class": {Code: "Royal Mail", Untracked: true},
-	})), objects)
+	}))}, objects)
 }
 
 func save(t testing.TB, dir, name, contents string, changed time.Time) string {
@@ -78,6 +81,8 @@ type outcome struct {
 	parcels []string
 	// bad holds "LINE: part of the reason".
 	bad []string
+	// voids holds the void tracking numbers.
+	voids []string
 	// err is part of the error.
 	err string
 }
@@ -89,15 +94,20 @@ func (o outcome) andBad(rows ...string) outcome {
 	return o
 }
 
+func (o outcome) andVoid(numbers ...string) outcome {
+	o.voids = numbers
+	return o
+}
+
 func (o outcome) andError(part string) outcome {
 	o.err = part
 	return o
 }
 
-func describe(parcels []feed.Parcel) (described []string) {
+func describe(parcels []ledger.Record) (described []string) {
 	for _, p := range parcels {
 		text := fmt.Sprintf("%s %s %s %s", strings.TrimLeft(p.OrderNumber[12:], "0"), p.Shipping.Code, p.TrackingNumber, p.DespatchedAt.UTC().Format("2006-01-02 15:04"))
-		for _, item := range p.Items {
+		for _, item := range p.SKUs.Apply(p.Items) {
 			text += fmt.Sprintf(" %s%s*%d", item.ID, item.SKU, item.Quantity)
 		}
 		described = append(described, text)
@@ -105,17 +115,20 @@ func describe(parcels []feed.Parcel) (described []string) {
 	return described
 }
 
-func (o outcome) check(t testing.TB, records outbound.Records, err error) {
+func (o outcome) check(t testing.TB, records intake.Rows, err error) {
 	t.Helper()
 	if (err == nil) != (o.err == "") || err != nil && !strings.Contains(err.Error(), o.err) {
 		t.Errorf("error is %v, want %q", err, o.err)
 	}
-	if got := describe(records.Parcels); !slices.Equal(got, o.parcels) {
+	if got := describe(records.Records); !slices.Equal(got, o.parcels) {
 		t.Errorf("parcels are %q, want %q", got, o.parcels)
 	}
-	if !slices.EqualFunc(records.Bad, o.bad, func(got outbound.BadRow, want string) bool {
+	if !slices.EqualFunc(records.Voids, o.voids, func(got ledger.Record, want string) bool { return got.Void && got.TrackingNumber == want }) {
+		t.Errorf("voids are %+v, want %q", records.Voids, o.voids)
+	}
+	if !slices.EqualFunc(records.Bad, o.bad, func(got intake.BadRow, want string) bool {
 		line, reason, _ := strings.Cut(want, ": ")
-		return got.Line == atoi(line) && strings.Contains(got.Reason, reason)
+		return strconv.Itoa(got.Line) == line && strings.Contains(got.Reason, reason)
 	}) {
 		t.Errorf("bad rows are %+v, want %q", records.Bad, o.bad)
 	}
@@ -168,4 +181,29 @@ func workbook(rows [][]any, edit func(*excelize.File) error) string {
 		must(0, edit(book))
 	}
 	return must(book.WriteToBuffer()).String()
+}
+
+// A viewed is all that a preview showed.
+type viewed struct {
+	rows     intake.Rows
+	batches  int
+	skipped  []string
+	warnings []string
+	headings []Heading
+}
+
+func (v *viewed) Rows(rows intake.Rows) {
+	v.rows.Records, v.rows.Voids = append(v.rows.Records, rows.Records...), append(v.rows.Voids, rows.Voids...)
+	v.rows.Bad, v.batches = append(v.rows.Bad, rows.Bad...), v.batches+1
+}
+
+func (v *viewed) PassedOver(line int, reason string) {
+	v.skipped = append(v.skipped, fmt.Sprint(line, ": ", reason))
+}
+
+func (v *viewed) Warning(text string) { v.warnings = append(v.warnings, text) }
+
+func view(t testing.TB, s *Source, path string) (v viewed, err error) {
+	v.headings, err = s.Preview(t.Context(), path, &v)
+	return v, err
 }

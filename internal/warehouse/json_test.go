@@ -21,7 +21,7 @@ func TestEveryShapeOfJSONGivesTheSameParcels(t *testing.T) {
 		"pages":              {lines(`{"data": [`+object1+`]}`, `{"data": [`+object2+`]}`), both},
 		"an empty list":      {"[]", gives()},
 		"an empty envelope":  {`{"despatches": []}`, gives()},
-		"a key of later use": {lines(object1, `{"voided": true, `+object2[1:]), gives(parcel1)},
+		"a key of later use": {lines(object1, `{"voided": true, `+object2[1:]), gives(parcel1).andVoid(number2)},
 		"items":              {`{"items": [{"sku": "MUG", "quantity": 2}, {"sku": "LID", "quantity": 1}], ` + object1[1:], gives(parcel1 + " MUG*2 LID*1")},
 		"a long number":      {tracked("99000000000009061"), gives("1 DPD 99000000000009061 2025-12-03 16:00")},
 		"a list of numbers":  {tracked(`[15509900000101, "15509900000102"]`), gives(parcel1, "1 DPD 15509900000102 2025-12-03 16:00")},

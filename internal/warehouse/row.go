@@ -1,14 +1,15 @@
 package warehouse
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/config"
+	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/internal/record"
 	"github.com/despatchfeed/despatch/internal/warehouse/table"
 )
 
@@ -19,156 +20,108 @@ func (s skipped) Error() string { return string(s) }
 
 var (
 	orderNumberAnywhere = regexp.MustCompile(`\b\w{3}-\d{7}-\d{7}\b`)
-	nearlyOrderNumber   = regexp.MustCompile(`^\d{3}\D?\d{5,8}\D?\d{5,8}$`)
-	amazonItemID        = regexp.MustCompile(`^\d{14}$`)
+	nearlyOrderNumber   = regexp.MustCompile(`^\d{3}\D?\d{5,8}\D?\d{5,8}$|\d{3}-\d{7}-\d{7}`)
 )
 
-// A row is a table's row under its headings. It keeps the first fault met in reading its values.
+// A row is a table's row under its headings. One value serves all the rows of a table in turn.
 type row struct {
 	table.Row
 	*layout
-	fault error
+	entry record.Entry
+}
+
+// load gives the reader the next row's cells, by field.
+func (r *row) load(next table.Row) {
+	r.Row = next
+	r.entry.Reset()
+	r.entry.HasDateColumn, r.entry.Epoch1904 = r.has(record.DespatchedAt), next.Epoch1904
+	for _, f := range r.fields {
+		for _, column := range r.columns[f] {
+			v := record.Value{Name: r.headings[column], Text: r.cell(column)}
+			switch f {
+			case record.TrackingNumber, record.ItemID, record.Replaces:
+				exact, err := r.Identifier(column)
+				v.Text, v.Fault = record.Clean(exact), err
+			case record.Status, record.LabelStatus:
+				v.Kept = r.keep[column].Match(v.Text)
+			}
+			r.entry.Add(f, v)
+		}
+	}
+	// With no column for the carrier, the service stands for it. Beside an empty one, it counts only if it names a known carrier.
+	if !r.has(record.Carrier) {
+		r.entry.Add(record.CarrierName, record.Value{Text: r.entry.Text(record.Service)})
+	}
 }
 
 func (r *row) cell(column int) string {
 	if column >= len(r.Cells) {
 		return ""
 	}
-	return clean(r.Cells[column])
+	return record.Clean(r.Cells[column])
 }
 
-func (r *row) value(f field) string {
-	value, from := "", 0
-	for _, column := range r.columns[f] {
-		cell := r.cell(column)
-		if f == trackingNumber || f == itemID || f == replaces {
-			exact, err := r.Identifier(column)
-			cell, r.fault = clean(exact), cmp.Or(r.fault, err)
-		}
-		switch {
-		case isNothing(cell):
-		case value == "":
-			value, from = cell, column
-		case cell != value && (f == trackingNumber || f == despatchedAt):
-			r.fault = cmp.Or(r.fault, r.disagree(f, from, column))
-		}
+func (r *row) value(f record.Field) string { return r.entry.Text(f) }
+
+// order returns the row's order number with its heading, or says what to do about there being none.
+func (r *row) order() (record.Value, error) {
+	order, err := r.entry.OrderNumber()
+	if !errors.Is(err, record.ErrNoOrderNumber) {
+		return order, err
 	}
-	return value
+	malformed := plain.Quote(order.Text)
+	switch i := slices.IndexFunc(r.Cells, func(cell string) bool { return feed.IsOrderNumber(record.Clean(cell)) }); {
+	case i >= 0 && i < len(r.headings):
+		err = fmt.Errorf("%s is not an Amazon order number, but there is one under %s; if that is the order, set columns: {order_number: %[2]s}",
+			malformed, plain.Quote(r.headings[i]))
+	case order.Text == "":
+		err = errors.New("the row has no order number; add it")
+	case nearlyOrderNumber.MatchString(order.Text) || record.IsRuined(order.Text):
+		err = fmt.Errorf("%s is not an Amazon order number, which has 3, 7 and 7 digits between hyphens; correct it", malformed)
+	default:
+		err = fmt.Errorf("%s is not an Amazon order number; if it is another channel's, leave those rows out, as in keep: {Channel: Amazon}", malformed)
+	}
+	return record.Value{}, err
 }
 
-func (r *row) disagree(f field, a, b int) error {
-	return fmt.Errorf("both %s and %s could be the %s, and they differ; name the right one, as in columns: {%[3]s: HEADING}",
-		quote(r.headings[a]), quote(r.headings[b]), f)
+// repeatsHeadings reports whether a row with no order number is the headings again. Exports joined end to end may differ in their columns.
+func (r *row) repeatsHeadings(source config.Source) bool {
+	// A date is the quickest sign that this is a record of another channel.
+	if record.HasDigit(r.value(record.DespatchedAt)) && record.HasDigit(r.value(record.OrderNumber)) {
+		return false
+	}
+	_, err := findLayout(r.Cells, source)
+	return err == nil
 }
 
-// order finds the one well-formed order number among the columns that could hold it.
-func (r *row) order() (order string, column int, err error) {
-	malformed := ""
-	for _, i := range r.columns[orderNumber] {
-		switch value := strings.ReplaceAll(strings.TrimPrefix(r.cell(i), "#"), " ", ""); {
-		case !feed.IsOrderNumber(value):
-			if malformed == "" || nearlyOrderNumber.MatchString(value) {
-				malformed = r.cell(i)
-			}
-		case order == "":
-			order, column = value, i
-		case order != value:
-			return "", 0, r.disagree(orderNumber, column, i)
-		}
-	}
-	if order != "" {
-		return order, column, nil
-	}
-	if i := slices.IndexFunc(r.Cells, func(cell string) bool { return feed.IsOrderNumber(clean(cell)) }); i >= 0 && i < len(r.headings) {
-		return "", 0, fmt.Errorf("%s is not an Amazon order number, but there is one under %s; if that is the order, set columns: {order_number: %[2]s}",
-			quote(malformed), quote(r.headings[i]))
-	}
-	switch {
-	case malformed == "":
-		return "", 0, errors.New("the row has no order number; add it")
-	case nearlyOrderNumber.MatchString(malformed) || ruined.MatchString(malformed):
-		return "", 0, fmt.Errorf("%s is not an Amazon order number, which has 3, 7 and 7 digits between hyphens; correct it", quote(malformed))
-	}
-	return "", 0, fmt.Errorf("%s is not an Amazon order number; if it is another channel's, leave those rows out, as in keep: {Channel: Amazon}", quote(malformed))
-}
-
-func (r *row) stamp(order string) (stamp, error) {
-	text := strings.Join(strings.Fields(r.value(despatchedAt)), " ")
-	if text == "" || noDate.MatchString(strings.ToLower(text)) {
-		return stamp{}, skipped("not despatched: it has no despatch date")
-	}
-	s, err := parseStamp(text, order, r.Epoch1904)
-	if clock := r.value(despatchedTime); err == nil && clock != "" && s.dateOnly() {
-		if whole, err := parseStamp(clock, order, r.Epoch1904); err == nil && whole.wall.Year() > 2000 {
-			return whole, nil
-		}
-		return s.withTime(clock)
+func (r *row) stamp(order string) (record.Stamp, error) {
+	s, err := r.entry.Stamp(order)
+	if errors.Is(err, record.ErrNoDate) {
+		err = skipped(err.Error())
 	}
 	return s, err
 }
 
-func (r *row) items() ([]feed.Item, error) {
-	item := feed.Item{ID: r.value(itemID), SKU: r.value(sku)}
-	if item.ID != "" && item.SKU != "" && !amazonItemID.MatchString(item.ID) {
-		item.ID = "" // It is the warehouse's own id, or a damaged one.
-	}
-	if item == (feed.Item{}) {
-		return nil, nil
-	}
-	var err error
-	if item.ID, err = unformatted("item id", item.ID); err != nil {
-		return nil, err
-	}
-	if count := r.value(quantity); count != "" {
-		if item.Quantity, err = parseQuantity(count); err != nil {
-			return nil, err
+// otherChannel is the reason why the row is not Amazon's, if keep or its own words say so.
+func (r *row) otherChannel(hasOrderNumber bool) error {
+	if len(r.keep) == 0 {
+		if !hasOrderNumber && r.entry.NamesOtherChannel() {
+			return skipped("of another sales channel")
 		}
-		if item.Quantity <= 0 {
-			return nil, skipped("nothing left: its quantity is " + count)
+		return nil
+	}
+	for column, heading := range r.headings {
+		if want, ok := r.keep[column]; ok && !want.Match(r.cell(column)) {
+			return skipped(fmt.Sprintf("%s is %s, and keep asks for %s", heading, plain.Quote(r.cell(column)), want))
 		}
 	}
-	return []feed.Item{item}, nil
+	return nil
 }
 
-// parcels completes p from the row, once for each tracking number.
-func (r *row) parcels(p feed.Parcel, carriers *feed.Carriers) (parcels []feed.Parcel, warnings []string, err error) {
-	p.Carrier, p.Service = r.value(carrier), r.value(service)
-	if p.Carrier == "" || strings.EqualFold(p.Carrier, "other") {
-		p.Carrier = cmp.Or(r.value(carrierName), p.Carrier)
+// itemName is how the rows of one label tell their items apart. It is empty for a row of the whole parcel.
+func (r *row) itemName() string {
+	if sku := r.value(record.SKU); sku != "" {
+		return sku
 	}
-	if p.Carrier == "" && !r.has(carrier) { // Beside an empty cell, a service counts only if it names a known carrier.
-		p.Carrier = p.Service
-	}
-	p.Warehouse = cmp.Or(r.value(site), p.Warehouse)
-	if p.Replaces, err = unformatted("replaced number", r.value(replaces)); err != nil {
-		return nil, nil, err
-	}
-	if p.Items, err = r.items(); err != nil {
-		return nil, nil, err
-	}
-	numbers, err := trackingNumbers(r.value(trackingNumber), fitsCarrier(p, carriers))
-	if err = cmp.Or(r.fault, err); err != nil {
-		return nil, nil, err
-	}
-	for _, p.TrackingNumber = range numbers {
-		resolved, doubts, err := carriers.Resolve(p)
-		if err != nil && !r.has(trackingNumber) {
-			err = fmt.Errorf("%w; %w", err, lacks(trackingNumber))
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-		parcels, warnings = append(parcels, resolved), append(warnings, doubts...)
-	}
-	return parcels, warnings, nil
-}
-
-// fitsCarrier returns a test of whether the parcel's carrier is known, and finds nothing odd in a number.
-func fitsCarrier(p feed.Parcel, carriers *feed.Carriers) func(number string) bool {
-	return func(number string) bool {
-		trial := p
-		trial.TrackingNumber = number
-		_, doubts, err := carriers.Resolve(trial)
-		return err == nil && len(doubts) == 0
-	}
+	return r.value(record.ItemID)
 }

@@ -15,20 +15,24 @@ func TestOnlyARowThatHasLeftForABuyerGivesAParcel(t *testing.T) {
 	marked := func(heading, left, heldBack string) fileCase {
 		return fileCase{lines(headings+","+heading, row1+","+left, row2+","+heldBack), gives(parcel1)}
 	}
+	voided := func(heading, left, void string) fileCase {
+		c := marked(heading, left, void)
+		return fileCase{c.contents, c.want.andVoid(number2)}
+	}
 	checkFiles(t, map[string]fileCase{
-		"void flag":          marked("Void", "FALSE", "TRUE"),
-		"void date":          marked("Voided at", "0000-00-00 00:00:00", "03/12/2025"),
-		"flag and date":      marked("Void,Cancelled at", "no,", "no,03/12/2025"),
+		"void flag":          voided("Void", "FALSE", "TRUE"),
+		"void date":          voided("Voided at", "0000-00-00 00:00:00", "03/12/2025"),
+		"flag and date":      voided("Void,Cancelled at", "no,", "no,03/12/2025"),
 		"return flag":        marked("Is return", "0", "1"),
 		"return service":     marked("Service", "Next Day", "Tracked Returns"),
-		"cancelled":          marked("Status", "Shipped", "Cancelled"),
+		"cancelled":          voided("Status", "Shipped", "Cancelled"),
 		"waiting":            marked("Status", "Despatched", "Awaiting collection"),
 		"not shipped":        marked("Status", "Complete", "Not shipped"),
 		"on hold":            marked("Status", "Processed", "Processed - on hold"),
-		"two statuses":       marked("Shipment status,Label status", "Shipped,Active", "Shipped,Voided"),
+		"two statuses":       voided("Shipment status,Label status", "Shipped,Active", "Shipped,Voided"),
 		"a shipped flag":     marked("Shipped", "Yes", "No"),
 		"no date":            {lines(headings, row1, order2+",DPD,15509900000102,", order3+",DPD,,NULL"), gives(parcel1)},
-		"voided further on":  {lines(headings+",Status", row1+",Shipped", row2+",Shipped", row2+",Void"), gives(parcel1)},
+		"voided further on":  {lines(headings+",Status", row1+",Shipped", row2+",Shipped", row2+",Void"), gives(parcel1).andVoid(number2)},
 		"a known channel":    {lines(headings+",Channel", row1+",Amazon", "12-34567-89012,DPD,15509900000102,03/12/2025,eBay UK"), gives(parcel1)},
 		"an unknown channel": {lines(headings+",Channel", "1001,DPD,15509900000102,03/12/2025,AZ"), gives().andBad("2: keep:")},
 		"an unclear status":  {lines(headings+",Status", row1+",Sent to warehouse", row2+",7"), gives().andBad("2: does not say", "3: does not say")},
@@ -68,10 +72,10 @@ func TestItemRowsAreJoinedIntoTheirParcel(t *testing.T) {
 func TestAPreviewSaysHowTheFileWasUnderstood(t *testing.T) {
 	dir := t.TempDir()
 	path := save(t, dir, "any.csv", lines(headings+",Void", row1+",", row2+",yes", order3+",Van,DV1,01/01/2024 10:00,"), evening)
-	p, err := source(t, dir, "file: other.csv", nil).Preview(t.Context(), path)
-	gives(parcel1, "3 Other DV1 2024-01-01 10:00").check(t, p.Records, err)
-	if !slices.Contains(p.Headings, Heading{"tracking_number", "Tracking"}) || !slices.Equal(p.Skipped, []Skip{{3, "marked void"}}) ||
-		len(p.Warnings) != 1 || !strings.HasPrefix(p.Warnings[0], `line 4: carrier "Van"`) {
+	p, err := view(t, source(t, dir, "file: other.csv", nil), path)
+	gives(parcel1, "3 Other DV1 2024-01-01 10:00").andVoid(number2).check(t, p.rows, err)
+	if !slices.Contains(p.headings, Heading{"tracking_number", "Tracking"}) || !slices.Equal(p.skipped, []string{"3: marked void"}) ||
+		len(p.warnings) != 1 || !strings.HasPrefix(p.warnings[0], `line 4: carrier "Van"`) {
 		t.Errorf("the preview is %+v", p)
 	}
 }
@@ -88,9 +92,9 @@ func TestExportsShapedLikeThoseOfRealSystemsAreRead(t *testing.T) {
 		time.Sleep(time.Until(day.AddDate(2, 0, 0)))
 		for _, sample := range samples {
 			s := source(t, ".", "file: export, "+string(sample.Source[1:len(sample.Source)-1]), nil)
-			p := must(s.Preview(t.Context(), "testdata/"+sample.File))
+			p := must(view(t, s, "testdata/"+sample.File)).rows
 			var parcels [][4]string
-			for i, parcel := range p.Parcels {
+			for i, parcel := range p.Records {
 				at := parcel.DespatchedAt.UTC().Format(time.RFC3339)
 				if i < len(sample.Parcels) {
 					at = at[:len(sample.Parcels[i][3])]

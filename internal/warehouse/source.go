@@ -10,26 +10,23 @@ import (
 	"strings"
 	"time"
 
-	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/config"
-	"github.com/despatchfeed/despatch/internal/outbound"
+	"github.com/despatchfeed/despatch/internal/intake"
 )
-
-const datePlaceholder = "{date}"
 
 // A Source is one entry under warehouse in the configuration.
 type Source struct {
 	config    config.Source
-	carriers  *feed.Carriers
+	rules     intake.Rules
 	objects   Objects
 	zone      *time.Location
 	dateOrder string
 }
 
 // New does no I/O. objects may be nil unless the source is on S3.
-func New(source config.Source, carriers *feed.Carriers, objects Objects) *Source {
+func New(source config.Source, rules intake.Rules, objects Objects) *Source {
 	return &Source{
-		config: source, carriers: carriers, objects: objects,
+		config: source, rules: rules, objects: objects,
 		zone: cmp.Or(source.Location, time.UTC), dateOrder: cmp.Or(strings.ToUpper(source.DateOrder), "DMY"),
 	}
 }
@@ -41,15 +38,15 @@ func (s *Source) Name() string {
 
 // Read returns the records of the day that starts at day, and of the lookbackDays before it where they
 // exist. With an error it still returns all that it could read.
-func (s *Source) Read(ctx context.Context, day time.Time, lookbackDays int) (outbound.Records, error) {
+func (s *Source) Read(ctx context.Context, day time.Time, lookbackDays int) (intake.Rows, error) {
 	w := window{from: day.AddDate(0, 0, -lookbackDays), day: day, until: day.AddDate(0, 0, 1)}
-	t := newTally()
+	t := newTally(s.rules.SKUs)
 	var err error
 	switch {
 	case s.config.SQL != "":
 		e := &export{Source: s, tally: t, window: w, name: databaseName(s.config.SQL)}
 		err = e.finish(e.query(ctx))
-	case strings.Contains(s.config.File, datePlaceholder):
+	case s.config.Daily():
 		// Oldest first, so that an order's earliest parcel comes first.
 		for back := lookbackDays; back >= 0; back-- {
 			err = errors.Join(err, s.readFiles(ctx, t, w, day.AddDate(0, 0, -back)))
@@ -57,12 +54,13 @@ func (s *Source) Read(ctx context.Context, day time.Time, lookbackDays int) (out
 	default:
 		err = s.readFiles(ctx, t, w, time.Time{})
 	}
-	return t.records(), err
+	rows, _ := t.take(everyOrder)
+	return rows, err
 }
 
 // readFiles reads the files named for a day or, if that is zero, those whose names hold no day.
 func (s *Source) readFiles(ctx context.Context, t *tally, w window, day time.Time) error {
-	pattern := strings.ReplaceAll(s.config.File, datePlaceholder, day.Format(time.DateOnly))
+	pattern := s.config.FileOn(day)
 	list, open := listLocal, openStill
 	if strings.HasPrefix(pattern, "s3://") {
 		list, open = s.listObjects, s.openObject

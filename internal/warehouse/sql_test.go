@@ -137,7 +137,7 @@ func TestNullsAndBooleansAreReadAsInAFile(t *testing.T) {
 		d.exec("ALTER TABLE parcel ADD voided %s", map[string]string{"postgres": "boolean", "mariadb": "bit(1)", "sqlite": "boolean"}[d.kind])
 		d.exec("UPDATE parcel SET voided = (order_id = '%s')", order2)
 		query := strings.Replace(daysQuery, "WHERE", "WHERE shipped_at IS NULL OR", 1)
-		gives(dpd(1, "12-03 23:59")).andBad("3: no tracking number").from(d, d.source(query, ""), day)
+		gives(dpd(1, "12-03 23:59")).andVoid("15509900000101").andBad("3: no tracking number").from(d, d.source(query, ""), day)
 	})
 }
 

@@ -3,26 +3,31 @@ package warehouse
 import (
 	"fmt"
 	"hash/maphash"
+	"maps"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/despatchfeed/despatch/feed"
-	"github.com/despatchfeed/despatch/internal/outbound"
+	"github.com/despatchfeed/despatch/internal/intake"
+	"github.com/despatchfeed/despatch/internal/ledger"
 )
 
 // A tally joins the rows of a source's exports into parcels.
 type tally struct {
+	skus    ledger.SKUs
 	parcels []*tallied
-	bad     []outbound.BadRow
+	bad     []intake.BadRow
 	index   map[parcelKey]*tallied
 	seed    maphash.Seed
-	// withdrawn holds labels marked void or cancelled, each with the item of its row, if any.
-	withdrawn map[parcelKey][]string
+	// voids are the labels that a row marks void or cancelled, in the order of those rows.
+	voids []ledger.Record
+	// withdrawn has the item of each such row, if it names one, and held that of each row that is neither void nor a parcel yet.
+	withdrawn, held map[parcelKey][]string
 }
 
 // A tallied parcel keeps its own counts, so that a row costs one look in a large map.
 type tallied struct {
-	feed.Parcel
+	ledger.Record
 	// rows and counts are of one export: digests of its rows, and how many of each of Items they hold.
 	export string
 	rows   []uint64
@@ -34,20 +39,21 @@ const maxParcelRows = 1000
 
 type parcelKey struct{ order, number string }
 
-func newTally() *tally {
-	return &tally{index: map[parcelKey]*tallied{}, seed: maphash.MakeSeed(), withdrawn: map[parcelKey][]string{}}
+func newTally(skus ledger.SKUs) *tally {
+	return &tally{skus: skus, index: map[parcelKey]*tallied{}, seed: maphash.MakeSeed(),
+		withdrawn: map[parcelKey][]string{}, held: map[parcelKey][]string{}}
 }
 
-func keyOf(p feed.Parcel) parcelKey {
+func keyOf(p ledger.Record) parcelKey {
 	if p.TrackingNumber == "" {
-		return parcelKey{p.OrderNumber, "untracked on " + p.DespatchedAt.Format(time.DateOnly)}
+		return parcelKey{p.OrderNumber, "untracked at " + p.StatedTime}
 	}
 	return parcelKey{p.OrderNumber, feed.TrackingKey(p.TrackingNumber)}
 }
 
 // add counts the parcels of one row, unless the export has had exactly that row before. Too few of an
 // item leaves the order open, which is reported; too many would charge for goods that have not left.
-func (t *tally) add(export string, cells []string, parcels []feed.Parcel) error {
+func (t *tally) add(export string, cells []string, parcels []ledger.Record) error {
 	var digest uint64
 	for _, cell := range cells {
 		digest = digest*31 + maphash.String(t.seed, cell)
@@ -73,12 +79,12 @@ func (t *tally) add(export string, cells []string, parcels []feed.Parcel) error 
 }
 
 // find returns the parcel's entry, which it makes if need be, ready for the rows of an export.
-func (t *tally) find(export string, p feed.Parcel) *tallied {
+func (t *tally) find(export string, p ledger.Record) *tallied {
 	key := keyOf(p)
 	known := t.index[key]
 	if known == nil {
 		p.Items = nil
-		known = &tallied{Parcel: p}
+		known = &tallied{Record: p}
 		t.index[key], t.parcels = known, append(t.parcels, known)
 	}
 	if known.export != export {
@@ -99,27 +105,71 @@ func (p *tallied) count(item feed.Item) {
 }
 
 // withdraw notes a void or cancelled row, which outweighs any other row of its label and item.
-func (t *tally) withdraw(order, trackingCell, item string) {
-	numbers, _ := trackingNumbers(trackingCell, func(string) bool { return false }) // An unreadable one matches no parcel.
-	for _, number := range numbers {
-		key := parcelKey{order, feed.TrackingKey(number)}
-		t.withdrawn[key] = append(t.withdrawn[key], item)
+func (t *tally) withdraw(void ledger.Record, item string) {
+	key := keyOf(void)
+	if len(t.withdrawn[key]) == 0 {
+		t.voids = append(t.voids, void)
+	}
+	t.withdrawn[key] = withItem(t.withdrawn[key], item)
+}
+
+// hold notes an item that may yet leave under a label, so that cancelling another item does not void the label.
+func (t *tally) hold(order, trackingNumber, item string) {
+	if key := (parcelKey{order, feed.TrackingKey(trackingNumber)}); key.number != "" {
+		t.held[key] = withItem(t.held[key], item)
 	}
 }
 
-func (t *tally) records() outbound.Records {
-	records := outbound.Records{Parcels: make([]feed.Parcel, 0, len(t.parcels)), Bad: t.bad}
-	for _, entry := range t.parcels {
-		p := entry.Parcel
-		if gone := t.withdrawn[keyOf(p)]; len(gone) > 0 {
-			p.Items = slices.DeleteFunc(p.Items, func(item feed.Item) bool {
-				return slices.Contains(gone, "") || slices.Contains(gone, item.SKU) || slices.Contains(gone, item.ID)
-			})
-			if len(p.Items) == 0 {
-				continue
+func withItem(items []string, item string) []string {
+	if len(items) == maxParcelRows || slices.Contains(items, item) {
+		return items
+	}
+	return append(items, strings.Clone(item))
+}
+
+// take removes the bad rows, and all that is known of the orders that no later row can add to.
+// It also counts the parcels that another row has withdrawn.
+func (t *tally) take(complete func(order string) bool) (rows intake.Rows, withdrawn int) {
+	rows.Records, rows.Bad, t.bad = make([]ledger.Record, 0, len(t.parcels)), t.bad, nil
+	standing := map[parcelKey]bool{} // The labels that keep some of their items.
+	t.parcels = slices.DeleteFunc(t.parcels, func(entry *tallied) bool {
+		if !complete(entry.OrderNumber) {
+			return false
+		}
+		p, key := entry.Record, keyOf(entry.Record)
+		if gone := t.withdrawn[key]; len(gone) > 0 {
+			p.Items = slices.DeleteFunc(p.Items, func(item feed.Item) bool { return covers(gone, item.SKU) || covers(gone, item.ID) })
+			if standing[key] = len(p.Items) > 0; !standing[key] {
+				withdrawn++
+				return true
 			}
 		}
-		records.Parcels = append(records.Parcels, p)
+		p.SKUs = t.skus.For(p.Items)
+		rows.Records = append(rows.Records, p)
+		return true
+	})
+	t.voids = slices.DeleteFunc(t.voids, func(void ledger.Record) bool {
+		if !complete(void.OrderNumber) {
+			return false
+		}
+		key := keyOf(void)
+		if !standing[key] && !slices.ContainsFunc(t.held[key], func(item string) bool { return !covers(t.withdrawn[key], item) }) {
+			rows.Voids = append(rows.Voids, void)
+		}
+		delete(t.withdrawn, key)
+		return true
+	})
+	maps.DeleteFunc(t.held, func(key parcelKey, _ []string) bool { return complete(key.order) })
+	t.index = make(map[parcelKey]*tallied, len(t.parcels))
+	for _, entry := range t.parcels {
+		t.index[keyOf(entry.Record)] = entry
 	}
-	return records
+	return rows, withdrawn
 }
+
+// covers reports whether the items of a label's void rows include one. A row that names none voids them all.
+func covers(gone []string, item string) bool {
+	return slices.Contains(gone, "") || slices.Contains(gone, item)
+}
+
+func everyOrder(string) bool { return true }

@@ -18,6 +18,8 @@ func TestATrackingCellGivesItsExactNumbersOrIsRefused(t *testing.T) {
 		{"DPD", "15,509,900,000,101", "15509900000101"},
 		{"RM", "zz 9900 0201 5gb", "ZZ990002015GB"},
 		{"RM", "3200000000 0000A1B2C3D", "32000000000000A1B2C3D"},
+		{"USPS", "420 22153 9101026837331000039521", "420221539101026837331000039521"},
+		{"USPS", "9101026837331000039521 2", "refused: or several"},
 		{"DPD", "15509900000101, 15509900000102", "15509900000101 15509900000102"},
 		{"DPD", "15509900000101 15509900000102", "15509900000101 15509900000102"},
 		{"DPD", "15509900000101\n15509900000102", "15509900000101 15509900000102"},
@@ -35,12 +37,12 @@ func TestATrackingCellGivesItsExactNumbersOrIsRefused(t *testing.T) {
 		{"Van", "DV403 DV404", "refused: or several"},
 		{"Van", "DV40 urgent", "refused: or several"},
 		{"Van", "0034043416 1234567890", "refused: or several"},
-		{"DPD", "TBC", "refused: not a tracking number"},
+		{"DPD", "TBC", "refused: in place of a tracking number"},
 		{"DPD", "", "refused: no tracking number"},
 	} {
 		records := must(readText(t, s, lines(headings, order1+","+c.carrier+`,"`+strings.ReplaceAll(c.cell, `"`, `""`)+`",03/12/2025`)))
 		var numbers []string
-		for _, p := range records.Parcels {
+		for _, p := range records.Records {
 			numbers = append(numbers, p.TrackingNumber)
 		}
 		if reason, refused := strings.CutPrefix(c.want, "refused: "); refused {

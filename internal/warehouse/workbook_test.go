@@ -53,7 +53,7 @@ func TestAWorkbookGivesWhatItsCellsHoldAndNotWhatTheyShow(t *testing.T) {
 		"dates from 1904": {workbook([][]any{sheetHeadings, {order1, "DPD", "15509900000101", 44532 + 16.0/24}}, func(book *excelize.File) error {
 			return book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: new(true)})
 		}), gives(parcel1)},
-		"a true cell":   {workbook([][]any{append(sheetHeadings[:4:4], "Void"), append(sheetRow1[:4:4], false), append(sheetRow2[:4:4], true)}, nil), gives(parcel1)},
+		"a true cell":   {workbook([][]any{append(sheetHeadings[:4:4], "Void"), append(sheetRow1[:4:4], false), append(sheetRow2[:4:4], true)}, nil), gives(parcel1).andVoid(number2)},
 		"two sheets":    {workbook(sheetRows, secondSheet), gives().andError("set sheet")},
 		"cut off":       {plain[:len(plain)-40], gives().andError("cut off")},
 		"unsound XML":   {rewritten(plain, `<row r="3"`, "\x01"+`<row r="3"`), gives().andError("damaged")},
@@ -87,7 +87,7 @@ func TestAFormulaWithNoStoredResultIsABadRecordIfItsColumnIsUsed(t *testing.T) {
 		"stored empty text":    {void(`<c r="E2" t="str"><f>Z1</f><v></v></c>`), both},
 		"stored inline text":   {void(`<c r="E2" t="inlineStr"><f>Z1</f><is><t></t></is></c>`), both},
 		"a stored false":       {void(`<c r="E2" t="b"><f>Z1</f><v>0</v></c>`), both},
-		"a stored yes":         {void(`<c r="E2" t="str"><f>Z1</f><v>yes</v></c>`), gives(parcel2)},
+		"a stored yes":         {void(`<c r="E2" t="str"><f>Z1</f><v>yes</v></c>`), gives(parcel2).andVoid("15509900000101")},
 		"an unused column":     {formulas(two, "Sheet1", "F2", "H3", "F7"), both},
 		"another sheet":        {formulas(two, "Sums", "E2"), both},
 		"a row of them":        {formulas(two, "Sheet1", "A6", "B6", "C6", "D6"), both.andBad("6: cell A6")},

@@ -61,7 +61,7 @@ func (w *World) checkDelete(_ *awssim.Queue, m awssim.Message) {
 		accepted := func(c amazonsim.Confirmation) bool {
 			return c.Refusal == "" && (p.extra || c.TrackingNumber == p.Tracking)
 		}
-		closed := w.corrected(p) || slices.Contains(w.dismissed, p.Order)
+		closed := w.corrected(p) || p.leftOut || !p.voided.IsZero() || slices.Contains(w.dismissed, p.Order)
 		settled = settled && (o.Status == amazonsim.Shipped || slices.ContainsFunc(o.Confirmations, accepted) || closed)
 		if p.deleted.IsZero() {
 			p.deleted = time.Now()

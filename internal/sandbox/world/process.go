@@ -55,7 +55,7 @@ func (w *World) Start() *Process {
 	cloud := w.AWS.Config()
 	cloud.HTTPClient = p.client(w.AWS)
 	p.Job = &job.Job{Config: cfg, Ledger: l, Market: market, Queue: sqs.NewFromConfig(cloud), Log: log,
-		Warehouses: []job.Warehouse{warehouse.New(cfg.Warehouse[0], cfg.CarrierTable, nil)}}
+		Warehouses: []job.Warehouse{warehouse.New(cfg.Warehouse[0], cfg.Rules, nil)}}
 	hook := alert.Endpoint{URL: func() (string, error) { return "http://127.0.0.1/hook", nil }, HTTP: p.client(http.HandlerFunc(w.serveWebhook))}
 	p.Courier = &alert.Courier{Ledger: l, Channels: []alert.Channel{alert.Webhook{Endpoint: hook}}, Heartbeat: hook.Get, Zone: cfg.Calendar.Zone(), Log: log}
 	return p

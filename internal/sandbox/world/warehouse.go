@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -24,7 +25,10 @@ type Parcel struct {
 
 	// recorded is when its first message or row appeared, and deleted when a message of it first left the queue as settled.
 	recorded, deleted time.Time
-	messaged, extra   bool
+	// voided is when the warehouse first said that its label is void.
+	voided time.Time
+	// leftOut is set if the story expects message.keep to exclude it.
+	messaged, extra, leftOut bool
 }
 
 // Order places an order that is due tonight, and returns its parcel. Nothing records yet that it left.
@@ -100,6 +104,32 @@ func (w *World) SendBody(body string, parcels ...*Parcel) {
 	w.Queue.SendMessage(m)
 }
 
+// SendLeftOut sends a parcel's message, which may be deleted with nothing sent.
+func (w *World) SendLeftOut(body string, p *Parcel) {
+	w.mu.Lock()
+	p.leftOut = true
+	w.mu.Unlock()
+	w.SendBody(body, p)
+}
+
+// SendVoid sends the message that a parcel's label is void.
+func (w *World) SendVoid(p *Parcel) {
+	w.void(p)
+	w.SendBody(fmt.Sprintf(`{"order_number": %q, "tracking_number": %q, "status": "voided"}`, p.Order, p.Tracking), p)
+}
+
+// ExportVoid adds the row that says so.
+func (w *World) ExportVoid(p *Parcel) {
+	w.void(p)
+	w.ExportText(fmt.Sprintf("%s,%s,%s,%s,yes\n", p.Order, p.Carrier, p.Tracking, p.Left.Format(time.RFC3339)))
+}
+
+func (w *World) void(p *Parcel) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	p.voided = cmp.Or(p.voided, time.Now())
+}
+
 // OneGroup is the slowest way to use a FIFO queue.
 func OneGroup(string) string { return "all" }
 
@@ -127,7 +157,7 @@ func (w *World) Despatch(parcels ...*Parcel) {
 func (w *World) Export(parcels ...*Parcel) {
 	var rows strings.Builder
 	for _, p := range parcels {
-		fmt.Fprintf(&rows, "%s,%s,%s,%s\n", p.Order, p.Carrier, p.Tracking, p.Left.Format(time.RFC3339))
+		fmt.Fprintf(&rows, "%s,%s,%s,%s,\n", p.Order, p.Carrier, p.Tracking, p.Left.Format(time.RFC3339))
 	}
 	w.Vouch(parcels...)
 	w.ExportText(rows.String())
@@ -138,7 +168,7 @@ func (w *World) ExportText(rows string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if _, err := os.Stat(w.ExportPath()); err != nil {
-		rows = "Order number,Carrier,Tracking number,Despatch date\n" + rows
+		rows = "Order number,Carrier,Tracking number,Despatch date,Void\n" + rows
 	}
 	file, err := os.OpenFile(w.ExportPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	w.Must(err)

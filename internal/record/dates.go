@@ -1,4 +1,4 @@
-package warehouse
+package record
 
 import (
 	"cmp"
@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 var (
@@ -19,33 +21,33 @@ var (
 		` ?(z|utc|gmt|bst|cest|cet)? ?(?:([+-]\d\d?):?(\d\d)?(?: \(?[a-z ]+\)?)?)?$`)
 	serialDate   = regexp.MustCompile(`^[3-6]\d{4}([.,]\d+)?$`)
 	serialTime   = regexp.MustCompile(`^(0[.,]\d+|\d\.\d+e-\d+)$`)
-	unixTime     = regexp.MustCompile(`^(1\d{9})(\d{3}|\.\d+)?$`)
+	unixTime     = regexp.MustCompile(`^(1\d{9})(?:(\d{3})|\.\d+)?$`)
 	noDate       = regexp.MustCompile(`^(0|(0000-00-00|0001-01-01|1899-12-3[01]|1900-01-0[01]|1970-01-01|0[01]/01/1900|01/01/0001|30/12/1899)([ t].*)?)$`)
 	hoursFromUTC = map[string]int{"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2}
 )
 
-// A stamp is a despatch date as it was written.
-type stamp struct {
+// A Stamp is a despatch date as it was written.
+type Stamp struct {
 	// wall is the calendar and the clock on the wall, held as if in UTC.
 	wall time.Time
 	// zone is nil unless one was written.
 	zone *time.Location
 }
 
-// dateOnly is also true of exactly midnight, which is how many systems write a date with no time.
-func (s stamp) dateOnly() bool { return s.wall.Equal(s.wall.Truncate(24 * time.Hour)) }
+// DateOnly is also true of exactly midnight, which is how many systems write a date with no time.
+func (s Stamp) DateOnly() bool { return s.wall.Equal(s.wall.Truncate(24 * time.Hour)) }
 
-// instant places the stamp in time. A date with no time belongs to that day of the shop's calendar.
-func (s stamp) instant(warehouse, shop *time.Location, now time.Time) time.Time {
+// Instant places the stamp in time. A date with no time belongs to that day of the shop's calendar.
+func (s Stamp) Instant(warehouse, shop *time.Location, now time.Time) time.Time {
 	year, month, day := s.wall.Date()
-	if s.dateOnly() {
+	if s.DateOnly() {
 		if y, m, d := now.In(shop).Date(); y == year && m == month && d == day {
-			return now.In(shop).Truncate(time.Second)
+			return now
 		}
 		return time.Date(year, month, day, 23, 59, 0, 0, shop)
 	}
 	hour, minute, second := s.wall.Clock()
-	at := time.Date(year, month, day, hour, minute, second, 0, cmp.Or(s.zone, warehouse))
+	at := time.Date(year, month, day, hour, minute, second, s.wall.Nanosecond(), cmp.Or(s.zone, warehouse))
 	// When the clocks go back an hour happens twice. Taking the first never puts a parcel in the future.
 	if first := at.Add(-time.Hour); first.Hour() == hour && first.Minute() == minute {
 		return first
@@ -54,9 +56,9 @@ func (s stamp) instant(warehouse, shop *time.Location, now time.Time) time.Time 
 }
 
 // parseStamp reads a date and perhaps a time. order settles only those that are all figures and do not start with the year.
-func parseStamp(text, order string, epoch1904 bool) (stamp, error) {
-	if wall, ok := usualStamp(text, order); ok {
-		return stamp{wall: wall}, nil
+func parseStamp(text, order string, epoch1904 bool) (Stamp, error) {
+	if s, ok := usualStamp(text, order); ok {
+		return s, nil
 	}
 	lower := strings.ToLower(text)
 	if serialDate.MatchString(lower) {
@@ -64,44 +66,53 @@ func parseStamp(text, order string, epoch1904 bool) (stamp, error) {
 		if epoch1904 {
 			epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
 		}
-		return stamp{wall: epoch.Add(serialDays(lower))}, nil
+		return Stamp{wall: epoch.Add(serialDays(lower))}, nil
 	}
 	if match := unixTime.FindStringSubmatch(lower); match != nil {
-		return stamp{time.Unix(int64(atoi(match[1])), 0).UTC(), time.UTC}, nil
+		return Stamp{time.UnixMilli(int64(atoi(match[1]))*1000 + int64(atoi(match[2]))).UTC(), time.UTC}, nil
 	}
 	match := writtenDate.FindStringSubmatch(lower)
 	if match == nil {
 		match = compactDate.FindStringSubmatch(lower)
 	}
 	if match == nil {
-		return stamp{}, fmt.Errorf("%s is not a date that can be read; write it like 2026-12-03 17:30", quote(text))
+		return Stamp{}, fmt.Errorf("%s is not a date that can be read; write it like 2026-12-03 17:30", plain.Quote(text))
 	}
 	date, ok := calendarDate(match[1], match[2], match[3], order)
 	if !ok {
 		for _, other := range []string{"DMY", "MDY"} {
 			if _, ok := calendarDate(match[1], match[2], match[3], other); ok {
-				return stamp{}, fmt.Errorf("%s is not a date in %s order; if the export's dates are %s, set date_order: %[3]s", quote(text), order, other)
+				return Stamp{}, fmt.Errorf("%s is not a date in %s order; if the export's dates are %s, set date_order: %[3]s", plain.Quote(text), order, other)
 			}
 		}
-		return stamp{}, fmt.Errorf("there is no such date as %s; correct it", quote(text))
+		return Stamp{}, fmt.Errorf("there is no such date as %s; correct it", plain.Quote(text))
 	}
 	if match[4] == "" {
-		return stamp{wall: date}, nil
+		return Stamp{wall: date}, nil
 	}
-	return stamp{wall: date}.withTime(match[4])
+	return Stamp{wall: date}.withTime(match[4])
 }
 
 // usualStamp reads the commonest forms several times faster than the patterns do.
-func usualStamp(text, order string) (time.Time, bool) {
+func usualStamp(text, order string) (Stamp, bool) {
+	if len(text) > len(time.DateTime) && text[len(time.DateOnly)] == 'T' {
+		at, err := time.Parse(time.RFC3339, text)
+		_, offset := at.Zone()
+		zone := time.UTC
+		if offset != 0 {
+			zone = time.FixedZone("", offset)
+		}
+		return Stamp{at.UTC().Add(time.Duration(offset) * time.Second), zone}, err == nil && at.Year() >= 2000
+	}
 	layout := time.DateTime
 	if order == "DMY" && strings.Contains(text, "/") {
 		layout = "02/01/2006 15:04:05"
 	}
 	if len(text) != len(layout) && len(text) != len(layout)-len(":05") {
-		return time.Time{}, false
+		return Stamp{}, false
 	}
 	wall, err := time.Parse(layout[:len(text)], text)
-	return wall, err == nil && wall.Year() >= 2000
+	return Stamp{wall: wall}, err == nil && wall.Year() >= 2000
 }
 
 func calendarDate(first, second, third, order string) (time.Time, bool) {
@@ -126,13 +137,13 @@ func calendarDate(first, second, third, order string) (time.Time, bool) {
 }
 
 // withTime sets the stamp's time of day.
-func (s stamp) withTime(text string) (stamp, error) {
+func (s Stamp) withTime(text string) (Stamp, error) {
 	lower, date := strings.ToLower(text), s.wall.Truncate(24*time.Hour)
 	if serialTime.MatchString(lower) && len(lower) != len("0.30") || lower == "0.25" || lower == "0.75" {
-		return stamp{date.Add(serialDays(lower)), s.zone}, nil
+		return Stamp{date.Add(serialDays(lower)), s.zone}, nil
 	}
-	unreadable := func() (stamp, error) {
-		return stamp{}, fmt.Errorf("%s is not a time that can be read; write it like 17:30 or 17:30:00+01:00", quote(text))
+	unreadable := func() (Stamp, error) {
+		return Stamp{}, fmt.Errorf("%s is not a time that can be read; write it like 17:30 or 17:30:00+01:00", plain.Quote(text))
 	}
 	match := writtenTime.FindStringSubmatch(lower)
 	if match == nil || match[2] == "" && match[4] == "" && lower != "0" {
@@ -174,10 +185,4 @@ func monthNamed(name string) int {
 func serialDays(text string) time.Duration {
 	days, _ := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64) // Its form has been checked.
 	return time.Duration(math.Round(days*86400)) * time.Second
-}
-
-// atoi is 0 for anything but a number.
-func atoi(digits string) int {
-	n, _ := strconv.Atoi(digits)
-	return n
 }

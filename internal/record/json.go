@@ -1,4 +1,4 @@
-package feed
+package record
 
 import (
 	"encoding/json"
@@ -7,6 +7,8 @@ import (
 	"iter"
 	"strconv"
 	"strings"
+
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 const (
@@ -14,34 +16,35 @@ const (
 	jsonSpace = " \t\r\n"
 )
 
-// A value is the text of one JSON value, known to be valid. Walking the text shows repeated keys
+// A node is the text of one JSON value, known to be valid. Walking the text shows repeated keys
 // and every digit of a number, which decoding into a map would lose, and builds nothing in memory.
-type value string
+type node string
 
-func parseJSON(body string) (value, error) {
+func parseJSON(body string) (node, error) {
 	body = strings.Trim(strings.TrimPrefix(body, "\uFEFF"), jsonSpace)
 	if body == "" {
 		return "", errors.New("the message is empty; send a parcel as a JSON object")
 	}
-	if body[0] == '{' || body[0] == '[' {
+	if node(body).isNested() && strings.Count(body, "{")+strings.Count(body, "[") > maxDepth {
 		if _, depth := skipNested(body); depth > maxDepth {
 			return "", fmt.Errorf("the message is nested more than %d levels deep; send a flatter one", maxDepth)
 		}
 	}
 	if text := []byte(body); !json.Valid(text) {
 		err := json.Unmarshal(text, new(json.RawMessage))
-		return "", fmt.Errorf("the message is not JSON (%s); send a parcel as a JSON object, or a list of them", tidy(fmt.Sprint(err)))
+		return "", fmt.Errorf("the message is not JSON (%s); send a parcel as a JSON object, or a list of them", plain.Clip(err.Error(), 200))
 	}
-	return value(body), nil
+	return node(body), nil
 }
 
-func (v value) isObject() bool { return v[0] == '{' }
-func (v value) isList() bool   { return v[0] == '[' }
-func (v value) isString() bool { return v[0] == '"' }
-func (v value) isNumber() bool { return v[0] == '-' || isDigit(v[0]) }
+func (v node) isObject() bool { return v[0] == '{' }
+func (v node) isList() bool   { return v[0] == '[' }
+func (v node) isNested() bool { return v.isObject() || v.isList() }
+func (v node) isString() bool { return v[0] == '"' }
+func (v node) isNumber() bool { return v[0] == '-' || '0' <= v[0] && v[0] <= '9' }
 
 // text is a string's content, and any other value as it was written.
-func (v value) text() string {
+func (v node) text() string {
 	if !v.isString() {
 		return string(v)
 	}
@@ -54,16 +57,18 @@ func (v value) text() string {
 }
 
 // members yields an object's values by key, or a list's by position from "0".
-func (v value) members() iter.Seq2[string, value] {
-	return func(yield func(string, value) bool) {
-		if !v.isObject() && !v.isList() {
+func (v node) members() iter.Seq2[string, node] {
+	return func(yield func(string, node) bool) {
+		if !v.isNested() {
 			return
 		}
 		rest := string(v[1 : len(v)-1])
-		next := func() value {
-			rest = strings.TrimLeft(rest, jsonSpace+",:")
+		next := func() node {
+			for rest != "" && isSeparator(rest[0]) {
+				rest = rest[1:]
+			}
 			n := valueLength(rest)
-			member := value(rest[:n])
+			member := node(rest[:n])
 			rest = rest[n:]
 			return member
 		}
@@ -81,10 +86,13 @@ func (v value) members() iter.Seq2[string, value] {
 	}
 }
 
-// at appends every value at a folded, dotted path. A key may itself hold dots.
-func (v value) at(path string, found []value) []value {
+// at appends every value at a folded, dotted path, in which * stands for each member. A key may itself hold dots.
+func (v node) at(path string, found []node) []node {
 	for key, member := range v.members() {
-		switch rest, ok := strings.CutPrefix(path, fold(key)); {
+		if key = plain.Fold(key); path == "*" || strings.HasPrefix(path, "*.") {
+			key = "*"
+		}
+		switch rest, ok := strings.CutPrefix(path, key); {
 		case ok && rest == "":
 			found = append(found, member)
 		case ok && rest[0] == '.':
@@ -105,13 +113,19 @@ func valueLength(s string) int {
 		n, _ := skipNested(s)
 		return n
 	}
-	if n := strings.IndexAny(s, jsonSpace+","); n >= 0 {
-		return n
+	n := 0
+	for n < len(s) && !isSeparator(s[n]) {
+		n++
 	}
-	return len(s)
+	return n
 }
 
+func isSeparator(c byte) bool { return c <= ' ' || c == ',' || c == ':' }
+
 func skipString(s string) int {
+	if end := 1 + strings.IndexByte(s[1:], '"'); end > 0 && s[end-1] != '\\' {
+		return end + 1
+	}
 	for i := 1; i < len(s); i++ {
 		switch s[i] {
 		case '\\':

@@ -1,0 +1,111 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/sqsdrain"
+)
+
+const (
+	leftOutID = "left-out"
+	// manyLeftOut records of our own orders, with none kept, point to a wrong keep and not to a quiet day.
+	manyLeftOut = 10
+	// leftOutBatch bounds how many kept bodies are in memory at once.
+	leftOutBatch = 100
+)
+
+// A keepCount is what message.keep has done to the records of one pass.
+type keepCount struct {
+	kept, leftOut int
+	// example is the order of the first record that was left out.
+	example string
+}
+
+func (k *keepCount) add(c contents) {
+	k.kept, k.leftOut = k.kept+c.kept, k.leftOut+c.leftOut
+	if k.example == "" && c.leftOut > 0 {
+		k.example = c.records[0].OrderNumber
+	}
+}
+
+// keepLooksWrong reports whether the messages that keep left out must stay on the queue, and keeps a problem open while they do.
+// Dismissing the problem lets them go.
+func (in *inbox) keepLooksWrong() (bool, error) {
+	problem, err := in.Ledger.Problem(leftOutID)
+	switch k := in.keep; {
+	case err != nil:
+		return true, err
+	case k.kept > 0, k.leftOut < manyLeftOut:
+		if problem.ID != "" && (k.kept > 0 || in.drained()) {
+			err = in.Ledger.Resolve(time.Now(), leftOutID)
+		}
+		return false, err
+	case problem.Dismissed:
+		return false, nil
+	}
+	in.problems = append(in.problems, leftOutID)
+	return true, in.Ledger.Raise(time.Now(), ledger.Problem{ID: leftOutID, Kind: ledger.LeftOut, Deadline: in.confirm.CutOff,
+		Detail: fmt.Sprintf("message.keep left out every record on the queue, and %d of them have an Amazon order number, such as %s. "+
+			"Nothing was sent, and their messages stay on the queue; compare keep with one of them using despatch preview", in.keep.leftOut, in.keep.example)})
+}
+
+func leftOutMessage(m sqsdrain.Message, settings string) *ledger.LeftOutMessage {
+	// Two messages may differ only in their attributes, by which keep may tell them apart.
+	return &ledger.LeftOutMessage{ID: ledger.ProblemID("left", m.ID+m.Body), Settings: settings, SentAt: m.SentAt, Attributes: m.Attributes, Body: []byte(m.Body)}
+}
+
+// rereadLeftOut records the parcels that an earlier keep left out and today's lets through. Their messages may be long deleted.
+func (p *pass) rereadLeftOut(ctx context.Context) error {
+	settings := p.inbox.settings
+	ids, err := p.Ledger.LeftOutUnderOtherSettings(time.Now(), settings)
+	for batch := range slices.Chunk(ids, leftOutBatch) {
+		if err == nil && ctx.Err() == nil {
+			err = p.rereadBatch(ctx, batch, settings)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return p.Ledger.PruneLeftOut(time.Now())
+}
+
+func (p *pass) rereadBatch(ctx context.Context, ids []string, settings string) error {
+	messages, err := p.Ledger.LeftOut(ids)
+	if err != nil {
+		return err
+	}
+	var (
+		records []ledger.Record
+		keep    []*ledger.LeftOutMessage
+		forget  []string
+	)
+	for _, m := range messages {
+		c := p.read(ctx, sqsdrain.Message{Body: string(m.Body), Attributes: m.Attributes, SentAt: m.SentAt})
+		switch m.Settings = settings; {
+		case c.postponed != nil:
+			continue
+		case c.leftOut > 0 || c.unreadable != "":
+			keep = append(keep, m)
+		default:
+			forget = append(forget, m.ID)
+		}
+		if c.unreadable != "" {
+			p.inbox.warn([]string{"a message that keep once left out cannot be sent: " + c.unreadable})
+		}
+		records = append(records, slices.DeleteFunc(c.records, func(r ledger.Record) bool { return r.OtherChannel })...)
+	}
+	if len(records) > 0 {
+		p.Log.Info("keep now lets through "+plain.Count(len(records), "record")+" that it left out before", zap.String("first", records[0].OrderNumber))
+	}
+	if err := p.confirm.Update(ledger.OrderNumbers(records), ledger.Recorder(records, nil)); err != nil {
+		return err
+	}
+	return p.Ledger.SaveLeftOut(keep, forget)
+}

@@ -1,0 +1,251 @@
+CREATE TABLE public.alert (
+    id text NOT NULL,
+    channel text NOT NULL,
+    subject text NOT NULL,
+    body text NOT NULL,
+    created_at bigint NOT NULL,
+    due_at bigint NOT NULL,
+    tries bigint NOT NULL,
+    delivered_at bigint NOT NULL
+);
+CREATE TABLE public.attempt (
+    id text NOT NULL,
+    direct boolean NOT NULL,
+    intent_at bigint NOT NULL,
+    size bigint NOT NULL,
+    document_id text NOT NULL,
+    feed_id text NOT NULL,
+    adopted boolean NOT NULL,
+    status text NOT NULL,
+    ended_at bigint NOT NULL,
+    doubt text NOT NULL,
+    closed_at bigint NOT NULL
+);
+CREATE TABLE public.event (
+    order_number text NOT NULL,
+    happened_at bigint NOT NULL,
+    sequence bigint NOT NULL,
+    identity text NOT NULL,
+    what text NOT NULL,
+    detail text NOT NULL
+);
+CREATE TABLE public.format (
+    version bigint NOT NULL
+);
+CREATE TABLE public.left_out (
+    id text NOT NULL,
+    settings text NOT NULL,
+    sent_at bigint NOT NULL,
+    attributes text NOT NULL,
+    body bytea NOT NULL
+);
+CREATE TABLE public.manifest (
+    attempt_id text NOT NULL,
+    parcels text NOT NULL
+);
+CREATE TABLE public.marketplace_order (
+    order_number text NOT NULL,
+    seen text NOT NULL,
+    seen_at bigint NOT NULL,
+    deadline bigint NOT NULL,
+    audited_at bigint NOT NULL,
+    trouble text NOT NULL,
+    dismissed_at bigint NOT NULL
+);
+CREATE TABLE public.parcel (
+    order_number text NOT NULL,
+    identity text NOT NULL,
+    revision bigint NOT NULL,
+    source text NOT NULL,
+    sequence bigint NOT NULL,
+    carrier text NOT NULL,
+    service text NOT NULL,
+    tracking_number text NOT NULL,
+    despatched_at bigint NOT NULL,
+    warehouse text NOT NULL,
+    items text NOT NULL,
+    carrier_code text NOT NULL,
+    carrier_name text NOT NULL,
+    shipping_method text NOT NULL,
+    state text NOT NULL,
+    closure text NOT NULL,
+    replaced_by text NOT NULL,
+    reason text NOT NULL,
+    route text NOT NULL,
+    attempt_id text NOT NULL,
+    ship_date bigint NOT NULL,
+    lines text NOT NULL,
+    recorded_at bigint NOT NULL,
+    changed_at bigint NOT NULL,
+    sent_at bigint NOT NULL,
+    confirmed_at bigint NOT NULL,
+    details text DEFAULT '{}'::text NOT NULL,
+    voided boolean DEFAULT false NOT NULL,
+    recorded_as text DEFAULT ''::text NOT NULL,
+    CONSTRAINT parcel_check CHECK (((state = 'sent'::text) = (attempt_id <> ''::text))),
+    CONSTRAINT parcel_check1 CHECK (((state = 'closed'::text) = (closure <> ''::text))),
+    CONSTRAINT parcel_check2 CHECK (((state <> 'confirmed'::text) OR (confirmed_at <> 0))),
+    CONSTRAINT parcel_check3 CHECK (((state <> 'refused'::text) OR (reason <> ''::text))),
+    CONSTRAINT parcel_state_check CHECK (((state = 'owed'::text) OR (state = 'sent'::text) OR (state = 'confirmed'::text) OR (state = 'refused'::text) OR (state = 'closed'::text)))
+);
+CREATE TABLE public.pass (
+    id text NOT NULL,
+    kind text NOT NULL,
+    day text NOT NULL,
+    started_at bigint NOT NULL,
+    ended_at bigint NOT NULL,
+    outcome text NOT NULL,
+    summary text NOT NULL
+);
+CREATE TABLE public.problem (
+    id text NOT NULL,
+    kind text NOT NULL,
+    order_number text NOT NULL,
+    detail text NOT NULL,
+    deadline bigint NOT NULL,
+    opened_at bigint NOT NULL,
+    alerted_at bigint NOT NULL,
+    reminded_at bigint NOT NULL,
+    closed_at bigint NOT NULL,
+    dismissed boolean NOT NULL
+);
+CREATE TABLE public.request (
+    id text NOT NULL,
+    made_at bigint NOT NULL,
+    verb text NOT NULL,
+    target text NOT NULL,
+    details text NOT NULL,
+    taken_at bigint NOT NULL,
+    error text NOT NULL
+);
+CREATE TABLE public.unreadable (
+    id text NOT NULL,
+    message_id text NOT NULL,
+    body bytea NOT NULL,
+    attributes text NOT NULL,
+    sent_at bigint NOT NULL
+);
+INSERT INTO public.alert (id, channel, subject, body, created_at, due_at, tries, delivered_at) VALUES ('20261110T181900.000-2CGCRY', 'webhook', '205-0000000-0000003', 'bad carrier', 1794334740000, 1794334740000, 1, 1794334740000);
+INSERT INTO public.alert (id, channel, subject, body, created_at, due_at, tries, delivered_at) VALUES ('20261110T181900.000-IMKS6D', 'webhook', '205-0000000-0000007', 'the marketplace shows Z1, and the warehouse gave A1', 1794334740000, 1794334740000, 1, 1794334740000);
+INSERT INTO public.alert (id, channel, subject, body, created_at, due_at, tries, delivered_at) VALUES ('20261110T181900.000-TW7FCD', 'webhook', '205-0000000-0000010', 'nothing says that it left', 1794334740000, 1794334740000, 1, 1794334740000);
+INSERT INTO public.alert (id, channel, subject, body, created_at, due_at, tries, delivered_at) VALUES ('20261110T181900.000-OZGZSP', 'webhook', '205-0000000-0000011', 'it is confirmed with A1, which is void, and no other label is recorded', 1794334740000, 1794334740000, 1, 1794334740000);
+INSERT INTO public.alert (id, channel, subject, body, created_at, due_at, tries, delivered_at) VALUES ('20261110T181900.000-H27ST6', 'webhook', 'message-1316af5b20e0', 'it is not JSON', 1794334740000, 1794334740000, 1, 1794334740000);
+INSERT INTO public.alert (id, channel, subject, body, created_at, due_at, tries, delivered_at) VALUES ('20261110T182100.000-WJO4ZR', 'webhook', '205-0000000-0000003 again', 'bad carrier', 1794334860000, 1794334860000, 0, 0);
+INSERT INTO public.alert (id, channel, subject, body, created_at, due_at, tries, delivered_at) VALUES ('20261110T182100.000-ZDDFBH', 'webhook', '205-0000000-0000007 again', 'the marketplace shows Z1, and the warehouse gave A1', 1794334860000, 1794334860000, 0, 0);
+INSERT INTO public.alert (id, channel, subject, body, created_at, due_at, tries, delivered_at) VALUES ('20261110T182100.000-OII6WT', 'webhook', 'message-1316af5b20e0 again', 'it is not JSON', 1794334860000, 1794334920000, 1, 0);
+INSERT INTO public.attempt (id, direct, intent_at, size, document_id, feed_id, adopted, status, ended_at, doubt, closed_at) VALUES ('20261110T173000.000-MTDVUH', false, 1794331800000, 2, 'document', '5012', true, 'FATAL', 1794331860000, 'feed 5012 ended FATAL', 0);
+INSERT INTO public.attempt (id, direct, intent_at, size, document_id, feed_id, adopted, status, ended_at, doubt, closed_at) VALUES ('20261110T173000.000-44OOSF', true, 1794331800000, 0, '', '5011', false, '', 0, '', 1794334260000);
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000001', 1794332160000, 1, 'A1', 'sent', 'by feed');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000001', 1794332160000, 2, 'B1', 'sent', 'by feed');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000002', 1794332340000, 3, 'A1', 'sent', 'by feed');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000002', 1794332400000, 4, 'A1', 'confirmed', 'accepted');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000002', 1794332400000, 5, 'B1', 'closed', 'an extra box; the order is confirmed with A1');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000002', 1794332460000, 6, '', 'read', 'the marketplace shows SHIPPED');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000003', 1794332700000, 7, 'A1', 'sent', 'by feed');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000003', 1794332760000, 8, 'A1', 'refused', 'bad carrier');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000003', 1794332760000, 9, '', 'needs a person', 'refused: bad carrier');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000004', 1794332880000, 10, 'A1', 'sent', 'by feed');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000004', 1794332940000, 11, 'A1', 'owed', 'error 18028');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000005', 1794333060000, 12, 'A1', 'sent', 'by feed');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000005', 1794333120000, 13, 'A1', 'confirmed', 'accepted');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000005', 1794333180000, 14, 'A1', 'owed', 'amended by an operator; source: operator; carrier: UPS; service: Express');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000006', 1794333240000, 15, 'A1', 'closed', 'replaced by B1');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000006', 1794333300000, 16, 'B1', 'sent', 'by feed');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000006', 1794333360000, 17, 'B1', 'confirmed', 'accepted');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000007', 1794333480000, 18, '', 'read', 'the marketplace shows SHIPPED');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000007', 1794333480000, 19, 'A1', 'closed', 'the marketplace shows Z1, and the warehouse gave A1');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000007', 1794333480000, 20, '', 'needs a person', 'tracking_differs: the marketplace shows Z1, and the warehouse gave A1');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000008', 1794333540000, 21, 'A1', 'closed', 'message.keep leaves it out');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000009', 1794333660000, 22, '', 'read', 'the marketplace shows CANCELLED');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000009', 1794333660000, 23, 'A1', 'refused', 'the parcel left, but the order is CANCELLED');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000009', 1794333660000, 24, '', 'needs a person', 'cancelled: the parcel left, but the order is CANCELLED');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000009', 1794333720000, 25, 'A1', 'closed', 'dismissed by an operator');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000009', 1794333720000, 26, '', 'problem closed', 'cancelled');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000009', 1794333720000, 27, '', 'dismissed', 'by an operator');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000010', 1794333840000, 28, '', 'needs a person', 'not_despatched: nothing says that it left');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000011', 1794333960000, 29, 'A1', 'sent', 'by feed');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000011', 1794334020000, 30, 'A1', 'confirmed', 'accepted');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000011', 1794334080000, 31, 'A1', 'closed', 'its label is void (source: message)');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000011', 1794334080000, 32, '', 'needs a person', 'voided: it is confirmed with A1, which is void, and no other label is recorded');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000011', 1794334140000, 33, 'R1', 'closed', 'it is a return label');
+INSERT INTO public.event (order_number, happened_at, sequence, identity, what, detail) VALUES ('205-0000000-0000012', 1794334200000, 34, 'B1', 'closed', 'message.keep leaves it out');
+INSERT INTO public.format (version) VALUES (1);
+INSERT INTO public.format (version) VALUES (2);
+INSERT INTO public.left_out (id, settings, sent_at, attributes, body) VALUES ('left-1', 'settings-1', 1794312000000, '{"Channel":"eBay"}', '\x7b7d');
+INSERT INTO public.manifest (attempt_id, parcels) VALUES ('20261110T173000.000-MTDVUH', '[{"o":"205-0000000-0000001","i":"A1"},{"o":"205-0000000-0000001","i":"B1"}]');
+INSERT INTO public.marketplace_order (order_number, seen, seen_at, deadline, audited_at, trouble, dismissed_at) VALUES ('205-0000000-0000001', '{"number":"205-0000000-0000001","status":"UNSHIPPED","created":"2026-11-09T12:00:00Z","deadline":"2026-11-11T00:00:00Z","items":[{"id":"10000000000001","sku":"MUG","ordered":2,"remaining":2},{"id":"10000000000002","sku":"JUG","ordered":1,"remaining":1}]}', 1794332100000, 1794355200000, 0, '', 0);
+INSERT INTO public.marketplace_order (order_number, seen, seen_at, deadline, audited_at, trouble, dismissed_at) VALUES ('205-0000000-0000002', '{"number":"205-0000000-0000002","status":"SHIPPED","created":"2026-11-09T12:00:00Z","deadline":"2026-11-11T00:00:00Z","items":[{"id":"10000000000001","sku":"MUG","ordered":2,"remaining":0},{"id":"10000000000002","sku":"JUG","ordered":1,"remaining":0}],"packages":[{"reference":"1","tracking_number":"A1"}]}', 1794332460000, 1794355200000, 1794332520000, '', 0);
+INSERT INTO public.marketplace_order (order_number, seen, seen_at, deadline, audited_at, trouble, dismissed_at) VALUES ('205-0000000-0000003', '{"number":"205-0000000-0000003","status":"UNSHIPPED","created":"2026-11-09T12:00:00Z","deadline":"2026-11-11T00:00:00Z","items":[{"id":"10000000000001","sku":"MUG","ordered":2,"remaining":2},{"id":"10000000000002","sku":"JUG","ordered":1,"remaining":1}]}', 1794332640000, 1794355200000, 0, 'refused', 0);
+INSERT INTO public.marketplace_order (order_number, seen, seen_at, deadline, audited_at, trouble, dismissed_at) VALUES ('205-0000000-0000007', '{"number":"205-0000000-0000007","status":"SHIPPED","created":"2026-11-09T12:00:00Z","deadline":"2026-11-11T00:00:00Z","items":[{"id":"10000000000001","sku":"MUG","ordered":2,"remaining":0},{"id":"10000000000002","sku":"JUG","ordered":1,"remaining":0}],"packages":[{"reference":"1","tracking_number":"Z1"}]}', 1794333480000, 1794355200000, 0, 'tracking_differs', 0);
+INSERT INTO public.marketplace_order (order_number, seen, seen_at, deadline, audited_at, trouble, dismissed_at) VALUES ('205-0000000-0000009', '{"number":"205-0000000-0000009","status":"CANCELLED","created":"2026-11-09T12:00:00Z","deadline":"2026-11-11T00:00:00Z","items":[{"id":"10000000000001","sku":"MUG","ordered":2,"remaining":2},{"id":"10000000000002","sku":"JUG","ordered":1,"remaining":1}]}', 1794333660000, 1794355200000, 0, '', 1794333720000);
+INSERT INTO public.marketplace_order (order_number, seen, seen_at, deadline, audited_at, trouble, dismissed_at) VALUES ('205-0000000-0000010', '{"number":"","status":""}', 0, 0, 0, 'not_despatched', 0);
+INSERT INTO public.marketplace_order (order_number, seen, seen_at, deadline, audited_at, trouble, dismissed_at) VALUES ('205-0000000-0000011', '{"number":"","status":""}', 0, 0, 0, 'voided', 0);
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at, details, voided, recorded_as) VALUES ('205-0000000-0000000', 'A1', 1, 'warehouse', 1794312000000000000, 'Siân''s van', '', 'A1', 1794312000000, 'Leeds', 'null', 'Other', 'Siân''s van', 'Standard', 'owed', '', '', '', '', '', 0, 'null', 1794331920000, 1794331920000, 0, 0, '{}', false, 'source: warehouse; carrier: Siân''s van; service: Standard');
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at, details, voided, recorded_as) VALUES ('205-0000000-0000001', 'A1', 2, 'message', 1794312060000000000, 'DPD', '', 'A1', 1794312060000, 'Leeds', '[{"sku":"MUG","quantity":2}]', 'DPD', '', 'Next Day', 'sent', '', '', 'by feed', '', '20261110T173000.000-MTDVUH', 1794312060000, '[{"item_id":"10000000000001","quantity":2}]', 1794331980000, 1794332160000, 1794332160000, 0, '{}', false, 'source: message; carrier: DPD; service: Next Day; items: 2 x MUG');
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at, details, voided, recorded_as) VALUES ('205-0000000-0000001', 'B1', 2, 'message', 1794312120000000000, 'DPD', '', 'B1', 1794312120000, 'Leeds', '[{"sku":"JUG","quantity":1}]', 'DPD', '', 'Next Day', 'sent', '', '', 'by feed', '', '20261110T173000.000-MTDVUH', 1794312120000, '[{"item_id":"10000000000002","quantity":1}]', 1794332040000, 1794332160000, 1794332160000, 0, '{}', false, 'source: message; carrier: DPD; service: Next Day; items: 1 x JUG');
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at, details, voided, recorded_as) VALUES ('205-0000000-0000002', 'A1', 3, 'message', 1794312060000000000, 'DPD', '', 'A1', 1794312060000, 'Leeds', 'null', 'DPD', '', 'Next Day', 'confirmed', '', '', 'accepted', '', '', 1794312060000, 'null', 1794332220000, 1794332400000, 1794332340000, 1794332400000, '{}', false, 'source: message; carrier: DPD; service: Next Day');
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at, details, voided, recorded_as) VALUES ('205-0000000-0000002', 'B1', 2, 'message', 1794312120000000000, 'DPD', '', 'B1', 1794312120000, 'Leeds', 'null', 'DPD', '', 'Next Day', 'closed', 'extra_box', '', 'an extra box; the order is confirmed with A1', '', '', 0, 'null', 1794332280000, 1794332400000, 0, 0, '{}', false, 'source: message; carrier: DPD; service: Next Day');
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at, details, voided, recorded_as) VALUES ('205-0000000-0000003', 'A1', 3, 'message', 1794312060000000000, 'DPD', '', 'A1', 1794312060000, 'Leeds', 'null', 'DPD', '', 'Next Day', 'refused', '', '', 'bad carrier', '', '', 1794312060000, 'null', 1794332580000, 1794332760000, 1794332700000, 0, '{}', false, 'source: message; carrier: DPD; service: Next Day');
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at, details, voided, recorded_as) VALUES ('205-0000000-0000004', 'A1', 3, 'message', 1794312060000000000, 'DPD', '', 'A1', 1794312060000, 'Leeds', 'null', 'DPD', '', 'Next Day', 'owed', '', '', 'error 18028', 'rejected', '', 1794312060000, 'null', 1794332820000, 1794332940000, 1794332880000, 0, '{}', false, 'source: message; carrier: DPD; service: Next Day');
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at, details, voided, recorded_as) VALUES ('205-0000000-0000005', 'A1', 4, 'operator', 1794333180000000000, 'UPS', 'Express', 'A1', 1794312060000, 'Leeds', 'null', 'UPS', '', 'Express', 'owed', '', '', 'amended by an operator; source: operator; carrier: UPS; service: Express', 'again', '', 1794312060000, 'null', 1794333000000, 1794333180000, 1794333060000, 1794333120000, '{}', false, 'source: message; carrier: DPD; service: Next Day');
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at, details, voided, recorded_as) VALUES ('205-0000000-0000006', 'B1', 3, 'message', 1794312120000000000, 'DPD', '', 'B1', 1794312120000, 'Leeds', 'null', 'DPD', '', 'Next Day', 'confirmed', '', '', 'accepted', '', '', 1794312120000, 'null', 1794333240000, 1794333360000, 1794333300000, 1794333360000, '{}', false, 'source: message; carrier: DPD; service: Next Day');
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at, details, voided, recorded_as) VALUES ('205-0000000-0000006', 'A1', 1, 'correction', 0, '', '', 'A1', 1794312120000, '', 'null', '', '', '', 'closed', 'replaced', 'B1', 'replaced by B1', '', '', 0, 'null', 1794333240000, 1794333240000, 0, 0, '{}', false, 'source: correction');
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at, details, voided, recorded_as) VALUES ('205-0000000-0000007', 'A1', 2, 'message', 1794312060000000000, 'DPD', '', 'A1', 1794312060000, 'Leeds', 'null', 'DPD', '', 'Next Day', 'closed', 'shipped_elsewhere', '', 'the marketplace shows Z1, and the warehouse gave A1', '', '', 0, 'null', 1794333420000, 1794333480000, 0, 0, '{}', false, 'source: message; carrier: DPD; service: Next Day');
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at, details, voided, recorded_as) VALUES ('205-0000000-0000008', 'A1', 1, 'message', 1794312000000000000, 'DPD', '', 'A1', 1794312000000, 'Leeds', 'null', 'DPD', '', 'Next Day', 'closed', 'other_channel', '', 'message.keep leaves it out', '', '', 0, 'null', 1794333540000, 1794333540000, 0, 0, '{}', false, 'source: message; carrier: DPD; service: Next Day');
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at, details, voided, recorded_as) VALUES ('205-0000000-0000009', 'A1', 3, 'message', 1794312060000000000, 'DPD', '', 'A1', 1794312060000, 'Leeds', 'null', 'DPD', '', 'Next Day', 'closed', 'dismissed', '', 'dismissed by an operator', '', '', 0, 'null', 1794333600000, 1794333720000, 0, 0, '{}', false, 'source: message; carrier: DPD; service: Next Day');
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at, details, voided, recorded_as) VALUES ('205-0000000-0000011', 'A1', 4, 'message', 1794312060000000000, 'DPD', '', 'A1', 1794312060000, 'Leeds', 'null', 'DPD', '', 'Next Day', 'closed', 'voided', '', 'its label is void (source: message)', '', '', 1794312060000, 'null', 1794333900000, 1794334080000, 1794333960000, 1794334020000, '{}', true, 'source: message; carrier: DPD; service: Next Day');
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at, details, voided, recorded_as) VALUES ('205-0000000-0000011', 'R1', 1, 'message', 1794312000000000000, 'DPD', '', 'R1', 1794312000000, 'Leeds', 'null', 'DPD', '', 'Next Day', 'closed', 'return', '', 'it is a return label', '', '', 0, 'null', 1794334140000, 1794334140000, 0, 0, '{}', false, 'source: message; carrier: DPD; service: Next Day');
+INSERT INTO public.parcel (order_number, identity, revision, source, sequence, carrier, service, tracking_number, despatched_at, warehouse, items, carrier_code, carrier_name, shipping_method, state, closure, replaced_by, reason, route, attempt_id, ship_date, lines, recorded_at, changed_at, sent_at, confirmed_at, details, voided, recorded_as) VALUES ('205-0000000-0000012', 'B1', 1, 'message', 1794312000000000000, 'DPD', '', 'B1', 1794312000000, 'Leeds', '[{"sku":"MUG","quantity":2}]', 'DPD', '', 'Next Day', 'closed', 'other_channel', '', 'message.keep leaves it out', '', '', 0, 'null', 1794334200000, 1794334200000, 0, 0, '{"stated_time":"2026-11-10","first_box":"C1","skus":{"mug":"MUG"},"would_replace":"A1"}', false, 'source: message; carrier: DPD; service: Next Day; items: 2 x MUG');
+INSERT INTO public.pass (id, kind, day, started_at, ended_at, outcome, summary) VALUES ('20261110T173000.000-3RPO3Z', 'run', '', 1794331800000, 1794334920000, 'unfinished', '{"received":9,"deleted":4,"dead_lettered":2,"released":3,"confirmed":3,"causes":["a feed is open"],"drained":true}');
+INSERT INTO public.pass (id, kind, day, started_at, ended_at, outcome, summary) VALUES ('20261110T182300.000-M6PWAB', 'reconcile', '2026-11-10', 1794334980000, 1794334980000, 'needs_person', '{"received":0,"deleted":0,"dead_lettered":0,"released":0,"confirmed":0,"findings":{"matched":2},"searched_at":"2026-11-10T17:30:00Z","drained":false,"received_nothing":true}');
+INSERT INTO public.pass (id, kind, day, started_at, ended_at, outcome, summary) VALUES ('20261110T182400.000-QGSIU7', 'run', '', 1794335040000, 0, '', '{"received":0,"deleted":0,"dead_lettered":0,"released":0,"confirmed":0,"drained":false}');
+INSERT INTO public.problem (id, kind, order_number, detail, deadline, opened_at, alerted_at, reminded_at, closed_at, dismissed) VALUES ('205-0000000-0000003', 'refused', '205-0000000-0000003', 'bad carrier', 1794355200000, 1794332760000, 1794334860000, 1794334800000, 0, false);
+INSERT INTO public.problem (id, kind, order_number, detail, deadline, opened_at, alerted_at, reminded_at, closed_at, dismissed) VALUES ('205-0000000-0000007', 'tracking_differs', '205-0000000-0000007', 'the marketplace shows Z1, and the warehouse gave A1', 1794355200000, 1794333480000, 1794334860000, 1794334800000, 0, false);
+INSERT INTO public.problem (id, kind, order_number, detail, deadline, opened_at, alerted_at, reminded_at, closed_at, dismissed) VALUES ('205-0000000-0000009', 'cancelled', '205-0000000-0000009', 'the parcel left, but the order is CANCELLED', 1794355200000, 1794333660000, 0, 0, 1794333720000, false);
+INSERT INTO public.problem (id, kind, order_number, detail, deadline, opened_at, alerted_at, reminded_at, closed_at, dismissed) VALUES ('205-0000000-0000010', 'not_despatched', '205-0000000-0000010', 'nothing says that it left', 0, 1794333840000, 1794334740000, 0, 0, false);
+INSERT INTO public.problem (id, kind, order_number, detail, deadline, opened_at, alerted_at, reminded_at, closed_at, dismissed) VALUES ('205-0000000-0000011', 'voided', '205-0000000-0000011', 'it is confirmed with A1, which is void, and no other label is recorded', 0, 1794334080000, 1794334740000, 0, 0, false);
+INSERT INTO public.problem (id, kind, order_number, detail, deadline, opened_at, alerted_at, reminded_at, closed_at, dismissed) VALUES ('message-1316af5b20e0', 'unreadable', '', 'it is not JSON', 1794355200000, 1794334320000, 1794334860000, 1794334800000, 0, false);
+INSERT INTO public.problem (id, kind, order_number, detail, deadline, opened_at, alerted_at, reminded_at, closed_at, dismissed) VALUES ('message-a82639b6f8c3', 'unreadable', '', 'it is not JSON', 1794355200000, 1794334380000, 0, 0, 1794334440000, true);
+INSERT INTO public.request (id, made_at, verb, target, details, taken_at, error) VALUES ('20261110T181400.000-UKBIVU', 1794334440000, 'dismiss_problem', 'message-a82639b6f8c3', '{}', 1794334440000, '');
+INSERT INTO public.request (id, made_at, verb, target, details, taken_at, error) VALUES ('20261110T181500.000-6GL4UC', 1794334500000, 'retry', '203-0000000-0000001', '{}', 1794334500000, 'nothing says that order 203-0000000-0000001 left. If it did, say how: despatch retry 203-0000000-0000001 --carrier NAME --tracking NUMBER');
+INSERT INTO public.request (id, made_at, verb, target, details, taken_at, error) VALUES ('20261110T181600.000-CAL6GJ', 1794334560000, 'retry', '205-0000000-0000003', '{"amendment":{"carrier":"Van","service":"Same day","tracking_number":"C1","replaces":"A1","items":[{"sku":"BIN-7","quantity":2}]},"seen":{"number":"205-0000000-0000003","status":"UNSHIPPED","created":"2026-11-09T12:00:00Z","deadline":"2026-11-11T00:00:00Z","items":[{"id":"10000000000001","sku":"MUG","ordered":2,"remaining":2},{"id":"10000000000002","sku":"JUG","ordered":1,"remaining":1}]},"seen_at":"2026-11-10T18:15:00Z","settle":600000000000,"carriers":{"Van":{"Code":"Other","Name":"Our van","Service":"Local","Untracked":true}},"skus":{"bin-7":"MUG"}}', 0, '');
+INSERT INTO public.request (id, made_at, verb, target, details, taken_at, error) VALUES ('20261110T181700.000-CIXERY', 1794334620000, 'dismiss', '205-0000000-0000007', '{}', 0, '');
+INSERT INTO public.request (id, made_at, verb, target, details, taken_at, error) VALUES ('20261110T181800.000-OH6J2M', 1794334680000, 'reread', 'message-1316af5b20e0', '{"records":[{"OrderNumber":"203-0000000-0000002","Carrier":"DPD","Service":"","TrackingNumber":"B1","DespatchedAt":"2026-11-10T12:00:00Z","Warehouse":"Leeds","Items":[{"sku":"MUG","quantity":2}],"Replaces":"A1","Shipping":{"Code":"DPD","Name":"","Method":"Next Day"},"Source":"message","Sequence":1794312000000000000,"OtherChannel":true,"Void":false,"Return":false},{"OrderNumber":"203-0000000-0000002","Carrier":"DPD","Service":"","TrackingNumber":"C1","DespatchedAt":"2026-11-10T12:00:00Z","Warehouse":"Leeds","Items":null,"Replaces":"","Shipping":{"Code":"DPD","Name":"","Method":"Next Day"},"Source":"message","Sequence":1794312000000000000,"OtherChannel":false,"Void":true,"Return":true}],"whole":true}', 0, '');
+INSERT INTO public.unreadable (id, message_id, body, attributes, sent_at) VALUES ('message-1316af5b20e0', 'm', '\x00ff206e6f74204a534f4e', '{"Courier":"DPD"}', 1794312000000);
+INSERT INTO public.unreadable (id, message_id, body, attributes, sent_at) VALUES ('message-a82639b6f8c3', 'm', '\x612074657374', '{"Courier":"DPD"}', 1794312000000);
+ALTER TABLE ONLY public.alert
+    ADD CONSTRAINT alert_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.attempt
+    ADD CONSTRAINT attempt_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.format
+    ADD CONSTRAINT format_pkey PRIMARY KEY (version);
+ALTER TABLE ONLY public.left_out
+    ADD CONSTRAINT left_out_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.manifest
+    ADD CONSTRAINT manifest_pkey PRIMARY KEY (attempt_id);
+ALTER TABLE ONLY public.marketplace_order
+    ADD CONSTRAINT marketplace_order_pkey PRIMARY KEY (order_number);
+ALTER TABLE ONLY public.parcel
+    ADD CONSTRAINT parcel_pkey PRIMARY KEY (order_number, identity);
+ALTER TABLE ONLY public.pass
+    ADD CONSTRAINT pass_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.problem
+    ADD CONSTRAINT problem_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.request
+    ADD CONSTRAINT request_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.unreadable
+    ADD CONSTRAINT unreadable_pkey PRIMARY KEY (id);
+CREATE INDEX alert_delivered ON public.alert USING btree (delivered_at);
+CREATE INDEX attempt_closed ON public.attempt USING btree (closed_at);
+CREATE INDEX event_order ON public.event USING btree (order_number);
+CREATE INDEX left_out_settings ON public.left_out USING btree (settings, sent_at);
+CREATE INDEX marketplace_order_deadline ON public.marketplace_order USING btree (deadline, order_number, trouble);
+CREATE INDEX parcel_despatched ON public.parcel USING btree (despatched_at);
+CREATE INDEX parcel_identity ON public.parcel USING btree (identity);
+CREATE INDEX parcel_unsettled ON public.parcel USING btree (state, attempt_id) WHERE ((state <> 'confirmed'::text) AND (state <> 'closed'::text));
+CREATE INDEX pass_started ON public.pass USING btree (started_at);
+CREATE INDEX problem_closed ON public.problem USING btree (closed_at);
+ALTER TABLE ONLY public.manifest
+    ADD CONSTRAINT manifest_attempt_id_fkey FOREIGN KEY (attempt_id) REFERENCES public.attempt(id);
+ALTER TABLE ONLY public.unreadable
+    ADD CONSTRAINT unreadable_id_fkey FOREIGN KEY (id) REFERENCES public.problem(id);
