@@ -158,7 +158,7 @@ func (a *app) playEvening(ctx context.Context, evening *demo.Evening, s *shop) (
 	o := job.Options{Timeout: demoLimit}
 	r.Script = evening.Script
 
-	tell(demoOpening, r.Script.Parcels, r.Script.Messages, r.Script.Duplicate, r.Script.Refused, r.Script.Lost)
+	tell(demoOpening, r.Script.Parcels, r.Script.Messages, r.Script.Duplicate, r.Script.Refused, r.Script.Lost, r.Script.Relabelled, r.Script.Part)
 	if r.Run, err = s.run(ctx, o); err == nil && ctx.Err() == nil {
 		totals := r.Run
 		totals.Problems = nil // the alerts tell of them
@@ -191,11 +191,13 @@ const (
 are not, and waits that take minutes or hours are shortened to seconds.
 
 %d parcels have left, and must be confirmed by midnight. The queue holds %d
-messages, and four things are wrong:
+messages, and six things are untidy:
   - the message for %s was sent twice
   - one message is not a parcel at all
   - Amazon will refuse %s
   - the message for %s was never sent
+  - the first label for %s was voided, and another printed
+  - only part of %s has left; the rest is due tomorrow
 
 21:30  despatch run
 Drain the queue, send one feed, and delete only what Amazon accepts.

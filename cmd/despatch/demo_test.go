@@ -44,7 +44,7 @@ func TestDemoGoesAsScriptedAtAnyTimeOfDay(t *testing.T) {
 			if err := json.Unmarshal([]byte(out), &r); err != nil {
 				t.Fatal(err)
 			}
-			if !r.OK || r.Run.Messages != (job.Messages{Received: 301, Deleted: 299, DeadLettered: 2}) || r.Reconcile.Matched != 298 || len(r.Alerts) == 0 {
+			if !r.OK || r.Run.Messages != (job.Messages{Received: 303, Deleted: 301, DeadLettered: 2}) || r.Reconcile.Matched != 298 || len(r.Alerts) == 0 {
 				t.Error(out)
 			}
 			if took := time.Since(started); took > 20*time.Second {
@@ -57,7 +57,7 @@ func TestDemoGoesAsScriptedAtAnyTimeOfDay(t *testing.T) {
 func TestDemoTellsTheStory(t *testing.T) {
 	demoAt(t, "12:00:00", func(t *testing.T) {
 		out, log := expectExit(t, 0, "demo")
-		expectPhrases(t, out, "shortened", "301 received = 299 deleted + 2 dead-lettered", "Time left: 2h 29m", "23:00", "1 repaired", "ok  299 of 300")
+		expectPhrases(t, out, "shortened", "303 received = 301 deleted + 2 dead-lettered", "Time left: 2h 29m", "23:00", "1 repaired", "ok  298 of 300", "ok  so is the relabelled one", "ok  the part shipment")
 		if log != "" {
 			t.Errorf("the log interrupts it:\n%s", log)
 		}

@@ -2,6 +2,7 @@ package demo
 
 import (
 	"crypto/rand"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -25,6 +26,7 @@ const (
 
 	unreadableBody = "LABEL PRINTER 2: OUT OF PAPER"
 	refusal        = "The tracking number is not valid for this carrier"
+	deadLabel      = "15500000000019"
 )
 
 // A Script is what is wrong with the evening, by order number.
@@ -34,6 +36,9 @@ type Script struct {
 	Duplicate string `json:"duplicate"`
 	Refused   string `json:"refused"`
 	Lost      string `json:"lost"`
+	// Relabelled's first label is void, and only some of Part has left.
+	Relabelled string `json:"relabelled"`
+	Part       string `json:"part"`
 }
 
 // An Evening is a shop at 21:30, with the day's messages on its queue. It opens no socket.
@@ -63,8 +68,16 @@ func NewEvening(dir string) (*Evening, error) {
 	day := e.Config.Calendar.Day(now)
 	e.parcels = e.packer.pack(eveningParcels, day.Add(17*time.Hour+40*time.Minute), day.Add(21*time.Hour))
 	duplicate, refused, lost := e.parcels[40], e.parcels[130], e.parcels[220]
+	relabelled, part := e.parcels[80], &e.parcels[170]
+	part.Items = []feed.Item{{SKU: "MUG-1", Quantity: 2}}
+	e.sendVoidLabel(relabelled)
 	for _, p := range e.parcels {
-		e.market.Place(orderOf(p, e.Config.Calendar.CutOff(now).Add(-time.Second)))
+		order := orderOf(p, e.Config.Calendar.CutOff(now).Add(-time.Second))
+		if len(p.Items) > 0 { // The teapot leaves tomorrow, which is in time.
+			order.Items = []amazonsim.Item{{SKU: "MUG-1", Quantity: 2}, {SKU: "TEAPOT", Quantity: 1}}
+			order.Deadline = order.Deadline.AddDate(0, 0, 1)
+		}
+		e.market.Place(order)
 		if p.OrderNumber != lost.OrderNumber {
 			e.messages[messageOf(p)] = p
 			e.queue.Send(messageOf(p))
@@ -74,8 +87,17 @@ func NewEvening(dir string) (*Evening, error) {
 	e.queue.Send(unreadableBody)
 	e.market.SetQuirks(refused.OrderNumber, amazonsim.Quirks{Refuse: refusal})
 	e.cloud.OnDelete(e.witness)
-	e.Script = Script{len(e.parcels), e.queue.Counts().Total(), duplicate.OrderNumber, refused.OrderNumber, lost.OrderNumber}
+	e.Script = Script{len(e.parcels), e.queue.Counts().Total(), duplicate.OrderNumber, refused.OrderNumber, lost.OrderNumber, relabelled.OrderNumber, part.OrderNumber}
 	return e, writeExport(filepath.Join(dir, exportFile), e.parcels)
+}
+
+// sendVoidLabel sends the messages of a label that was printed for a parcel and then voided.
+func (e *Evening) sendVoidLabel(p feed.Parcel) {
+	p.Carrier, p.TrackingNumber, p.DespatchedAt = "DPD", deadLabel, p.DespatchedAt.Add(-10*time.Minute)
+	for _, body := range []string{messageOf(p), fmt.Sprintf(`{"order_number": %q, "tracking_number": %q, "voided": true}`, p.OrderNumber, deadLabel)} {
+		e.messages[body] = p
+		e.queue.Send(body)
+	}
 }
 
 // zoneAtRunTime is a time zone in which it is now 21:30, so that neither midnight nor a scheduled slot can interrupt.

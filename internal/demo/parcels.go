@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
@@ -51,18 +53,28 @@ func orderOf(p feed.Parcel, deadline time.Time) amazonsim.Order {
 
 // messageOf is what the warehouse puts on the queue.
 func messageOf(p feed.Parcel) string {
-	body, _ := json.Marshal(map[string]string{
-		"order_number": p.OrderNumber, "carrier": p.Carrier, "tracking_number": p.TrackingNumber,
-		"despatched_at": p.DespatchedAt.Format(time.RFC3339), "warehouse": p.Warehouse,
-	})
+	body, _ := json.Marshal(struct {
+		Order     string      `json:"order_number"`
+		Carrier   string      `json:"carrier"`
+		Tracking  string      `json:"tracking_number"`
+		Left      string      `json:"despatched_at"`
+		Warehouse string      `json:"warehouse"`
+		Items     []feed.Item `json:"line_items,omitempty"`
+	}{p.OrderNumber, p.Carrier, p.TrackingNumber, p.DespatchedAt.Format(time.RFC3339), p.Warehouse, p.Items})
 	return string(body)
 }
 
 // writeExport writes the warehouse's own record.
 func writeExport(path string, parcels []feed.Parcel) error {
-	rows := [][]string{{"Order number", "Carrier", "Tracking number", "Despatched at", "Warehouse"}}
+	rows := [][]string{{"Order number", "Carrier", "Tracking number", "Despatched at", "Warehouse", "SKU", "Quantity"}}
 	for _, p := range parcels {
-		rows = append(rows, []string{p.OrderNumber, p.Carrier, p.TrackingNumber, p.DespatchedAt.Format(time.RFC3339), p.Warehouse})
+		parcel := []string{p.OrderNumber, p.Carrier, p.TrackingNumber, p.DespatchedAt.Format(time.RFC3339), p.Warehouse}
+		if len(p.Items) == 0 {
+			rows = append(rows, append(parcel, "", ""))
+		}
+		for _, item := range p.Items {
+			rows = append(rows, slices.Concat(parcel, []string{item.SKU, strconv.Itoa(item.Quantity)}))
+		}
 	}
 	var text bytes.Buffer
 	if err := csv.NewWriter(&text).WriteAll(rows); err != nil {

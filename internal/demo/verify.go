@@ -18,7 +18,7 @@ type Check struct {
 // witness counts a message that leaves the queue before its parcel is shipped or it is safe in the dead-letter queue.
 func (e *Evening) witness(_ *awssim.Queue, m awssim.Message) {
 	order, _ := e.market.Order(e.messages[m.Body].OrderNumber)
-	if order.Status != amazonsim.Shipped && !slices.Contains(e.deadLetters.Bodies(), m.Body) {
+	if len(order.Packages) == 0 && !slices.Contains(e.deadLetters.Bodies(), m.Body) {
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		e.early++
@@ -28,7 +28,7 @@ func (e *Evening) witness(_ *awssim.Queue, m awssim.Message) {
 // Verify says whether the run and the reconciliation left the simulators as they should have.
 func (e *Evening) Verify() []Check {
 	var onTime, repeated int
-	var rescued bool
+	var rescued, relabelled, partly bool
 	wantDead := []string{unreadableBody}
 	for _, p := range e.parcels {
 		order, _ := e.market.Order(p.OrderNumber)
@@ -45,6 +45,11 @@ func (e *Evening) Verify() []Check {
 			repeated++
 		}
 		rescued = rescued || shipped && p.OrderNumber == e.Script.Lost
+		relabelled = relabelled || shipped && p.OrderNumber == e.Script.Relabelled && len(order.Confirmations) == 1
+		partly = partly || p.OrderNumber == e.Script.Part && order.Status == amazonsim.PartiallyShipped &&
+			len(order.Packages) == 1 && slices.EqualFunc(order.Packages[0].Items, order.Items[:1], func(sent, line amazonsim.Item) bool {
+			return sent.ID == line.ID && sent.Quantity == line.Quantity
+		})
 	}
 	dead, heard := e.deadLetters.Bodies(), strings.Join(e.Alerts(), "\n")
 	slices.Sort(dead)
@@ -53,8 +58,10 @@ func (e *Evening) Verify() []Check {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return []Check{
-		{fmt.Sprintf("%d of %d orders are shipped on time, each with its own tracking number", len(e.parcels)-1, len(e.parcels)), onTime == len(e.parcels)-1},
+		{fmt.Sprintf("%d of %d orders are shipped on time, each with its own tracking number", len(e.parcels)-2, len(e.parcels)), onTime == len(e.parcels)-2},
 		{"the parcel whose message was lost is among them", rescued},
+		{"so is the relabelled one, and its void number was never sent", relabelled},
+		{"the part shipment confirmed its two mugs, and not the teapot that stayed", partly},
 		{"Amazon got one valid feed, and none of those orders twice", len(e.market.Feeds()) == 1 && repeated == 0 && len(e.market.Violations()) == 0},
 		{"no message was deleted before it was accepted or dead-lettered", e.early == 0},
 		{"the queue is empty; the unreadable and refused messages are dead-lettered", e.queue.Counts().Total() == 0 && slices.Equal(dead, wantDead)},
