@@ -55,10 +55,10 @@ dist:
 	scripts/dist $(VERSION) $(PLATFORMS)
 
 soak:
-	go test ./internal/proof -run '^TestBadEvenings$$' -evenings 10000 -timeout 0 -v
+	go test ./test/proof -run '^TestBadEvenings$$' -evenings 10000 -timeout 0 -v
 
 october:
-	go test ./internal/proof -run '^TestOctober$$' -v -chart $(CURDIR)/docs/october.svg
+	go test ./test/proof -run '^TestOctober$$' -v -chart $(CURDIR)/docs/october.svg
 
 bench:
 	bench/run

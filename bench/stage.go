@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
@@ -145,7 +146,7 @@ func timeRun(n int, ledgerPath string) timing {
 			}
 			asked := time.Now()
 			counts, err := l.CountUnsettled()
-			if must(err); counts[ledger.Owed]+counts[ledger.Sent] == n {
+			if must(err); counts[order.Owed]+counts[order.Sent] == n {
 				recorded <- asked
 				return
 			}

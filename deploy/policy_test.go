@@ -25,7 +25,7 @@ func sourceFiles(t *testing.T) (files []string) {
 	}
 	for line := range strings.Lines(string(out)) {
 		pkg, file, found := strings.Cut(strings.TrimSpace(line), "|")
-		if found && !strings.Contains(pkg, "/internal/sandbox") && !strings.HasSuffix(pkg, "/internal/demo") {
+		if found && !strings.Contains(pkg, "/internal/sandbox") && !strings.HasSuffix(pkg, "/internal/sandbox/demo") {
 			files = append(files, file)
 		}
 	}

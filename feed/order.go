@@ -24,10 +24,14 @@ type Order struct {
 	Created time.Time   `json:"created,omitzero"`
 	Updated time.Time   `json:"updated,omitzero"`
 	// Deadline is the last moment at which a confirmation is on time; zero if the marketplace gives none.
-	Deadline          time.Time   `json:"deadline,omitzero"`
-	FulfilledByAmazon bool        `json:"fulfilled_by_amazon,omitempty"`
-	Items             []OrderItem `json:"items,omitempty"`
-	Packages          []Package   `json:"packages,omitempty"`
+	Deadline          time.Time `json:"deadline,omitzero"`
+	FulfilledByAmazon bool      `json:"fulfilled_by_amazon,omitempty"`
+	// NeedsNoConfirmation is set for a programme, such as Ship+, whose parcels the marketplace confirms itself.
+	NeedsNoConfirmation bool `json:"needs_no_confirmation,omitempty"`
+	// CancellationRequested is set when the buyer has asked to cancel some or all of the order.
+	CancellationRequested bool        `json:"cancellation_requested,omitempty"`
+	Items                 []OrderItem `json:"items,omitempty"`
+	Packages              []Package   `json:"packages,omitempty"`
 }
 
 // An OrderItem is one line of an order.

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
-	"github.com/despatchfeed/despatch/internal/report/reporttest"
 	"github.com/despatchfeed/despatch/test/contract"
+	"github.com/despatchfeed/despatch/test/reporttest"
 )
 
 // The fixture of format 1 never changes, and has a row in every table and a parcel in every state.

@@ -14,9 +14,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/despatchfeed/despatch/internal/config"
-	"github.com/despatchfeed/despatch/internal/demo"
 	"github.com/despatchfeed/despatch/internal/job"
-	"github.com/despatchfeed/despatch/internal/serve"
+	"github.com/despatchfeed/despatch/internal/sandbox/demo"
 )
 
 // demoLimit bounds each pass, which takes a few seconds.
@@ -124,7 +123,7 @@ func (a *app) serveDemo(ctx context.Context, evening *demo.Evening, s *shop, r d
 	show(a, r, printDemoChecks)
 	// Keeping to the schedule stops the page from reporting missed slots if it is left up.
 	s.Progress = nil
-	(&serve.Server{Job: s.Job, Courier: s.courier}).Serve(ctx)
+	(&job.Server{Job: s.Job}).Serve(ctx)
 	return nil
 }
 

@@ -59,16 +59,16 @@ func (r *dismissReport) request(l *ledger.Ledger, target string) (*ledger.Reques
 	if err != nil {
 		return nil, err
 	}
-	order, err := l.Order(time.Now(), target)
+	o, err := l.Order(time.Now(), target)
 	switch {
 	case err != nil:
 		return nil, err
-	case problem.ID == "" && len(order.Parcels) == 0:
+	case problem.ID == "" && len(o.Parcels) == 0:
 		return nil, usagef("the ledger has no order or problem %q\nTry: despatch status", target)
 	case !feed.IsOrderNumber(target):
 		return &ledger.Request{Verb: ledger.DismissProblem, Target: target}, nil
 	}
-	for _, p := range order.Parcels {
+	for _, p := range o.Parcels {
 		if !p.State.Settled() {
 			r.Unsent++
 		}

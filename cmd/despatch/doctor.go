@@ -72,16 +72,8 @@ func (a *app) equip(ctx context.Context, d *doctor.Doctor) (err error) {
 	a.log = zap.NewNop() // the findings say all that the retries would
 	cloud, awsFault := loadAWS(ctx, d.Config)
 	s, marketFault := a.newShop(d.Config, cloud, http.DefaultClient)
-	if marketFault != nil {
-		// The other adapters are still wanted. This stand-in is never called.
-		rest := *d.Config
-		rest.Amazon = config.Default().Amazon
-		rest.Amazon.ClientID = "none"
-		if s, err = a.newShop(&rest, cloud, http.DefaultClient); err != nil {
-			return err
-		}
-	}
-	d.Queue, d.Market, d.Warehouses, d.Courier = s.Queue, s.Market.(doctor.Marketplace), s.Warehouses, s.courier
+	d.Market, _ = s.Market.(doctor.Marketplace)
+	d.Queue, d.Warehouses, d.Notifier = s.Queue, s.Warehouses, s.Notifier
 	d.AWSFault, d.MarketFault = awsFault, marketFault
 	return nil
 }

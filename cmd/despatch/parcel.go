@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
-	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 // A parcel is how every verb shows one. Its JSON is part of the command line's contract.
@@ -44,7 +44,7 @@ func parcelRows(parcels []parcel) (rows [][]string) {
 		}
 		var notes []string
 		if len(p.Items) > 0 {
-			notes = append(notes, ledger.DescribeItems(p.Items))
+			notes = append(notes, order.DescribeItems(p.Items))
 		}
 		if p.Replaces != "" {
 			notes = append(notes, "replaces "+p.Replaces)

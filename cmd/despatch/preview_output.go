@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/intake"
-	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
@@ -50,7 +50,7 @@ func newPreview(readAs string, zone *time.Location, asJSON bool) *preview {
 	return p
 }
 
-func (p *preview) addParcel(r ledger.Record) {
+func (p *preview) addParcel(r order.Record) {
 	r.Items = r.SKUs.Apply(r.Items)
 	p.parcels.add(parcelOf(r.Parcel, p.zone))
 }

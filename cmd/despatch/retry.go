@@ -17,6 +17,7 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/record"
 )
@@ -38,7 +39,7 @@ type retryReport struct {
 func (a *app) retryCommand() *cobra.Command {
 	var (
 		o               job.Options
-		amendment       ledger.Amendment
+		amendment       order.Amendment
 		items           []string
 		yes, unreadable bool
 	)
@@ -113,7 +114,7 @@ func parseItems(values []string) (items []feed.Item, err error) {
 	return items, nil
 }
 
-func (s *shop) proposeRetry(ctx context.Context, number string, amendment ledger.Amendment) (p proposal, err error) {
+func (s *shop) proposeRetry(ctx context.Context, number string, amendment order.Amendment) (p proposal, err error) {
 	if !feed.IsOrderNumber(number) {
 		return p, usagef("%q is not an order number, which looks like 203-1234567-1234567\nTry: despatch order %[1]s", number)
 	}
@@ -131,25 +132,25 @@ func (s *shop) proposeRetry(ctx context.Context, number string, amendment ledger
 		r.Details.Seen, r.Details.SeenAt, r.Details.Settle = seen, asked, s.Config.Feed.Settle
 		p.notes = append(p.notes, strings.TrimSpace(fmt.Sprintf("Amazon shows %s as %s %s", number, seen.Status, strings.Join(seen.TrackingNumbers(), ", "))))
 	}
-	order, err := s.Ledger.Order(time.Now(), number)
+	o, err := s.Ledger.Order(time.Now(), number)
 	if err != nil {
 		return p, err
 	}
-	if r.Details.Seen.Status == feed.NotFound && len(order.Parcels) == 0 {
+	if r.Details.Seen.Status == feed.NotFound && len(o.Parcels) == 0 {
 		return p, usagef("neither Amazon nor the ledger has an order %s; check the number", number)
 	}
 	items := slices.Clone(amendment.Items)
-	for _, known := range order.Parcels {
+	for _, known := range o.Parcels {
 		items = append(items, known.Items...)
 	}
 	r.Details.SKUs = s.Config.Rules.SKUs.For(items)
-	if err := r.Retry(order); err != nil {
+	if err := r.Retry(o); err != nil {
 		return p, usagef("%w\nTry: despatch retry --help", err)
 	}
-	for _, owed := range order.Parcels {
-		if owed.State == ledger.Owed || owed.State == ledger.Sent {
+	for _, owed := range o.Parcels {
+		if owed.State == order.Owed || owed.State == order.Sent {
 			shown := owed.Parcel
-			shown.Items = order.ItemsOf(owed)
+			shown.Items = o.ItemsOf(owed)
 			p.parcels = append(p.parcels, shown)
 			_, warnings, _ := s.Config.Rules.Carriers.Resolve(owed.Parcel)
 			p.notes = append(p.notes, warnings...)
@@ -191,7 +192,7 @@ func (a *app) carryOut(ctx context.Context, s *shop, p proposal, o job.Options, 
 			return usagef("nothing was sent or recorded; answer y, or add --yes")
 		}
 	}
-	s.courier.Escort(ctx, func() { r.RequestResult, err = s.Request(ctx, "retry", o, p.requests...) })
+	s.Notifier.DeliverDuring(ctx, func() { r.RequestResult, err = s.Request(ctx, "retry", o, p.requests...) })
 	if err != nil {
 		return err
 	}

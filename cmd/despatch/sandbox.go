@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/despatchfeed/despatch/internal/demo"
 	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/internal/sandbox/demo"
 )
 
 const mostSamples = 100_000

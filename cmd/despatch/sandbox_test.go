@@ -15,7 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"github.com/despatchfeed/despatch/internal/demo"
+	"github.com/despatchfeed/despatch/internal/sandbox/demo"
 )
 
 // expectExit runs a command to its end, and returns its standard output and then its standard error.

@@ -12,8 +12,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/despatchfeed/despatch/internal/config"
+	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/serve"
 	"github.com/despatchfeed/despatch/internal/web"
 )
 
@@ -45,10 +45,10 @@ It serves the status page, /healthz and /metrics at the configured address. SIGT
 			defer stop()
 			a.log.Info("the status page is at http://" + address + "/")
 			s.Progress = nil // it would stay on show between slots
-			if len(s.courier.Channels) == 0 {
+			if len(s.Notifier.Channels) == 0 {
 				a.log.Warn("no alert channel is configured, so nobody will hear of a problem; set alerts.webhook_url or alerts.sns_topic_arn")
 			}
-			(&serve.Server{Job: s.Job, Courier: s.courier}).Serve(ctx)
+			(&job.Server{Job: s.Job}).Serve(ctx)
 			a.log.Info("stopped")
 			return nil
 		},

@@ -9,25 +9,16 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/aws-sdk-go-v2/service/sns"
-	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/smithy-go/logging"
 
-	"github.com/despatchfeed/despatch/internal/alert"
-	"github.com/despatchfeed/despatch/internal/amazon"
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/serve"
-	"github.com/despatchfeed/despatch/internal/warehouse"
-	"github.com/despatchfeed/despatch/sqsdrain"
 )
 
 // A shop is the job with its adapters plugged in.
 type shop struct {
 	*job.Job
-	courier *alert.Courier
 }
 
 // openLedger is all that a verb needs if it calls no service.
@@ -83,51 +74,28 @@ func loadAWS(ctx context.Context, cfg *config.Config) (aws.Config, error) {
 
 // newShop reaches AWS through cloud, and everything else through web.
 func (a *app) newShop(cfg *config.Config, cloud aws.Config, web *http.Client) (*shop, error) {
-	market, err := amazon.New(amazon.Options{
-		MarketplaceID: cfg.Amazon.MarketplaceID, ClientID: cfg.Amazon.ClientID, Endpoint: cfg.Amazon.Endpoint, TokenURL: cfg.Amazon.TokenURL,
-		Version: buildVersion(), Secrets: cfg.Amazon.Secrets, HTTP: web, Log: a.log,
-	})
+	j, err := job.Build(cfg, job.Services{AWS: cloud, Web: web, Version: buildVersion(), Log: a.log, Progress: a.console.progress})
 	if err != nil {
-		return nil, usageError{err}
+		err = usageError{err}
 	}
-	objects := s3.NewFromConfig(cloud, func(o *s3.Options) { o.UsePathStyle = o.BaseEndpoint != nil })
-	s := &shop{
-		Job: &job.Job{Config: cfg, Market: market, Queue: sqs.NewFromConfig(cloud), Log: a.log, Progress: a.console.progress,
-			Unwrapper: sqsdrain.Unwrapper{S3: objects, Buckets: cfg.Queue.PayloadBuckets}},
-		courier: &alert.Courier{Zone: cfg.Calendar.Zone(), Log: a.log},
-	}
-	for _, source := range cfg.Warehouse {
-		s.Warehouses = append(s.Warehouses, warehouse.New(source, cfg.Rules, objects))
-	}
-
-	// A URL that cannot be read just now is still a channel: its alerts are kept, and the work goes on.
-	if url, err := cfg.Alerts.Webhook(); url != "" || err != nil {
-		s.courier.Channels = append(s.courier.Channels, alert.Webhook{Endpoint: alert.Endpoint{URL: cfg.Alerts.Webhook, HTTP: web}})
-	}
-	if cfg.Alerts.SNSTopicARN != "" {
-		s.courier.Channels = append(s.courier.Channels, alert.Topic{ARN: cfg.Alerts.SNSTopicARN, SNS: sns.NewFromConfig(cloud)})
-	}
-	if url, err := cfg.Alerts.Heartbeat(); url != "" || err != nil {
-		s.courier.Heartbeat = alert.Endpoint{URL: cfg.Alerts.Heartbeat, HTTP: web}.Get
-	}
-	return s, nil
+	return &shop{j}, err
 }
 
 // open opens the ledger, which the caller closes.
-func (s *shop) open() (err error) {
-	s.Ledger, err = ledgerOf(s.Config)
-	s.courier.Ledger = s.Ledger
+func (s *shop) open() error {
+	l, err := ledgerOf(s.Config)
+	s.UseLedger(l)
 	return err
 }
 
 // perform does one pass under the lock, with its alerts and its heartbeat.
 func (s *shop) perform(ctx context.Context, verb string, pass func(context.Context, *job.Job) job.Result) error {
 	if err := s.open(); err != nil {
-		s.courier.TellBroken(ctx, err.Error())
+		s.Notifier.NotifyLedgerDown(ctx, err.Error())
 		return err
 	}
 	defer s.Ledger.Close()
-	_, err := serve.Perform(ctx, s.Job, s.courier, verb, func(ctx context.Context) job.Result { return pass(ctx, s.Job) })
+	_, err := s.Perform(ctx, verb, func(ctx context.Context) job.Result { return pass(ctx, s.Job) })
 	if ledger.IsBusy(err) {
 		return fmt.Errorf("%w\nIt is safe to try again when that has ended", err)
 	}

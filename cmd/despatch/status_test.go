@@ -18,8 +18,8 @@ import (
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/report"
-	"github.com/despatchfeed/despatch/internal/report/reporttest"
 	"github.com/despatchfeed/despatch/internal/schedule"
+	"github.com/despatchfeed/despatch/test/reporttest"
 )
 
 // onCall runs a test at 22:12, with no secret and no queue, while another command holds the lock.

@@ -30,7 +30,7 @@ func TestEachChannelGetsAnAlertOnceThoughAnotherFails(t *testing.T) {
 	defer l.Close()
 	var posted []string
 	down, cloud := true, awssim.New(1)
-	c := &Courier{Ledger: l, Zone: time.UTC, Log: zap.NewNop(), Channels: []Channel{
+	c := &Notifier{Ledger: l, Zone: time.UTC, Log: zap.NewNop(), Channels: []Channel{
 		webhook(func(w http.ResponseWriter, r *http.Request) {
 			var message struct{ Text string }
 			if down || json.NewDecoder(r.Body).Decode(&message) != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/intake"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/record"
 )
 
@@ -82,8 +83,8 @@ func (c *Config) buildCarriers(p *problems) *feed.Carriers {
 	return carriers
 }
 
-func (c *Config) buildSKUs(p *problems) ledger.SKUs {
-	skus := make(ledger.SKUs, len(c.SKUs))
+func (c *Config) buildSKUs(p *problems) order.SKUs {
+	skus := make(order.SKUs, len(c.SKUs))
 	for _, code := range slices.Sorted(maps.Keys(c.SKUs)) {
 		key, sku := strings.ToLower(record.Clean(code)), c.SKUs[code]
 		switch earlier, seen := skus[key]; {

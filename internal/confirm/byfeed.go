@@ -12,6 +12,7 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
@@ -19,7 +20,7 @@ import (
 const ordersPerStep = 1000
 
 // A picker chooses which of an order's parcels to send. It runs inside the update that records the intent.
-type picker func(*ledger.Order) []ledger.Consignment
+type picker func(*order.Order) []order.Consignment
 
 // sendFeed sends one feed with as many of the picked parcels as fit. It returns the attempt, or nil if no feed can have been created.
 func (c *Confirmer) sendFeed(ctx context.Context, numbers []string, pick picker) (*ledger.Attempt, error) {
@@ -63,14 +64,14 @@ func (c *Confirmer) sendFeed(ctx context.Context, numbers []string, pick picker)
 }
 
 // intendFeed commits the intent for one feed's worth of parcels, and returns its document and its parcels in order.
-func (c *Confirmer) intendFeed(a *ledger.Attempt, numbers []string, pick picker) (document []byte, keys []ledger.Key, err error) {
+func (c *Confirmer) intendFeed(a *ledger.Attempt, numbers []string, pick picker) (document []byte, keys []order.Key, err error) {
 	var parcels []feed.Parcel
 	size := 0
 	for step := range slices.Chunk(numbers, ordersPerStep) {
 		before := len(parcels)
-		err := c.Update(step, func(o *ledger.Order) {
+		err := c.Update(step, func(o *order.Order) {
 			for _, picked := range pick(o) {
-				o.Intend(picked, a)
+				o.Intend(picked, a.ID, a.Direct)
 				parcels, keys = append(parcels, picked.ByFeed), append(keys, picked.Parcel.Key())
 			}
 		})
@@ -91,19 +92,19 @@ func (c *Confirmer) intendFeed(a *ledger.Attempt, numbers []string, pick picker)
 	if err != nil {
 		return nil, nil, errors.Join(err, c.withdraw(a, "the feed could not be written"))
 	}
-	return document, keys[:taken], c.updateParcels(keys[taken:], func(o *ledger.Order, identity string, _ int) {
+	return document, keys[:taken], c.updateParcels(keys[taken:], func(o *order.Order, identity string, _ int) {
 		o.Withdraw(identity, a.ID, "the feed was full")
 	})
 }
 
 // updateParcels applies change to each parcel, with its index in keys.
-func (c *Confirmer) updateParcels(keys []ledger.Key, change func(o *ledger.Order, identity string, i int)) error {
+func (c *Confirmer) updateParcels(keys []order.Key, change func(o *order.Order, identity string, i int)) error {
 	numbers := make([]string, len(keys))
 	indexes := make(map[string][]int, len(keys))
 	for i, key := range keys {
 		numbers[i], indexes[key.OrderNumber] = key.OrderNumber, append(indexes[key.OrderNumber], i)
 	}
-	return c.Update(numbers, func(o *ledger.Order) {
+	return c.Update(numbers, func(o *order.Order) {
 		for _, i := range indexes[o.Number] {
 			change(o, keys[i].Identity, i)
 		}
@@ -114,7 +115,7 @@ func (c *Confirmer) updateParcels(keys []ledger.Key, change func(o *ledger.Order
 func (c *Confirmer) withdraw(a *ledger.Attempt, why string) error {
 	numbers, err := c.awaiting(a)
 	if err == nil {
-		err = c.Update(numbers, func(o *ledger.Order) { withdrawAll(o, a, why) })
+		err = c.Update(numbers, func(o *order.Order) { withdrawAll(o, a, why) })
 	}
 	if err != nil {
 		return err
@@ -122,7 +123,7 @@ func (c *Confirmer) withdraw(a *ledger.Attempt, why string) error {
 	return c.ledger.CloseAttempt(time.Now(), a)
 }
 
-func withdrawAll(o *ledger.Order, a *ledger.Attempt, why string) {
+func withdrawAll(o *order.Order, a *ledger.Attempt, why string) {
 	for _, p := range o.Parcels {
 		o.Withdraw(p.Identity, a.ID, why)
 	}

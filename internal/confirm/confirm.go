@@ -16,6 +16,7 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 // Marketplace is where parcels are confirmed. Its methods keep to the rate limits, and retry briefly what is safe to repeat.
@@ -80,8 +81,8 @@ type Confirmer struct {
 	active         map[string]bool // attempts that are being made, which watching must leave alone
 	directAttempts map[string]bool
 	hurried        map[string]bool // orders that should not wait for a feed
-	feedSends      map[ledger.Key]int
-	directSends    map[ledger.Key]int
+	feedSends      map[order.Key]int
+	directSends    map[order.Key]int
 	tally          Tally
 	flagged        map[string]bool
 }
@@ -103,7 +104,7 @@ func New(l *ledger.Ledger, m Marketplace, s Settings) *Confirmer {
 	return &Confirmer{
 		Settings: s, ledger: l, market: m, started: time.Now().Truncate(time.Millisecond),
 		watches: map[string]*watch{}, active: map[string]bool{}, hurried: map[string]bool{}, flagged: map[string]bool{},
-		directAttempts: map[string]bool{}, feedSends: map[ledger.Key]int{}, directSends: map[ledger.Key]int{},
+		directAttempts: map[string]bool{}, feedSends: map[order.Key]int{}, directSends: map[order.Key]int{},
 	}
 }
 
@@ -117,7 +118,7 @@ func (c *Confirmer) Tally() Tally {
 }
 
 // Update changes orders in the ledger. change runs with the Confirmer's mutex held.
-func (c *Confirmer) Update(numbers []string, change func(*ledger.Order)) error {
+func (c *Confirmer) Update(numbers []string, change func(*order.Order)) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.ledger.Update(time.Now(), numbers, change, c.committed)
@@ -142,13 +143,13 @@ func (c *Confirmer) Take(r *ledger.Request) error {
 }
 
 // view is Update for looking.
-func (c *Confirmer) view(numbers []string, look func(*ledger.Order)) error {
+func (c *Confirmer) view(numbers []string, look func(*order.Order)) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.ledger.View(time.Now(), numbers, look)
 }
 
-func (c *Confirmer) committed(o *ledger.Order) {
+func (c *Confirmer) committed(o *order.Order) {
 	c.tally.Confirmed += o.NewlyConfirmed()
 	if o.Flagged() {
 		c.flagged[o.Number] = true
@@ -174,11 +175,11 @@ func (c *Confirmer) begin(direct bool) (a *ledger.Attempt, end func(), err error
 }
 
 // readSince reports whether this command has read the order since the parcel last changed.
-func (c *Confirmer) readSince(o *ledger.Order, p *ledger.Parcel) bool {
+func (c *Confirmer) readSince(o *order.Order, p *order.Parcel) bool {
 	return c.hasRead(o) && !o.SeenAt.Before(p.ChangedAt)
 }
 
-func (c *Confirmer) hasRead(o *ledger.Order) bool { return !o.SeenAt.Before(c.started) }
+func (c *Confirmer) hasRead(o *order.Order) bool { return !o.SeenAt.Before(c.started) }
 
 // horizon is the time by which this command's sending must be done.
 func (c *Confirmer) horizon() time.Time {

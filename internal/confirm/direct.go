@@ -9,9 +9,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/despatchfeed/despatch/internal/guard"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 const (
@@ -57,7 +58,7 @@ func (c *Confirmer) sendBatch(ctx context.Context, numbers []string, pick picker
 			if down || ctx.Err() != nil {
 				return nil
 			}
-			err := guard.Do(c.Log, func() error { return c.sendOrder(ctx, a, number, pick) })
+			err := plain.Recover(c.Log, func() error { return c.sendOrder(ctx, a, number, pick) })
 			mu.Lock()
 			defer mu.Unlock()
 			if err != nil {
@@ -81,14 +82,14 @@ func (c *Confirmer) sendBatch(ctx context.Context, numbers []string, pick picker
 }
 
 func (c *Confirmer) sendOrder(ctx context.Context, a *ledger.Attempt, number string, pick picker) (failure error) {
-	var intended []ledger.Consignment
-	err := c.Update([]string{number}, func(o *ledger.Order) {
+	var intended []order.Consignment
+	err := c.Update([]string{number}, func(o *order.Order) {
 		for _, picked := range pick(o) {
 			if picked.Reference == "" { // a feed rejected it, and there is no other way
 				o.Refuse(picked.Parcel.Identity, "", picked.Parcel.Reason)
 				continue
 			}
-			o.Intend(picked, a)
+			o.Intend(picked, a.ID, a.Direct)
 			intended = append(intended, picked)
 		}
 	})
@@ -107,9 +108,9 @@ func (c *Confirmer) sendOrder(ctx context.Context, a *ledger.Attempt, number str
 	return failure
 }
 
-func (c *Confirmer) recordAnswer(a *ledger.Attempt, p *ledger.Parcel, answer error) error {
+func (c *Confirmer) recordAnswer(a *ledger.Attempt, p *order.Parcel, answer error) error {
 	refusal, refused := errors.AsType[*market.Refusal](answer)
-	return c.Update([]string{p.OrderNumber}, func(o *ledger.Order) {
+	return c.Update([]string{p.OrderNumber}, func(o *order.Order) {
 		switch {
 		case answer == nil:
 			c.directSends[p.Key()]++

@@ -9,6 +9,7 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
@@ -78,7 +79,7 @@ func (c *Confirmer) weighDoubt(ctx context.Context, a *ledger.Attempt, ahead *ou
 	}
 
 	var unread []string
-	err = c.Update(numbers, func(o *ledger.Order) {
+	err = c.Update(numbers, func(o *order.Order) {
 		if o.SeenAt.Before(expiry) {
 			unread = append(unread, o.Number)
 		} else {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
-	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/reconcile"
 )
 
@@ -31,7 +31,7 @@ type Finding struct {
 func (s *Sweep) Findings() (findings []Finding, err error) {
 	var numbers []string
 	s.locked(func() { numbers = slices.Sorted(maps.Keys(s.scope)) })
-	err = s.Update(numbers, func(o *ledger.Order) {
+	err = s.Update(numbers, func(o *order.Order) {
 		if f := s.judge(o); f.Finding != "" {
 			findings = append(findings, f)
 		}
@@ -40,7 +40,7 @@ func (s *Sweep) Findings() (findings []Finding, err error) {
 }
 
 // judge gives an order its finding, and brings its problem into line with it.
-func (s *Sweep) judge(o *ledger.Order) Finding {
+func (s *Sweep) judge(o *order.Order) Finding {
 	if !o.DismissedAt.IsZero() {
 		return Finding{}
 	}
@@ -51,21 +51,21 @@ func (s *Sweep) judge(o *ledger.Order) Finding {
 		f.Carrier, f.TrackingNumber, f.Warehouse = e.Left[0].Shipping.Code, e.Left[0].TrackingNumber, e.Left[0].Warehouse
 	}
 	// Only a later message that added items leaves this problem open with every parcel settled.
-	if f.Finding == reconcile.Matched && o.Trouble == ledger.Missing && o.Seen.Status == feed.PartiallyShipped {
+	if f.Finding == reconcile.Matched && o.Trouble == order.Missing && o.Seen.Status == feed.PartiallyShipped {
 		f.Finding, f.Detail = reconcile.Missing, "a later message adds items to a parcel that is already sent; confirm them in Seller Central"
 	}
-	kind := ledger.ProblemKind(f.Finding)
+	kind := order.Trouble(f.Finding)
 	switch f.Finding {
 	case reconcile.Unchecked:
 		f.Unconfirmed = e.Outstanding
 		return f
 	case reconcile.Missing:
-		if f.Detail += s.whyMissing(o); o.Has(ledger.Refused) {
-			kind = ledger.ParcelRefused
+		if f.Detail += s.whyMissing(o); o.Has(order.Refused) {
+			kind = order.ParcelRefused
 		}
 	}
 	// Seen from an earlier day, an order that is due tonight is not yet a problem, but it still is one.
-	dueTonight := o.Trouble == ledger.NotDespatched && o.Seen.AwaitsDespatch() && !o.Seen.Deadline.After(s.CutOff)
+	dueTonight := o.Trouble == order.NotDespatched && o.Seen.AwaitsDespatch() && !o.Seen.Deadline.After(s.CutOff)
 	switch {
 	case f.Finding.NeedsPerson():
 		o.Flag(kind, f.Detail)
@@ -76,35 +76,35 @@ func (s *Sweep) judge(o *ledger.Order) Finding {
 	return f
 }
 
-func (s *Sweep) evidence(o *ledger.Order) reconcile.Evidence {
+func (s *Sweep) evidence(o *order.Order) reconcile.Evidence {
 	e := reconcile.Evidence{Order: o.Seen, Outstanding: !o.Settled() || len(s.rows[o.Number]) > 0, Voided: o.ConfirmedVoids()}
 	for _, r := range s.rows[o.Number] {
 		e.Left = append(e.Left, r.Parcel)
 	}
 	for _, p := range o.Parcels {
-		if p.Left() {
+		if p.ProvesDespatch() {
 			e.Left = append(e.Left, p.Parcel)
 			e.Sent = e.Sent || !p.SentAt.Before(s.started)
 		}
 	}
 	// A reading says nothing about a confirmation that it was too early to show.
-	tooEarly := slices.ContainsFunc(o.Unshown(), func(p *ledger.Parcel) bool { return o.SeenAt.Before(p.ChangedAt.Add(s.Settle)) })
+	tooEarly := slices.ContainsFunc(o.Unshown(), func(p *order.Parcel) bool { return o.SeenAt.Before(p.ChangedAt.Add(s.Settle)) })
 	if tooEarly && o.Settled() || !s.hasRead(o) && o.AuditedAt.IsZero() {
 		e.Order = feed.Order{}
 	}
 	return e
 }
 
-func (s *Sweep) whyMissing(o *ledger.Order) string {
+func (s *Sweep) whyMissing(o *order.Order) string {
 	for _, p := range o.Parcels {
 		switch {
-		case p.State == ledger.Refused:
+		case p.State == order.Refused:
 			return "; it was refused: " + p.Reason
-		case p.State == ledger.Sent:
+		case p.State == order.Sent:
 			return "; it was sent, and the outcome is not known yet"
-		case p.State == ledger.Owed && s.DryRun:
+		case p.State == order.Owed && s.DryRun:
 			return "; a real reconciliation would send it"
-		case p.State == ledger.Owed && p.Reason != "":
+		case p.State == order.Owed && p.Reason != "":
 			return "; " + p.Reason
 		}
 	}

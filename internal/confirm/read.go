@@ -9,6 +9,7 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
@@ -25,7 +26,7 @@ const (
 // Look reads the owed orders, for their deadlines and items, and so that one already shipped is not sent.
 // What it cannot read stays owed. Its error is the ledger's.
 func (c *Confirmer) Look(ctx context.Context) error {
-	owed, err := c.ledger.OrdersIn(ledger.Owed)
+	owed, err := c.ledger.OrdersIn(order.Owed)
 	if err != nil || len(owed) == 0 {
 		return err
 	}
@@ -43,7 +44,7 @@ func (c *Confirmer) Look(ctx context.Context) error {
 
 	var needed, others []string
 	earliest := time.Now()
-	err = c.view(slices.DeleteFunc(owed, func(number string) bool { return !unread[number] }), func(o *ledger.Order) {
+	err = c.view(slices.DeleteFunc(owed, func(number string) bool { return !unread[number] }), func(o *order.Order) {
 		if o.NeedsReading() {
 			needed = append(needed, o.Number)
 		} else {
@@ -141,7 +142,7 @@ func (c *Confirmer) observe(orders []feed.Order, asked time.Time) error {
 	for i, o := range orders {
 		seen[o.Number], numbers[i] = o, o.Number
 	}
-	return c.Update(numbers, func(o *ledger.Order) {
+	return c.Update(numbers, func(o *order.Order) {
 		if c.sweep != nil {
 			c.sweep.observe(o, seen[o.Number], asked)
 		} else {

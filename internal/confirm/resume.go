@@ -9,6 +9,7 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 // noSuchOrder is well formed, so asking for it tests the Orders API and the credentials.
@@ -63,7 +64,7 @@ func lasting(err error) bool {
 }
 
 // Resume settles what it can of earlier attempts without waiting for them, and applies today's carrier rules and SKUs to what is not yet accepted.
-func (c *Confirmer) Resume(ctx context.Context, carriers *feed.Carriers, skus ledger.SKUs) error {
+func (c *Confirmer) Resume(ctx context.Context, carriers *feed.Carriers, skus order.SKUs) error {
 	ctx, cancel := context.WithTimeout(ctx, resumeLimit)
 	defer cancel()
 	ahead, err := c.watch(ctx)
@@ -78,10 +79,10 @@ func (c *Confirmer) Resume(ctx context.Context, carriers *feed.Carriers, skus le
 			return err
 		}
 	}
-	for _, state := range []ledger.State{ledger.Owed, ledger.Refused} {
+	for _, state := range []order.State{order.Owed, order.Refused} {
 		numbers, err := c.ledger.OrdersIn(state)
 		if err == nil {
-			err = c.Update(numbers, func(o *ledger.Order) { o.Reroute(carriers, skus) })
+			err = c.Update(numbers, func(o *order.Order) { o.Reroute(carriers, skus) })
 		}
 		if err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 // mostInAFeed is more orders than the smallest messages could fit into one.
@@ -81,7 +82,7 @@ func (s *sending) untilSettled(ctx context.Context) error {
 func (s *sending) round(ctx context.Context, ahead outlook) (acted bool, err error) {
 	owed := s.only
 	if owed == nil {
-		if owed, err = s.ledger.OrdersIn(ledger.Owed); err != nil {
+		if owed, err = s.ledger.OrdersIn(order.Owed); err != nil {
 			return false, err
 		}
 	}
@@ -91,7 +92,7 @@ func (s *sending) round(ctx context.Context, ahead outlook) (acted bool, err err
 		if len(byFeed) >= mostInAFeed { // the rest must wait for the next round anyway
 			break
 		}
-		err = s.view(some, func(o *ledger.Order) {
+		err = s.view(some, func(o *order.Order) {
 			feedable, direct, unread := s.plan(o)
 			if len(feedable) > 0 {
 				byFeed = append(byFeed, o.Number)
@@ -110,7 +111,7 @@ func (s *sending) round(ctx context.Context, ahead outlook) (acted bool, err err
 
 	if len(byFeed) > 0 && !ahead.ownFeed {
 		acted = true
-		_, s.failure = s.sendFeed(ctx, byFeed, func(o *ledger.Order) []ledger.Consignment {
+		_, s.failure = s.sendFeed(ctx, byFeed, func(o *order.Order) []order.Consignment {
 			feedable, _, _ := s.plan(o)
 			return feedable
 		})
@@ -135,12 +136,12 @@ func (s *sending) readAndConfirm(ctx context.Context, toRead, numbers []string, 
 	if ledger.IsFailure(failure) {
 		return failure
 	}
-	pick := func(o *ledger.Order) []ledger.Consignment {
+	pick := func(o *order.Order) []order.Consignment {
 		_, direct, _ := s.plan(o)
 		return direct
 	}
 	var ready []string
-	err := s.view(numbers, func(o *ledger.Order) {
+	err := s.view(numbers, func(o *order.Order) {
 		if len(pick(o)) > 0 {
 			ready = append(ready, o.Number)
 		}
@@ -164,15 +165,15 @@ func (s *sending) readAndConfirm(ctx context.Context, toRead, numbers []string, 
 func (s *sending) ordersDown() bool { return s.orderFailures >= maxFailures }
 
 // plan says how each of an order's owed parcels goes, and whether the order must be read first.
-func (s *sending) plan(o *ledger.Order) (byFeed, direct []ledger.Consignment, unread bool) {
+func (s *sending) plan(o *order.Order) (byFeed, direct []order.Consignment, unread bool) {
 	if o.Pending() && s.hasRead(o) {
 		return nil, nil, false
 	}
 	// The box that takes a refused one's place does not wait for a second feed.
-	hurried := (s.hurried || s.Confirmer.hurried[o.Number] || o.Has(ledger.Refused)) && !s.ordersDown()
-	for _, owed := range o.Consignments(ledger.Owed) {
+	hurried := (s.hurried || s.Confirmer.hurried[o.Number] || o.Has(order.Refused)) && !s.ordersDown()
+	for _, owed := range o.Consignments(order.Owed) {
 		p := owed.Parcel
-		rejected := p.Route == ledger.Rejected
+		rejected := p.Route == order.Rejected
 		switch {
 		case (rejected || hurried) && !s.readSince(o, p):
 			unread = true
@@ -189,8 +190,8 @@ func (s *sending) plan(o *ledger.Order) (byFeed, direct []ledger.Consignment, un
 }
 
 // rescues lists the parcels of an order that was asked for by name, and that it still lacks, whose attempt is stuck or may be too late.
-func (s *sending) rescues(o *ledger.Order) []ledger.Consignment {
-	return slices.DeleteFunc(o.Consignments(ledger.Sent), func(sent ledger.Consignment) bool {
+func (s *sending) rescues(o *order.Order) []order.Consignment {
+	return slices.DeleteFunc(o.Consignments(order.Sent), func(sent order.Consignment) bool {
 		p := sent.Parcel
 		urgent := time.Since(p.SentAt) >= s.Wait || !o.Seen.Deadline.IsZero() && time.Until(o.Seen.Deadline) < time.Hour
 		lacking := s.readSince(o, p) && o.Seen.AwaitsDespatch() && !o.SeenAt.Before(p.SentAt.Add(s.Poll))
@@ -199,14 +200,14 @@ func (s *sending) rescues(o *ledger.Order) []ledger.Consignment {
 }
 
 // Owed lists what a run would send now.
-func (c *Confirmer) Owed() (parcels []ledger.Consignment, err error) {
-	numbers, err := c.ledger.OrdersIn(ledger.Owed)
+func (c *Confirmer) Owed() (parcels []order.Consignment, err error) {
+	numbers, err := c.ledger.OrdersIn(order.Owed)
 	if err != nil {
 		return nil, err
 	}
-	err = c.view(numbers, func(o *ledger.Order) {
+	err = c.view(numbers, func(o *order.Order) {
 		if !o.Pending() {
-			parcels = append(parcels, o.Consignments(ledger.Owed)...)
+			parcels = append(parcels, o.Consignments(order.Owed)...)
 		}
 	})
 	return parcels, err

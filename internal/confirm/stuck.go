@@ -11,6 +11,7 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
@@ -55,8 +56,8 @@ func (c *Confirmer) canCarry(a *ledger.Attempt, numbers []string) (bool, error) 
 		return false, nil
 	}
 	can := true
-	err := c.view(numbers, func(o *ledger.Order) {
-		can = can && !slices.ContainsFunc(o.Consignments(ledger.Sent), func(sent ledger.Consignment) bool {
+	err := c.view(numbers, func(o *order.Order) {
+		can = can && !slices.ContainsFunc(o.Consignments(order.Sent), func(sent order.Consignment) bool {
 			return sent.Parcel.AttemptID == a.ID && sent.Reference == "" && (o.Seen.Status != "" || sent.Parcel.TrackingNumber == "")
 		})
 	})
@@ -65,12 +66,12 @@ func (c *Confirmer) canCarry(a *ledger.Attempt, numbers []string) (bool, error) 
 
 // HurryWhatIsDue has the owed orders that are due by the cut-off confirmed directly, if the rate limit allows for them all.
 func (c *Confirmer) HurryWhatIsDue() error {
-	owed, err := c.ledger.OrdersIn(ledger.Owed)
+	owed, err := c.ledger.OrdersIn(order.Owed)
 	if err != nil {
 		return err
 	}
 	var due []string
-	err = c.view(owed, func(o *ledger.Order) {
+	err = c.view(owed, func(o *order.Order) {
 		if deadline := o.Seen.Deadline; deadline.After(time.Now()) && !deadline.After(c.CutOff) {
 			due = append(due, o.Number)
 		}

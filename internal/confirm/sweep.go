@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/despatchfeed/despatch/feed"
-	"github.com/despatchfeed/despatch/internal/guard"
-	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 // A Night says what one reconciliation covers.
@@ -44,7 +44,7 @@ type Sweep struct {
 
 	// rows are the warehouse's records of orders that the ledger does not know. They enter it when their
 	// order is read, so that a day which another program confirmed does not become a day of owed parcels.
-	rows  map[string][]ledger.Record
+	rows  map[string][]order.Record
 	scope map[string]bool
 	// unread, again, backlog and needFeed hold the orders that need a first reading, another, a direct confirmation, or a feed.
 	unread   map[string]unread
@@ -83,7 +83,7 @@ func (o *outage) longerThan(d time.Duration) bool { return o.err != nil && time.
 func (c *Confirmer) Sweep(night Night) *Sweep {
 	s := &Sweep{
 		Confirmer: c, night: night, unshipped: unshippedOrders(), wake: make(chan struct{}, 1),
-		rows: map[string][]ledger.Record{}, scope: map[string]bool{},
+		rows: map[string][]order.Record{}, scope: map[string]bool{},
 		unread: map[string]unread{}, again: map[string]time.Time{}, backlog: map[string]queued{}, needFeed: map[string]bool{},
 		rescueFrom: map[string]time.Time{}, setbacks: map[string]int{},
 	}
@@ -93,9 +93,9 @@ func (c *Confirmer) Sweep(night Night) *Sweep {
 }
 
 // Include sets what is to be checked: the warehouse's parcels, the ledger's of the same days, and whatever is unsettled or in trouble.
-func (s *Sweep) Include(records, voids []ledger.Record) error {
+func (s *Sweep) Include(records, voids []order.Record) error {
 	// A void goes into the ledger whatever else is known of its order, since the label's message may still come.
-	if err := s.Update(ledger.OrderNumbers(voids), ledger.Recorder(voids, nil)); err != nil {
+	if err := s.Update(order.Numbers(voids), order.Recorder(voids, nil)); err != nil {
 		return err
 	}
 	despatched, despatchedErr := s.ledger.OrdersDespatched(s.night.From, s.night.Until)
@@ -106,7 +106,7 @@ func (s *Sweep) Include(records, voids []ledger.Record) error {
 	}
 	numbers := slices.Concat(despatched, unsettled, troubled)
 
-	rows := map[string][]ledger.Record{}
+	rows := map[string][]order.Record{}
 	for i, r := range records {
 		r.Sequence = int64(i)
 		rows[r.OrderNumber], numbers = append(rows[r.OrderNumber], r), append(numbers, r.OrderNumber)
@@ -117,14 +117,14 @@ func (s *Sweep) Include(records, voids []ledger.Record) error {
 			s.scope[number] = true
 		}
 	})
-	return s.Update(numbers, func(o *ledger.Order) {
+	return s.Update(numbers, func(o *order.Order) {
 		if o.HasRecordOfDespatch() || !o.DismissedAt.IsZero() {
 			s.recordRows(o)
 		}
 	})
 }
 
-func (s *Sweep) recordRows(o *ledger.Order) {
+func (s *Sweep) recordRows(o *order.Order) {
 	for _, r := range s.rows[o.Number] {
 		o.Record(r)
 	}
@@ -132,7 +132,7 @@ func (s *Sweep) recordRows(o *ledger.Order) {
 }
 
 // observe takes in a reading, and draws at once the conclusions that a person should hear of.
-func (s *Sweep) observe(o *ledger.Order, seen feed.Order, asked time.Time) {
+func (s *Sweep) observe(o *order.Order, seen feed.Order, asked time.Time) {
 	s.recordRows(o)
 	o.Observe(seen, asked, s.Settle)
 	o.Revive(s.started)
@@ -173,7 +173,7 @@ func (s *Sweep) work(ctx context.Context, auditing bool, done func() bool) error
 	stop := make(chan struct{})
 	var sender errgroup.Group
 	sender.Go(func() error {
-		err := guard.Do(s.Log, func() error { return s.sendBacklog(ctx, stop) })
+		err := plain.Recover(s.Log, func() error { return s.sendBacklog(ctx, stop) })
 		if err != nil {
 			fail(err)
 		}

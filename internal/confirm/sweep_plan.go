@@ -3,7 +3,7 @@ package confirm
 import (
 	"time"
 
-	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 // A suspicion is how likely an unread order is to need a confirmation.
@@ -32,7 +32,7 @@ type queued struct {
 
 // A plan is what the sweep does next for an order that it has read.
 type plan struct {
-	direct, byFeed []ledger.Consignment
+	direct, byFeed []order.Consignment
 	readAt         time.Time // zero if it need not be read again
 }
 
@@ -43,7 +43,7 @@ func (p *plan) readAgain(at time.Time) {
 }
 
 // track files an order, as just committed, under what it needs next.
-func (s *Sweep) track(o *ledger.Order) {
+func (s *Sweep) track(o *order.Order) {
 	n := o.Number
 	delete(s.unread, n)
 	delete(s.again, n)
@@ -67,7 +67,7 @@ func (s *Sweep) track(o *ledger.Order) {
 		s.needFeed[n] = true
 	}
 	if len(next.direct) > 0 {
-		s.backlog[n] = queued{deadline: o.Seen.Deadline, rescue: next.direct[0].Parcel.State == ledger.Sent}
+		s.backlog[n] = queued{deadline: o.Seen.Deadline, rescue: next.direct[0].Parcel.State == order.Sent}
 		select {
 		case s.wake <- struct{}{}:
 		default:
@@ -75,7 +75,7 @@ func (s *Sweep) track(o *ledger.Order) {
 	}
 }
 
-func (s *Sweep) suspect(o *ledger.Order) unread {
+func (s *Sweep) suspect(o *order.Order) unread {
 	u := unread{suspicion: believedShipped, since: time.Now()}
 	for _, r := range s.rows[o.Number] {
 		// A row's time may be only a date.
@@ -89,21 +89,21 @@ func (s *Sweep) suspect(o *ledger.Order) unread {
 		}
 	}
 	switch {
-	case !o.HasRecordOfDespatch(), o.Has(ledger.Refused), o.Has(ledger.Owed) && !o.Has(ledger.Sent):
+	case !o.HasRecordOfDespatch(), o.Has(order.Refused), o.Has(order.Owed) && !o.Has(order.Sent):
 		u.suspicion, u.owed = neverSent, len(s.blind(o)) > 0
-	case o.Has(ledger.Sent):
+	case o.Has(order.Sent):
 		u.suspicion = inAFeed
 	}
 	return u
 }
 
-func (s *Sweep) plan(o *ledger.Order) (next plan) {
+func (s *Sweep) plan(o *order.Order) (next plan) {
 	if s.DryRun || o.Pending() {
 		return next
 	}
-	for _, owed := range o.Consignments(ledger.Owed) {
+	for _, owed := range o.Consignments(order.Owed) {
 		p := owed.Parcel
-		switch rejected := p.Route == ledger.Rejected; {
+		switch rejected := p.Route == order.Rejected; {
 		case rejected && !s.readSince(o, p):
 			next.readAgain(p.ChangedAt)
 		case rejected && owed.Reference == "", owed.Reference != "" && s.directSends[p.Key()] < maxSends:
@@ -119,7 +119,7 @@ func (s *Sweep) plan(o *ledger.Order) (next plan) {
 		}
 	}
 	for _, p := range o.Parcels {
-		if p.State == ledger.Refused && !o.SeenAt.After(p.SentAt) { // the order may say why
+		if p.State == order.Refused && !o.SeenAt.After(p.SentAt) { // the order may say why
 			next.readAgain(p.SentAt.Add(s.Poll))
 		}
 	}
@@ -128,11 +128,11 @@ func (s *Sweep) plan(o *ledger.Order) (next plan) {
 
 // planRescue sends again, with the same values, a parcel that is due tonight and that the order still
 // lacks: a repeat is better than a late order.
-func (s *Sweep) planRescue(o *ledger.Order, next *plan) {
+func (s *Sweep) planRescue(o *order.Order, next *plan) {
 	if !o.Seen.AwaitsDespatch() || o.Seen.Deadline.After(s.CutOff) {
 		return
 	}
-	for _, sent := range o.Consignments(ledger.Sent) {
+	for _, sent := range o.Consignments(order.Sent) {
 		p := sent.Parcel
 		from := later(s.rescueFrom[p.AttemptID], p.SentAt.Add(s.Poll))
 		switch {
@@ -146,8 +146,8 @@ func (s *Sweep) planRescue(o *ledger.Order, next *plan) {
 }
 
 // blind lists the owed parcels that may go in a feed without their order being read.
-func (s *Sweep) blind(o *ledger.Order) (parcels []ledger.Consignment) {
-	for _, owed := range o.Consignments(ledger.Owed) {
+func (s *Sweep) blind(o *order.Order) (parcels []order.Consignment) {
+	for _, owed := range o.Consignments(order.Owed) {
 		if s.feedSends[owed.Parcel.Key()] < maxSends {
 			parcels = append(parcels, owed)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 // feedGap is the published interval between feeds.
@@ -60,12 +61,12 @@ func (s *Sweep) sendBacklog(ctx context.Context, stop <-chan struct{}) error {
 }
 
 func (s *Sweep) sendQueued(ctx context.Context, batch []string) (answered bool, err error) {
-	n, failure := s.sendBatch(ctx, batch, func(o *ledger.Order) []ledger.Consignment { return s.plan(o).direct })
+	n, failure := s.sendBatch(ctx, batch, func(o *order.Order) []order.Consignment { return s.plan(o).direct })
 	if ledger.IsFailure(failure) {
 		return false, failure
 	}
 	// A parcel left in doubt could not be planned for while its attempt was being made.
-	err = s.view(batch, func(o *ledger.Order) {
+	err = s.view(batch, func(o *order.Order) {
 		if s.track(o); !o.Settled() {
 			s.setbacks[o.Number]++
 		}
@@ -130,7 +131,7 @@ func (s *Sweep) feedTheRest(ctx context.Context) error {
 	if len(numbers) == 0 {
 		return nil
 	}
-	a, err := s.sendFeed(ctx, numbers, func(o *ledger.Order) []ledger.Consignment {
+	a, err := s.sendFeed(ctx, numbers, func(o *order.Order) []order.Consignment {
 		if !instead[o.Number] {
 			return s.plan(o).byFeed
 		}
@@ -204,8 +205,8 @@ func (s *Sweep) excess(n int, call market.Call) int {
 }
 
 // inDirectDoubt lists the parcels due tonight whose direct confirmation got no answer.
-func (s *Sweep) inDirectDoubt(o *ledger.Order) []ledger.Consignment {
-	return slices.DeleteFunc(o.Consignments(ledger.Sent), func(sent ledger.Consignment) bool {
+func (s *Sweep) inDirectDoubt(o *order.Order) []order.Consignment {
+	return slices.DeleteFunc(o.Consignments(order.Sent), func(sent order.Consignment) bool {
 		p := sent.Parcel
 		return !s.directAttempts[p.AttemptID] || s.active[p.AttemptID] || o.Seen.Deadline.After(s.CutOff) || s.feedSends[p.Key()] >= maxSends
 	})

@@ -12,6 +12,7 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
@@ -122,7 +123,7 @@ func (c *Confirmer) noteLanding(a *ledger.Attempt) error {
 	if err != nil {
 		return err
 	}
-	return c.updateParcels(keys, func(o *ledger.Order, identity string, _ int) { o.Landed(identity, a.EndedAt.Add(clockSkew)) })
+	return c.updateParcels(keys, func(o *order.Order, identity string, _ int) { o.Landed(identity, a.EndedAt.Add(clockSkew)) })
 }
 
 // conclude records the outcome of a feed that has ended. DONE alone proves nothing.
@@ -161,9 +162,9 @@ func (c *Confirmer) recordVerdicts(a *ledger.Attempt, verdicts []feed.Verdict) e
 		return err
 	}
 	rejected := 0
-	err = c.updateParcels(keys, func(o *ledger.Order, identity string, i int) {
+	err = c.updateParcels(keys, func(o *order.Order, identity string, i int) {
 		switch v, p := verdicts[i], o.Parcel(identity); {
-		case p != nil && p.Route == ledger.Again && p.AttemptID != a.ID: // its values have changed since
+		case p != nil && p.Route == order.Again && p.AttemptID != a.ID: // its values have changed since
 		case !v.Accepted:
 			rejected++
 			o.Reject(identity, a.ID, "feed "+a.FeedID+": "+v.Reason)

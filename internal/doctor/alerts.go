@@ -13,7 +13,7 @@ func (d *Doctor) checkAlerts(ctx context.Context, n *notes) {
 	n.misconfigured(heartbeatErr)
 
 	var names []string
-	for _, channel := range d.Courier.Channels {
+	for _, channel := range d.Notifier.Channels {
 		names = append(names, channel.Name())
 	}
 	channels := strings.Join(names, " and ")
@@ -25,7 +25,7 @@ func (d *Doctor) checkAlerts(ctx context.Context, n *notes) {
 		n.add(Warning, "no channel is configured, so nobody will hear of a problem", addChannel)
 	case d.SendTestAlert:
 		host, _ := os.Hostname()
-		if err := d.Courier.Tell(ctx, "despatch: test alert", "Sent by despatch doctor on "+host+". Real alerts will arrive here; there is nothing to do."); err != nil {
+		if err := d.Notifier.Tell(ctx, "despatch: test alert", "Sent by despatch doctor on "+host+". Real alerts will arrive here; there is nothing to do."); err != nil {
 			n.add(Failed, "the test alert was not delivered: "+err.Error(), "check the webhook's URL, or the topic's ARN and that the AWS credentials allow sns:Publish")
 		} else {
 			n.ok("a test alert was accepted by %s; see that it reached a person", channels)

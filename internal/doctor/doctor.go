@@ -56,7 +56,7 @@ type Doctor struct {
 	Market Marketplace
 	// Warehouses are in the order of the configuration's sources.
 	Warehouses []job.Warehouse
-	Courier    *alert.Courier
+	Notifier   *alert.Notifier
 	// AWSFault and MarketFault say why those adapters could not be built, in which case they are not called.
 	AWSFault, MarketFault error
 

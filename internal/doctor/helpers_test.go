@@ -11,9 +11,9 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/despatchfeed/despatch/internal/alert"
-	"github.com/despatchfeed/despatch/internal/amazon"
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/doctor"
+	"github.com/despatchfeed/despatch/internal/market/amazon"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
@@ -83,9 +83,9 @@ func (s *shop) examine() doctor.Report {
 	market, err := amazon.New(amazon.Options{MarketplaceID: cfg.Amazon.MarketplaceID, ClientID: cfg.Amazon.ClientID,
 		Endpoint: cfg.Amazon.Endpoint, TokenURL: cfg.Amazon.TokenURL, Secrets: cfg.Amazon.Secrets, HTTP: sandbox.Client(s.market)})
 	s.must(err)
-	d := &doctor.Doctor{Config: cfg, Queue: s.cloud.SQS(), Market: market, Courier: &alert.Courier{Log: zap.NewNop()}, Limit: 30 * time.Second}
+	d := &doctor.Doctor{Config: cfg, Queue: s.cloud.SQS(), Market: market, Notifier: &alert.Notifier{Log: zap.NewNop()}, Limit: 30 * time.Second}
 	if arn := cfg.Alerts.SNSTopicARN; arn != "" {
-		d.Courier.Channels = []alert.Channel{alert.Topic{ARN: arn, SNS: sns.NewFromConfig(s.cloud.Config())}}
+		d.Notifier.Channels = []alert.Channel{alert.Topic{ARN: arn, SNS: sns.NewFromConfig(s.cloud.Config())}}
 	}
 	for _, source := range cfg.Warehouse {
 		d.Warehouses = append(d.Warehouses, warehouse.New(source, cfg.Rules, nil))

@@ -6,14 +6,14 @@ import (
 	"fmt"
 
 	"github.com/despatchfeed/despatch/feed"
-	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/record"
 )
 
 // Rules are the shop's settings that apply to messages and exports alike.
 type Rules struct {
 	Carriers *feed.Carriers
-	SKUs     ledger.SKUs
+	SKUs     order.SKUs
 }
 
 // Terms is what the reader needs to know of the marketplace.
@@ -25,15 +25,15 @@ func (r Rules) Terms() record.Terms {
 var ErrVoidWithoutNumber = errors.New("is marked void or cancelled, but names no tracking number; name the label, or dismiss this if the order has none")
 
 // Resolve checks a record. A return, and one that is left out, is never an error; it has no Shipping unless it could be sent.
-func (r Rules) Resolve(read record.Record, source ledger.Source) (ledger.Record, []string, error) {
+func (r Rules) Resolve(read record.Record, source order.Source) (order.Record, []string, error) {
 	p := feed.Parcel{OrderNumber: read.OrderNumber, Carrier: read.Carrier, Service: read.Service, TrackingNumber: read.TrackingNumber,
 		DespatchedAt: read.DespatchedAt, Warehouse: read.Warehouse, Replaces: read.Replaces}
 	for _, item := range read.Items {
 		p.Items = append(p.Items, feed.Item(item))
 	}
 	p, warnings, err := r.Carriers.Resolve(p)
-	resolved := ledger.Record{Parcel: p, Source: source, OtherChannel: read.LeftOut, Return: read.Kind == record.Inbound,
-		Details: ledger.Details{StatedTime: read.StatedTime, FirstBox: feed.TrackingKey(read.FirstBox), SKUs: r.SKUs.For(p.Items)}}
+	resolved := order.Record{Parcel: p, Source: source, OtherChannel: read.LeftOut, Return: read.Kind == record.Inbound,
+		Details: order.Details{StatedTime: read.StatedTime, FirstBox: feed.TrackingKey(read.FirstBox), SKUs: r.SKUs.For(p.Items)}}
 	ours := feed.IsOrderNumber(p.OrderNumber)
 	switch {
 	// A void needs no carrier. It also counts where keep leaves it out, since keep often names the status that means "left".
@@ -66,7 +66,7 @@ func NewMessageReader(rules Rules, settings record.MessageSettings) (*MessageRea
 // A Reading is all that one message said.
 type Reading struct {
 	record.Reading
-	Records []ledger.Record
+	Records []order.Record
 	// Kept counts the parcels that keep let through, and LeftOut the records that it excluded which have an order number of ours.
 	Kept, LeftOut int
 }
@@ -74,11 +74,11 @@ type Reading struct {
 // Read reads one body.
 func (m *MessageReader) Read(message record.Message) (all Reading) {
 	all.Reading = m.reader.Read(message, func(read record.Record) ([]string, error) {
-		r, warnings, err := m.rules.Resolve(read, ledger.FromMessage)
+		r, warnings, err := m.rules.Resolve(read, order.FromMessage)
 		if err != nil {
 			return nil, err
 		}
-		r.Sequence = ledger.SequenceOf(message.SentAt, len(all.Records))
+		r.Sequence = order.SequenceOf(message.SentAt, len(all.Records))
 		all.Records = append(all.Records, r)
 		switch {
 		case r.Left():
@@ -94,7 +94,7 @@ func (m *MessageReader) Read(message record.Message) (all Reading) {
 // Rows is what a warehouse's exports say.
 type Rows struct {
 	// Records are the parcels, in the order of their first rows, and Voids the labels that will never be used.
-	Records, Voids []ledger.Record
+	Records, Voids []order.Record
 	Bad            []BadRow
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/config"
-	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/record"
 )
 
@@ -29,10 +29,10 @@ func configured(t testing.TB, settings string) *config.Config {
 }
 
 // describe writes records as "#A 1 x MUG; #B void".
-func describe(records []ledger.Record) string {
+func describe(records []order.Record) string {
 	var all []string
 	for _, r := range records {
-		words := []string{r.TrackingNumber, ledger.DescribeItems(r.Items)}
+		words := []string{r.TrackingNumber, order.DescribeItems(r.Items)}
 		for mark, is := range map[string]bool{"void": r.Void, "return": r.Return && !r.OtherChannel, "left out": r.OtherChannel,
 			"with " + r.FirstBox: r.FirstBox != "", "for " + r.Replaces: r.Replaces != ""} {
 			if is {

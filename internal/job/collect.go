@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
@@ -44,7 +45,7 @@ type inbox struct {
 // A message is held only once its parcels, or its body, are in the ledger.
 type message struct {
 	sentAt  time.Time
-	parcels []ledger.Key
+	parcels []order.Key
 	// unreadable says what is wrong with it, or with part of it.
 	unreadable string
 	// leftOut is set if keep excluded any of its records.
@@ -138,7 +139,7 @@ func (in *inbox) totals() Messages {
 // take records a batch of messages in a few commits, and only then counts them as held.
 func (in *inbox) take(ctx context.Context, batch []sqsdrain.Message) error {
 	var (
-		records    []ledger.Record
+		records    []order.Record
 		unreadable []ledger.Unreadable
 		leftOut    []*ledger.LeftOutMessage
 		mended     []string
@@ -148,7 +149,7 @@ func (in *inbox) take(ctx context.Context, batch []sqsdrain.Message) error {
 		count += len(c.records)
 	}
 	// Each message has its part of keys, which recording fills in.
-	taken, keys := make(map[string]message, len(batch)), make([]ledger.Key, count)
+	taken, keys := make(map[string]message, len(batch)), make([]order.Key, count)
 	for i, c := range all {
 		m := batch[i]
 		if c.postponed != nil {
@@ -158,7 +159,7 @@ func (in *inbox) take(ctx context.Context, batch []sqsdrain.Message) error {
 		}
 		in.warn(c.warnings)
 		taken[m.ID] = message{sentAt: m.SentAt, parcels: keys[len(records):][:len(c.records)], unreadable: c.unreadable,
-			leftOut: slices.ContainsFunc(c.records, func(r ledger.Record) bool { return r.OtherChannel })}
+			leftOut: slices.ContainsFunc(c.records, func(r order.Record) bool { return r.OtherChannel })}
 		records = append(records, c.records...)
 		if in.keep.add(c); c.leftOut > 0 {
 			leftOut = append(leftOut, leftOutMessage(m, in.settings))
@@ -172,7 +173,7 @@ func (in *inbox) take(ctx context.Context, batch []sqsdrain.Message) error {
 		}
 	}
 
-	if err := in.confirm.Update(ledger.OrderNumbers(records), ledger.Recorder(records, keys)); err != nil {
+	if err := in.confirm.Update(order.Numbers(records), order.Recorder(records, keys)); err != nil {
 		return err
 	}
 	if err := in.Ledger.SaveLeftOut(leftOut, nil); err != nil {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/confirm"
-	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/reconcile"
 )
 
@@ -173,7 +173,7 @@ func (r *reconciliation) conclude(ctx context.Context) ReconcileResult {
 // noteOpenFeeds makes a reconciliation unfinished, however complete its check, while a missing parcel awaits an outcome.
 func (r *reconciliation) noteOpenFeeds(result ReconcileResult) {
 	counts, err := r.Ledger.CountUnsettled()
-	if r.ok(err) && anyMissing(result.Orders) && counts[ledger.Sent] > 0 && !r.DryRun {
+	if r.ok(err) && anyMissing(result.Orders) && counts[order.Sent] > 0 && !r.DryRun {
 		r.unfinished(r.outstanding())
 	}
 }

@@ -9,8 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/despatchfeed/despatch/internal/guard"
-	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/record"
 	"github.com/despatchfeed/despatch/sqsdrain"
@@ -21,7 +20,7 @@ const payloadFetches = 4
 
 // contents is what one message says.
 type contents struct {
-	records    []ledger.Record
+	records    []order.Record
 	warnings   []string
 	unreadable string
 	// kept and leftOut count records as an [intake.Reading] does.
@@ -46,7 +45,7 @@ func (j *Job) readAll(ctx context.Context, batch []sqsdrain.Message) []contents 
 
 // read sets aside a message that causes a panic, which would otherwise come back to stop every run.
 func (j *Job) read(ctx context.Context, m sqsdrain.Message) (c contents) {
-	if err := guard.Do(j.Log, func() error { c = j.parse(ctx, m); return nil }); err != nil {
+	if err := plain.Recover(j.Log, func() error { c = j.parse(ctx, m); return nil }); err != nil {
 		return contents{unreadable: plain.Text(err.Error())}
 	}
 	return c

@@ -10,6 +10,7 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
@@ -123,16 +124,16 @@ func (in *inbox) unsettledOrders() (map[string]unsettledParcels, error) {
 		return nil, err
 	}
 	orders := make(map[string]unsettledParcels, len(numbers))
-	return orders, in.Ledger.View(time.Now(), numbers, func(o *ledger.Order) {
+	return orders, in.Ledger.View(time.Now(), numbers, func(o *order.Order) {
 		var u unsettledParcels
 		for _, p := range o.Parcels {
 			// A replaced number's message stays until its correction has got through.
 			switch state := o.Successor(p).State; {
-			case state == ledger.Owed || state == ledger.Sent:
+			case state == order.Owed || state == order.Sent:
 				u.waiting = append(u.waiting, p.Identity)
-			case p.State == ledger.Refused && u.refusals == nil:
+			case p.State == order.Refused && u.refusals == nil:
 				u.refusals = map[string]string{p.Identity: p.Reason}
-			case p.State == ledger.Refused:
+			case p.State == order.Refused:
 				u.refusals[p.Identity] = p.Reason
 			}
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
-	"github.com/despatchfeed/despatch/internal/sandbox/world"
+	"github.com/despatchfeed/despatch/test/world"
 )
 
 func TestAnUnknownOutcomeIsReadBeforeAnythingIsSentAgain(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/despatchfeed/despatch/internal/alert"
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/intake"
@@ -32,6 +33,7 @@ type Job struct {
 	Queue      sqsdrain.API
 	Unwrapper  sqsdrain.Unwrapper
 	Warehouses []Warehouse
+	Notifier   *alert.Notifier
 	Log        *zap.Logger
 	// Progress, unless nil, is told what is being waited for. It must not block.
 	Progress func(string)

@@ -9,6 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
@@ -82,7 +83,7 @@ func (p *pass) rereadBatch(ctx context.Context, ids []string, settings string) e
 		return err
 	}
 	var (
-		records []ledger.Record
+		records []order.Record
 		keep    []*ledger.LeftOutMessage
 		forget  []string
 	)
@@ -99,12 +100,12 @@ func (p *pass) rereadBatch(ctx context.Context, ids []string, settings string) e
 		if c.unreadable != "" {
 			p.inbox.warn([]string{"a message that keep once left out cannot be sent: " + c.unreadable})
 		}
-		records = append(records, slices.DeleteFunc(c.records, func(r ledger.Record) bool { return r.OtherChannel })...)
+		records = append(records, slices.DeleteFunc(c.records, func(r order.Record) bool { return r.OtherChannel })...)
 	}
 	if len(records) > 0 {
 		p.Log.Info("keep now lets through "+plain.Count(len(records), "record")+" that it left out before", zap.String("first", records[0].OrderNumber))
 	}
-	if err := p.confirm.Update(ledger.OrderNumbers(records), ledger.Recorder(records, nil)); err != nil {
+	if err := p.confirm.Update(order.Numbers(records), order.Recorder(records, nil)); err != nil {
 		return err
 	}
 	return p.Ledger.SaveLeftOut(keep, forget)

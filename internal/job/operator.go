@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
@@ -98,8 +99,8 @@ func (j *Job) review(requests []*ledger.Request, numbers []string) (result Reque
 			result.Causes = append(result.Causes, plain.Text(r.Error))
 		}
 	}
-	err = j.Ledger.View(time.Now(), numbers, func(o *ledger.Order) {
-		if o.Has(ledger.Owed) || o.Has(ledger.Sent) {
+	err = j.Ledger.View(time.Now(), numbers, func(o *order.Order) {
+		if o.Has(order.Owed) || o.Has(order.Sent) {
 			left++
 		}
 	})
@@ -119,7 +120,7 @@ func (j *Job) review(requests []*ledger.Request, numbers []string) (result Reque
 type Rereading struct {
 	// ID is its problem's.
 	ID      string
-	Records []ledger.Record
+	Records []order.Record
 	// Unreadable says what is still wrong with it.
 	Unreadable string
 }

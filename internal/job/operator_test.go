@@ -12,15 +12,16 @@ import (
 	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
-	"github.com/despatchfeed/despatch/internal/sandbox/world"
+	"github.com/despatchfeed/despatch/test/world"
 )
 
 func retry(w *world.World, p *world.Parcel) *ledger.Request {
 	w.Vouch(p)
 	return &ledger.Request{Verb: ledger.RetryOrder, Target: p.Order,
-		Details: ledger.RequestDetails{Amendment: ledger.Amendment{Carrier: p.Carrier, TrackingNumber: p.Tracking}}}
+		Details: ledger.RequestDetails{Amendment: order.Amendment{Carrier: p.Carrier, TrackingNumber: p.Tracking}}}
 }
 
 func TestRetryMendsARefusedOrderAtOnce(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/despatchfeed/despatch/internal/confirm"
-	"github.com/despatchfeed/despatch/internal/guard"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/schedule"
 )
@@ -91,7 +91,7 @@ func (p *pass) ok(err error) bool {
 // spawn does work beside the pass. A panic in it stops the pass, which would otherwise go on with nobody to raise its alerts.
 func (p *pass) spawn(group *sync.WaitGroup, work func()) {
 	group.Go(func() {
-		if err := guard.Do(p.Log, func() error { work(); return nil }); !p.ok(err) {
+		if err := plain.Recover(p.Log, func() error { work(); return nil }); !p.ok(err) {
 			p.stop(err)
 		}
 	})
@@ -134,7 +134,7 @@ func (p *pass) finish(needsPerson bool) Result {
 	r := Result{DryRun: p.DryRun, Messages: p.inbox.totals(), Feeds: append([]string{}, tally.Feeds...)}
 	counts, err := p.Ledger.CountUnsettled()
 	p.ok(err)
-	r.Parcels = Parcels{tally.Confirmed, counts[ledger.Owed], counts[ledger.Sent], counts[ledger.Refused]}
+	r.Parcels = Parcels{tally.Confirmed, counts[order.Owed], counts[order.Sent], counts[order.Refused]}
 	r.Problems = p.stillOpen(slices.Concat(tally.Flagged, p.inbox.problems))
 
 	p.record.Outcome = ledger.Finished

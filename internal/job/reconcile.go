@@ -10,6 +10,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/intake"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/report"
 	"github.com/despatchfeed/despatch/internal/schedule"
 	"github.com/despatchfeed/despatch/sqsdrain"
@@ -145,7 +146,7 @@ func (r *reconciliation) uncoverTheRest(ctx context.Context) {
 // uncoverDirectly is a run's FIFO rounds, without waiting for any feed.
 func (r *reconciliation) uncoverDirectly(ctx context.Context) {
 	for ctx.Err() == nil {
-		owed, err := r.Ledger.OrdersIn(ledger.Owed)
+		owed, err := r.Ledger.OrdersIn(order.Owed)
 		if r.ok(err) && len(owed) > 0 {
 			if err := r.confirm.SendNow(ctx, owed); ledger.IsFailure(err) {
 				r.ok(err)

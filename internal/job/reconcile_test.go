@@ -11,8 +11,8 @@ import (
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
-	"github.com/despatchfeed/despatch/internal/sandbox/world"
 	"github.com/despatchfeed/despatch/reconcile"
+	"github.com/despatchfeed/despatch/test/world"
 )
 
 type findings map[string]reconcile.Finding

@@ -8,8 +8,8 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
-	"github.com/despatchfeed/despatch/internal/sandbox/world"
 	"github.com/despatchfeed/despatch/reconcile"
+	"github.com/despatchfeed/despatch/test/world"
 )
 
 func sendFromChannel(w *world.World, channel string, parcels ...*world.Parcel) {

@@ -8,6 +8,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 // requestPoll is how often the lock's holder looks for an operator's requests.
@@ -64,8 +65,8 @@ func (p *pass) sendRequested(ctx context.Context, quit <-chan struct{}, numbers 
 			p.ok(err)
 		}
 		var owed []string
-		err := p.Ledger.View(time.Now(), numbers, func(o *ledger.Order) {
-			if len(o.Consignments(ledger.Owed)) > 0 && !o.Pending() {
+		err := p.Ledger.View(time.Now(), numbers, func(o *order.Order) {
+			if len(o.Consignments(order.Owed)) > 0 && !o.Pending() {
 				owed = append(owed, o.Number)
 			}
 		})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/schedule"
 )
@@ -92,7 +93,7 @@ func (p *pass) uncover(ctx context.Context) {
 // outstanding describes the parcels that are neither settled nor waiting for a person, or is empty.
 func (p *pass) outstanding() string {
 	counts, err := p.Ledger.CountUnsettled()
-	switch owed, sent := counts[ledger.Owed], counts[ledger.Sent]; {
+	switch owed, sent := counts[order.Owed], counts[order.Sent]; {
 	case !p.ok(err):
 		return "the ledger could not be read"
 	case owed > 0 && sent > 0:

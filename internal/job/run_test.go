@@ -13,7 +13,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
-	"github.com/despatchfeed/despatch/internal/sandbox/world"
+	"github.com/despatchfeed/despatch/test/world"
 )
 
 // usual is a marketplace that takes its time, as the real one does.

@@ -8,8 +8,8 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
-	"github.com/despatchfeed/despatch/internal/sandbox/world"
 	"github.com/despatchfeed/despatch/reconcile"
+	"github.com/despatchfeed/despatch/test/world"
 )
 
 var jug = feed.Item{SKU: "JUG", Quantity: 2}

@@ -13,7 +13,6 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/despatchfeed/despatch/internal/confirm"
-	"github.com/despatchfeed/despatch/internal/guard"
 	"github.com/despatchfeed/despatch/internal/intake"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/plain"
@@ -33,7 +32,7 @@ func (r *reconciliation) readWarehouses(ctx context.Context) {
 	for i, w := range r.Warehouses {
 		readers.Go(func() {
 			// Exports come from outside, and one that trips a parser must not stop the night.
-			errs[i] = guard.Do(r.Log, func() (err error) {
+			errs[i] = plain.Recover(r.Log, func() (err error) {
 				records[i], err = w.Read(ctx, r.night.Day, r.Config.Reconcile.LookbackDays)
 				return err
 			})

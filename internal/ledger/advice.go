@@ -4,13 +4,16 @@ import "strings"
 
 // ProblemKinds lists every kind, those that stop all confirmations first.
 var ProblemKinds = []ProblemKind{
-	Credentials, LeftOut, MissedSlot, Incomplete, FeedStuck, OldMessage,
-	Missing, ParcelRefused, UnreadableMessage, BadRecord, NotDespatched, LabelVoided, UnknownOrder, OrderCancelled, TrackingDiffers, LateRate,
+	Credentials, Outage, LeftOut, MissedSlot, Incomplete, FeedStuck, FeedErrors, OldMessage,
+	Missing, ParcelRefused, UnreadableMessage, BadRecord, TooManyParcels, NotDespatched, LabelVoided, UnknownOrder, OrderCancelled, TrackingDiffers, LateRate,
 }
 
 // advice is what a person is told of each kind, in an alert, on the page and on the command line alike.
 var advice = map[ProblemKind]struct{ title, remedy string }{
 	Credentials:       {"Amazon or AWS refuses us", "despatch doctor, and once they are mended: despatch catch-up"},
+	Outage:            {"Amazon or the queue does not answer", "despatch doctor, and once it answers: despatch catch-up"},
+	FeedErrors:        {"Amazon found errors in many of a feed's parcels", "despatch status"},
+	TooManyParcels:    {"An order has too many parcels", "despatch dismiss {id} once the warehouse has mended its records"},
 	MissedSlot:        {"Scheduled work was missed", "despatch status"},
 	Incomplete:        {"The reconciliation is incomplete", "despatch doctor, and once the cause is mended: despatch reconcile"},
 	FeedStuck:         {"A feed is past its wait", "despatch reconcile, which confirms directly what is due tonight"},

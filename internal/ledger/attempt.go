@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
@@ -38,7 +39,7 @@ var attempts = table[Attempt]{
 
 type manifest struct {
 	attemptID string
-	parcels   []Key
+	parcels   []order.Key
 }
 
 var manifests = table[manifest]{
@@ -59,7 +60,7 @@ func (l *Ledger) SaveAttempt(a *Attempt) error {
 }
 
 // SaveUpload records a feed's document and the parcels in it, in the order of its messages.
-func (l *Ledger) SaveUpload(a *Attempt, documentID string, parcels []Key) error {
+func (l *Ledger) SaveUpload(a *Attempt, documentID string, parcels []order.Key) error {
 	a.DocumentID, a.Size = documentID, len(parcels)
 	return l.writeLocked(func(c conn) error {
 		if err := attempts.save(c, a); err != nil {
@@ -70,7 +71,7 @@ func (l *Ledger) SaveUpload(a *Attempt, documentID string, parcels []Key) error 
 }
 
 // Manifest returns the parcels of an open feed, in the order of its messages.
-func (l *Ledger) Manifest(a *Attempt) ([]Key, error) {
+func (l *Ledger) Manifest(a *Attempt) ([]order.Key, error) {
 	m, err := manifests.one(l, a.ID)
 	return m.parcels, err
 }

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"testing"
 	"time"
+
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 func TestTheRecordsOfACorrectedNumberCountInAnyOrder(t *testing.T) {
 	aMugs, aJug := box{number: "A1", minute: 1, items: mugs}.leaves, box{number: "A1", minute: 1, items: jug}.leaves
-	row := box{number: "A1", minute: 1, source: FromWarehouse}.leaves
+	row := box{number: "A1", minute: 1, source: order.FromWarehouse}.leaves
 	s := openShop(t, sqliteFile(t))
 	expect(t, "a message for each item", outcome(s.play(second, aMugs, bForA.leaves, aJug, unshipped)), outcome(s.play(first, aMugs, aJug, bForA.leaves, unshipped)))
 	s = openShop(t, sqliteFile(t))
@@ -17,7 +19,7 @@ func TestTheRecordsOfACorrectedNumberCountInAnyOrder(t *testing.T) {
 
 func TestTwoNumbersThatReplaceEachOtherNeedAPerson(t *testing.T) {
 	s, back := openShop(t, sqliteFile(t)), box{number: "A1", minute: 3, replaces: "B1"}.leaves
-	expect(t, "trouble", s.play(first, boxA.leaves, bForA.leaves, back).Trouble, TrackingDiffers)
+	expect(t, "trouble", s.play(first, boxA.leaves, bForA.leaves, back).Trouble, order.TrackingDiffers)
 	expect(t, "trouble after a mere repeat", s.play(second, boxA.leaves, bForA.leaves, bForA.leaves).Trouble, "")
 }
 

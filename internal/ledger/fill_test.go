@@ -6,6 +6,7 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 // fill puts a row in every table, open and settled, and a parcel in every state, closure, route and source.
@@ -15,26 +16,26 @@ func (s *shop) fill() {
 	open.FeedID, open.Adopted, open.Status, open.EndedAt, open.Doubt = "5012", true, market.Fatal, s.tick(), "feed 5012 ended FATAL"
 	closed.FeedID = "5011"
 	stories := [][]step{
-		{box{number: "A1", carrier: "Siân's van", source: FromWarehouse}.leaves},
+		{box{number: "A1", carrier: "Siân's van", source: order.FromWarehouse}.leaves},
 		append(splitOrder[:3:3], sendIn(open)),
-		{a, boxB.leaves, send, accept("A1"), read(feed.Shipped, "A1"), (*Order).MarkAudited},
+		{a, boxB.leaves, send, accept("A1"), read(feed.Shipped, "A1"), (*order.Order).MarkAudited},
 		{a, unshipped, send, refuse("A1")},
-		{a, send, func(o *Order) { o.Reject("A1", "feed", "error 18028") }},
-		{a, send, accept("A1"), retry(Amendment{Carrier: "UPS", Service: "Express"})},
+		{a, send, func(o *order.Order) { o.Reject("A1", "feed", "error 18028") }},
+		{a, send, accept("A1"), retry(order.Amendment{Carrier: "UPS", Service: "Express"})},
 		{bForA.leaves, send, accept("B1")},
 		{a, read(feed.Shipped, "Z1")},
 		{box{number: "A1", otherChannel: true}.leaves},
 		{a, read(feed.Cancelled), dismiss},
-		{unshipped, func(o *Order) { o.Flag(NotDespatched, "nothing says that it left") }},
+		{unshipped, func(o *order.Order) { o.Flag(order.NotDespatched, "nothing says that it left") }},
 		{a, send, accept("A1"), voids("A1"), box{number: "R1", returned: true}.leaves},
-		{box{number: "B1", replaces: "A1", items: mugs, otherChannel: true, details: Details{StatedTime: "2026-11-10", FirstBox: "C1", SKUs: SKUs{"mug": "MUG"}}}.leaves},
+		{box{number: "B1", replaces: "A1", items: mugs, otherChannel: true, details: order.Details{StatedTime: "2026-11-10", FirstBox: "C1", SKUs: order.SKUs{"mug": "MUG"}}}.leaves},
 	}
 	numbers := make([]string, len(stories))
 	for i, number := range numbered(len(stories)) {
 		numbers[i] = "205" + number[3:]
 		s.play(numbers[i], stories[i]...)
 	}
-	check(t, s.SaveUpload(open, "document", []Key{{numbers[1], "A1"}, {numbers[1], "B1"}}))
+	check(t, s.SaveUpload(open, "document", []order.Key{{numbers[1], "A1"}, {numbers[1], "B1"}}))
 	check(t, s.CloseAttempt(s.tick(), closed))
 
 	for _, body := range []string{"\x00\xff not JSON", "a test"} {
@@ -45,12 +46,12 @@ func (s *shop) fill() {
 	s.take(Request{Verb: DismissProblem, Target: UnreadableID("a test")})
 	s.take(Request{Verb: RetryOrder, Target: first})
 	for _, r := range []*Request{
-		{Verb: RetryOrder, Target: numbers[3], Details: RequestDetails{Amendment: Amendment{Carrier: "Van", Service: "Same day", TrackingNumber: "C1", Replaces: "A1", Items: []feed.Item{{SKU: "BIN-7", Quantity: 2}}}, SKUs: SKUs{"bin-7": "MUG"},
+		{Verb: RetryOrder, Target: numbers[3], Details: RequestDetails{Amendment: order.Amendment{Carrier: "Van", Service: "Same day", TrackingNumber: "C1", Replaces: "A1", Items: []feed.Item{{SKU: "BIN-7", Quantity: 2}}}, SKUs: order.SKUs{"bin-7": "MUG"},
 			Seen: shown(numbers[3], feed.Unshipped), SeenAt: s.now, Settle: settleTime,
 			Carriers: map[string]feed.CarrierRule{"Van": {Code: "Other", Name: "Our van", Service: "Local", Untracked: true}}}},
 		{Verb: DismissOrder, Target: numbers[7]},
 		{Verb: Reread, Target: UnreadableID("\x00\xff not JSON"), Details: RequestDetails{Whole: true,
-			Records: []Record{box{number: "B1", replaces: "A1", items: mugs, otherChannel: true}.record(second), box{number: "C1", void: true, returned: true}.record(second)}}},
+			Records: []order.Record{box{number: "B1", replaces: "A1", items: mugs, otherChannel: true}.record(second), box{number: "C1", void: true, returned: true}.record(second)}}},
 	} {
 		check(t, s.Submit(s.tick(), r))
 	}
@@ -72,7 +73,7 @@ type contents struct {
 	Orders []orderAndHistory
 	Open   struct {
 		Attempts  []Attempt
-		Manifests [][]Key
+		Manifests [][]order.Key
 		Problems  []Problem
 		Messages  []Unreadable
 		Requests  []Request
@@ -89,13 +90,13 @@ type contents struct {
 }
 
 type orderAndHistory struct {
-	Order   *Order
-	History []Event
+	Order   *order.Order
+	History []order.Event
 }
 
 func (s *shop) contents() (c contents) {
 	numbers := must(s.texts(`SELECT order_number FROM parcel UNION SELECT order_number FROM marketplace_order ORDER BY 1`))
-	check(s.t, s.View(s.now, numbers, func(o *Order) {
+	check(s.t, s.View(s.now, numbers, func(o *order.Order) {
 		slices.SortFunc(o.Parcels, compareParcels)
 		c.Orders = append(c.Orders, orderAndHistory{o, must(s.History(o))})
 	}))

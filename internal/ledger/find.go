@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 // unsettled must be spelt as in the parcel_unsettled index, or SQLite will not use it.
@@ -13,7 +14,7 @@ const unsettled = `state <> 'confirmed' AND state <> 'closed'`
 
 // OrdersIn lists the orders that have a parcel in a state: Owed, Sent or Refused. They come as they
 // were recorded, which is how they lie on disk, so that working through a long list touches few pages at a time.
-func (l *Ledger) OrdersIn(state State) ([]string, error) {
+func (l *Ledger) OrdersIn(state order.State) ([]string, error) {
 	type row struct {
 		number     string
 		recordedAt int64
@@ -37,14 +38,14 @@ func (l *Ledger) UnsettledOrders() ([]string, error) {
 }
 
 // CountUnsettled returns the number of parcels that are owed, sent and refused.
-func (l *Ledger) CountUnsettled() (map[State]int, error) {
+func (l *Ledger) CountUnsettled() (map[order.State]int, error) {
 	type row struct {
-		state State
+		state order.State
 		n     int
 	}
 	rows, err := list(l, func(r *row) []any { return []any{(*string)(&r.state), &r.n} },
 		`SELECT state, COUNT(*) FROM parcel WHERE `+unsettled+` GROUP BY state`)
-	counts := map[State]int{}
+	counts := map[order.State]int{}
 	for _, r := range rows {
 		counts[r.state] = r.n
 	}
@@ -54,7 +55,7 @@ func (l *Ledger) CountUnsettled() (map[State]int, error) {
 // OrdersDespatched lists the orders of this marketplace with a parcel that left in [from, to).
 func (l *Ledger) OrdersDespatched(from, to time.Time) ([]string, error) {
 	return l.texts(`SELECT order_number FROM parcel WHERE despatched_at >= $1 AND despatched_at < $2 AND closure NOT IN ($3, $4)`,
-		ms(from), ms(to), string(OtherChannel), string(ReturnLabel))
+		ms(from), ms(to), string(order.OtherChannel), string(order.ReturnLabel))
 }
 
 // OrdersInTrouble lists the orders that have an open problem.

@@ -11,7 +11,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/despatchfeed/despatch/internal/dbtest"
+	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/test/dbtest"
 )
 
 var writeFixtures = flag.Bool("write-fixtures", false, "write the fixtures of the current format, which must not have been released")
@@ -93,12 +94,12 @@ func (s *shop) expectWorkToCarryOn() {
 		s.play(key.OrderNumber, accept(key.Identity))
 	}
 	check(s.t, s.CloseAttempt(s.now, &a))
-	expect(s.t, "awaiting an outcome", must(s.OrdersIn(Sent)), nil)
+	expect(s.t, "awaiting an outcome", must(s.OrdersIn(order.Sent)), nil)
 	for _, r := range must(s.PendingRequests()) {
 		must(s.Take(s.now, &r))
 		expect(s.t, "the error of "+string(r.Verb), r.Error, "")
 	}
-	expect(s.t, "refused", must(s.OrdersIn(Refused)), nil)
+	expect(s.t, "refused", must(s.OrdersIn(order.Refused)), nil)
 }
 
 // expectAtLeast compares decoded JSON, and lets objects have fields that a later release has added.

@@ -12,7 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/despatchfeed/despatch/internal/dbtest"
+	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/test/dbtest"
 )
 
 func TestMain(m *testing.M) { dbtest.Main(m) }
@@ -71,7 +72,7 @@ func (s *shop) tick() time.Time {
 }
 
 // play commits each step by itself, and reads the order back.
-func (s *shop) play(number string, steps ...step) *Order {
+func (s *shop) play(number string, steps ...step) *order.Order {
 	s.t.Helper()
 	for _, do := range steps {
 		check(s.t, s.Update(s.tick(), []string{number}, do, nil))

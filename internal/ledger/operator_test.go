@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 var splitOrder = []step{box{number: "A1", minute: 1, items: mugs}.leaves, box{number: "B1", minute: 2, items: jug}.leaves, unshipped}
@@ -14,25 +15,25 @@ func TestAnOperatorCanMendCorrectOrDismissAnOrder(t *testing.T) {
 	confirmed := func(then ...step) []step {
 		return append([]step{a, send, accept("A1"), read(feed.Shipped, "A1")}, then...)
 	}
-	toB := retry(Amendment{TrackingNumber: "B1"})
+	toB := retry(order.Amendment{TrackingNumber: "B1"})
 	tell(t, []story{
-		{"as it was", refused(retry(Amendment{})), aIsOwed + "; problem refused"},
-		{"with another carrier", refused(retry(Amendment{Carrier: "UPS"})), "A owed; send A by UPS at 12:01; problem refused"},
-		{"which a late message does not undo", refused(retry(Amendment{Carrier: "UPS"}), box{number: "A1", minute: 999}.leaves), "A owed; send A by UPS at 12:01; problem refused"},
+		{"as it was", refused(retry(order.Amendment{})), aIsOwed + "; problem refused"},
+		{"with another carrier", refused(retry(order.Amendment{Carrier: "UPS"})), "A owed; send A by UPS at 12:01; problem refused"},
+		{"which a late message does not undo", refused(retry(order.Amendment{Carrier: "UPS"}), box{number: "A1", minute: 999}.leaves), "A owed; send A by UPS at 12:01; problem refused"},
 		{"with another number", refused(toB), "A replaced, B owed; send B by DPD at 12:01; problem refused"},
-		{"what is confirmed is not sent again", confirmed(retry(Amendment{}), retry(Amendment{Carrier: "DPD", TrackingNumber: "A1"})), "A confirmed"},
+		{"what is confirmed is not sent again", confirmed(retry(order.Amendment{}), retry(order.Amendment{Carrier: "DPD", TrackingNumber: "A1"})), "A confirmed"},
 		{"but can be corrected", confirmed(toB, read(feed.Shipped, "A1")), "A replaced, B owed; send B by DPD at 12:01"},
-		{"even in its carrier alone", confirmed(retry(Amendment{Carrier: "UPS"}), read(feed.Shipped, "A1")), "A owed; send A by UPS at 12:01"},
-		{"a replaced number is brought back", []step{a, bForA.leaves, retry(Amendment{TrackingNumber: "A1"}), bForA.leaves, send}, "A sent, B replaced"},
-		{"ours in place of the marketplace's", []step{a, read(feed.Shipped, "Z1"), retry(Amendment{TrackingNumber: "A1"}), read(feed.Shipped, "Z1")},
+		{"even in its carrier alone", confirmed(retry(order.Amendment{Carrier: "UPS"}), read(feed.Shipped, "A1")), "A owed; send A by UPS at 12:01"},
+		{"a replaced number is brought back", []step{a, bForA.leaves, retry(order.Amendment{TrackingNumber: "A1"}), bForA.leaves, send}, "A sent, B replaced"},
+		{"ours in place of the marketplace's", []step{a, read(feed.Shipped, "Z1"), retry(order.Amendment{TrackingNumber: "A1"}), read(feed.Shipped, "Z1")},
 			"A owed, Z replaced; send A by DPD at 12:01; problem tracking_differs"},
-		{"an order with no record", []step{retry(Amendment{Carrier: "UPS", TrackingNumber: "A1"})}, "A owed; send A by UPS at 17:30"},
-		{"one half of a split", append(splitOrder[:3:3], retry(Amendment{TrackingNumber: "C1", Replaces: "b1"})),
+		{"an order with no record", []step{retry(order.Amendment{Carrier: "UPS", TrackingNumber: "A1"})}, "A owed; send A by UPS at 17:30"},
+		{"one half of a split", append(splitOrder[:3:3], retry(order.Amendment{TrackingNumber: "C1", Replaces: "b1"})),
 			"A owed, B replaced, C owed; send A by DPD at 12:01 with 2 MUG; send C by DPD at 12:02 with 1 JUG"},
 
 		{"dismissed", refused(dismiss), "A dismissed"},
-		{"and not reopened by the same news", refused(dismiss, a, unshipped, func(o *Order) { o.Revive(o.now); o.Flag(Missing, "unshipped") }), "A dismissed"},
-		{"but by a retry", refused(dismiss, retry(Amendment{})), aIsOwed},
+		{"and not reopened by the same news", refused(dismiss, a, unshipped, func(o *order.Order) { o.Revive(o.Now()); o.Flag(order.Missing, "unshipped") }), "A dismissed"},
+		{"but by a retry", refused(dismiss, retry(order.Amendment{})), aIsOwed},
 		{"or by a new parcel", refused(dismiss, boxB.leaves, send, refuse("B1")), "A dismissed, B refused; problem refused"},
 		{"a dismissal leaves what is confirmed", confirmed(dismiss), "A confirmed"},
 	})
@@ -43,17 +44,17 @@ func TestARetryThatCannotBeAppliedSaysWhyAndChangesNothing(t *testing.T) {
 		s.play(second, splitOrder...)
 		for _, c := range []struct {
 			order     string
-			amendment Amendment
+			amendment order.Amendment
 			want      string
 		}{
-			{first, Amendment{}, "nothing says that order " + first + " left"},
-			{first, Amendment{TrackingNumber: "A1"}, "--carrier"},
-			{first, Amendment{Carrier: "DPD"}, "tracking number"},
-			{second, Amendment{TrackingNumber: "C1"}, "several parcels (A1, B1); say which with --replaces"},
-			{second, Amendment{TrackingNumber: "C1", Replaces: "Z1"}, "has no parcel Z"},
+			{first, order.Amendment{}, "nothing says that order " + first + " left"},
+			{first, order.Amendment{TrackingNumber: "A1"}, "--carrier"},
+			{first, order.Amendment{Carrier: "DPD"}, "tracking number"},
+			{second, order.Amendment{TrackingNumber: "C1"}, "several parcels (A1, B1); say which with --replaces"},
+			{second, order.Amendment{TrackingNumber: "C1", Replaces: "Z1"}, "has no parcel Z"},
 		} {
 			before := s.everyRow()["parcel"]
-			s.play(c.order, func(o *Order) { expectError(t, o.Retry(c.amendment, builtIn, nil), c.want) })
+			s.play(c.order, func(o *order.Order) { expectError(t, o.Retry(c.amendment, builtIn, nil), c.want) })
 			expect(t, "parcels", s.everyRow()["parcel"], before)
 		}
 	})
@@ -66,7 +67,7 @@ func TestARequestNeedsNoLockAndWaitsForItsHolder(t *testing.T) {
 		s.play(second, boxA.leaves, send, refuse("A1"))
 		operator := s.another()
 		made := []*Request{
-			{Verb: RetryOrder, Target: first, Details: RequestDetails{Amendment: Amendment{Carrier: "Our van"},
+			{Verb: RetryOrder, Target: first, Details: RequestDetails{Amendment: order.Amendment{Carrier: "Our van"},
 				Carriers: map[string]feed.CarrierRule{"Our van": {Code: "UPS"}}, Seen: shown(first, feed.Unshipped), SeenAt: s.now}},
 			{Verb: DismissOrder, Target: second},
 			{Verb: RetryOrder, Target: third},
@@ -101,7 +102,7 @@ func TestAKeptMessageStaysOpenUntilAllOfItIsReadOrItIsDismissed(t *testing.T) {
 			expect(t, what+": open", len(must(s.OpenUnreadableIDs())) == 1, want)
 		}
 		keep()
-		s.take(Request{Verb: Reread, Target: kept.ID, Details: RequestDetails{Records: []Record{boxA.record(first)}}})
+		s.take(Request{Verb: Reread, Target: kept.ID, Details: RequestDetails{Records: []order.Record{boxA.record(first)}}})
 		expect(t, "its parcel", outcome(s.play(first)), aIsOwed)
 		isOpen("partly read", true)
 

@@ -29,6 +29,9 @@ type Pass struct {
 	Summary            Summary
 }
 
+// Done reports whether the pass needs no repeating: it finished, or all that it left is waiting for the marketplace to release an order.
+func (p Pass) Done() bool { return p.Outcome.Done() || p.Summary.OnlyPending }
+
 // A Summary is what a pass did.
 type Summary struct {
 	Received     int `json:"received"`
@@ -40,7 +43,9 @@ type Summary struct {
 	Findings map[string]int `json:"findings,omitempty"`
 	// SearchedAt is when a reconciliation began a search of the unshipped orders that the next need not repeat.
 	SearchedAt time.Time `json:"searched_at,omitzero"`
-	// Causes says why it is unfinished.
+	// OnlyPending marks a run that is unfinished only because of orders that are pending and not yet due.
+	OnlyPending bool `json:"only_pending,omitempty"`
+	// Causes says why it is unfinished. While the pass is under way, it says what is failing now.
 	Causes []string `json:"causes,omitempty"`
 	// Drained is set when everything on the queue reached the ledger, so that a retry need not receive.
 	Drained bool `json:"drained"`

@@ -5,22 +5,26 @@ import (
 	"encoding/hex"
 	"time"
 
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 // ProblemKind says what needs a person. docs/runbook.md has an entry for each.
 type ProblemKind string
 
-// The problems of one order. Those that are also findings are spelt as the findings are.
+// The problems of one order.
 const (
-	ParcelRefused   ProblemKind = "refused"
-	Missing         ProblemKind = "missing"
-	TrackingDiffers ProblemKind = "tracking_differs"
-	OrderCancelled  ProblemKind = "cancelled"
-	UnknownOrder    ProblemKind = "unknown_order"
-	NotDespatched   ProblemKind = "not_despatched"
-	LabelVoided     ProblemKind = "voided"
+	ParcelRefused   = ProblemKind(order.ParcelRefused)
+	Missing         = ProblemKind(order.Missing)
+	TrackingDiffers = ProblemKind(order.TrackingDiffers)
+	OrderCancelled  = ProblemKind(order.OrderCancelled)
+	UnknownOrder    = ProblemKind(order.UnknownOrder)
+	NotDespatched   = ProblemKind(order.NotDespatched)
+	LabelVoided     = ProblemKind(order.LabelVoided)
 )
+
+// maxReason bounds text that comes from outside.
+const maxReason = 1000
 
 // The other problems.
 const (
@@ -29,6 +33,9 @@ const (
 	LeftOut           ProblemKind = "left_out"
 	FeedStuck         ProblemKind = "feed_stuck"
 	Credentials       ProblemKind = "credentials"
+	Outage            ProblemKind = "outage"
+	FeedErrors        ProblemKind = "feed_errors"
+	TooManyParcels    ProblemKind = "too_many_parcels"
 	Incomplete        ProblemKind = "incomplete"
 	MissedSlot        ProblemKind = "missed_slot"
 	LateRate          ProblemKind = "late_rate"

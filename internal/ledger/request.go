@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 // Verb is what an operator asks for.
@@ -35,15 +36,15 @@ type Request struct {
 
 // RequestDetails is what a retry or a re-reading brings with it.
 type RequestDetails struct {
-	Amendment Amendment `json:"amendment,omitzero"`
+	Amendment order.Amendment `json:"amendment,omitzero"`
 	// Seen is the order as the operator was shown it, if it could be read, and Settle is as for [Order.Observe].
 	Seen   feed.Order    `json:"seen,omitzero"`
 	SeenAt time.Time     `json:"seen_at,omitzero"`
 	Settle time.Duration `json:"settle,omitempty"`
 	// Carriers and SKUs are the operator's settings, which may be newer than those of the lock's holder.
 	Carriers map[string]feed.CarrierRule `json:"carriers,omitempty"`
-	SKUs     SKUs                        `json:"skus,omitempty"`
-	Records  []Record                    `json:"records,omitempty"`
+	SKUs     order.SKUs                  `json:"skus,omitempty"`
+	Records  []order.Record              `json:"records,omitempty"`
 	// Whole is set when all of the kept message was read.
 	Whole bool `json:"whole,omitempty"`
 }
@@ -61,7 +62,7 @@ func (r Request) Orders() []string {
 	if r.Verb == RetryOrder {
 		return []string{r.Target}
 	}
-	return OrderNumbers(slices.DeleteFunc(slices.Clone(r.Details.Records), func(r Record) bool { return r.OtherChannel || r.Return }))
+	return order.Numbers(slices.DeleteFunc(slices.Clone(r.Details.Records), func(r order.Record) bool { return r.OtherChannel || r.Return }))
 }
 
 // Submit leaves requests, and gives each its ID. It needs no lock.
@@ -81,17 +82,17 @@ func (l *Ledger) PendingRequests() ([]Request, error) {
 }
 
 // Take applies a request and marks it taken, in one commit. It returns the orders as it left them. The caller holds the lock.
-func (l *Ledger) Take(now time.Time, r *Request) (changed []*Order, err error) {
+func (l *Ledger) Take(now time.Time, r *Request) (changed []*order.Order, err error) {
 	err = l.writeLocked(func(c conn) (err error) {
 		switch r.Verb {
 		case RetryOrder:
-			changed, err = l.update(c, now, r.Orders(), func(o *Order) {
+			changed, err = l.update(c, now, r.Orders(), func(o *order.Order) {
 				if err := r.Retry(o); err != nil {
 					r.Error = err.Error()
 				}
 			})
 		case DismissOrder:
-			changed, err = l.update(c, now, []string{r.Target}, (*Order).Dismiss)
+			changed, err = l.update(c, now, []string{r.Target}, (*order.Order).Dismiss)
 		case DismissProblem:
 			err = c.exec(`UPDATE problem SET closed_at = $1, dismissed = TRUE WHERE id = $2 AND closed_at = 0`, ms(now), r.Target)
 		case Reread:
@@ -109,7 +110,7 @@ func (l *Ledger) Take(now time.Time, r *Request) (changed []*Order, err error) {
 }
 
 // Retry applies a retry request to its order.
-func (r Request) Retry(o *Order) error {
+func (r Request) Retry(o *order.Order) error {
 	carriers, err := feed.NewCarriers(r.Details.Carriers)
 	if err != nil {
 		return err
@@ -120,9 +121,9 @@ func (r Request) Retry(o *Order) error {
 	return o.Retry(r.Details.Amendment, carriers, r.Details.SKUs)
 }
 
-func (l *Ledger) reread(c conn, now time.Time, r *Request) (changed []*Order, err error) {
-	record := Recorder(r.Details.Records, nil)
-	for batch := range batches(OrderNumbers(r.Details.Records)) {
+func (l *Ledger) reread(c conn, now time.Time, r *Request) (changed []*order.Order, err error) {
+	record := order.Recorder(r.Details.Records, nil)
+	for batch := range batches(order.Numbers(r.Details.Records)) {
 		updated, err := l.update(c, now, batch, record)
 		if err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 // someBoxes invents one order's records: whole and split boxes, their corrections, and second records and voids of any of them.
@@ -22,13 +23,13 @@ func someBoxes(random *rand.Rand) (boxes []box) {
 	for _, b := range slices.Clone(boxes) {
 		corrected := slices.ContainsFunc(boxes, func(c box) bool { return c.replaces == b.number })
 		if !corrected && b.replaces == "" && pick(2) == 0 {
-			b.minute, b.carrier, b.source = b.minute+1+pick(30), "UPS", []Source{FromMessage, FromWarehouse}[pick(2)]
+			b.minute, b.carrier, b.source = b.minute+1+pick(30), "UPS", []order.Source{order.FromMessage, order.FromWarehouse}[pick(2)]
 			boxes = append(boxes, b)
 		}
 	}
 	for _, b := range slices.Clone(boxes) {
 		if pick(4) == 0 {
-			boxes = append(boxes, box{number: b.number, minute: 50, void: true, source: []Source{FromMessage, FromWarehouse}[pick(2)]})
+			boxes = append(boxes, box{number: b.number, minute: 50, void: true, source: []order.Source{order.FromMessage, order.FromWarehouse}[pick(2)]})
 		}
 	}
 	return boxes
@@ -43,7 +44,7 @@ func TestNeitherTheOrderOfRecordsNorTheirRepeatsChangeAnOutcome(t *testing.T) {
 			boxes := someBoxes(random)
 			// On some orders the first box has already been sent, or confirmed, when the rest arrive.
 			start := [][]step{nil, nil, {boxes[0].leaves, unshipped, send}, {boxes[0].leaves, unshipped, send, accept("A1")}}[seed%4]
-			check(t, s.Update(s.now, numbers[seed*shuffles:][:shuffles], func(o *Order) {
+			check(t, s.Update(s.now, numbers[seed*shuffles:][:shuffles], func(o *order.Order) {
 				for _, do := range start {
 					do(o)
 				}
@@ -60,7 +61,7 @@ func TestNeitherTheOrderOfRecordsNorTheirRepeatsChangeAnOutcome(t *testing.T) {
 			waiting[number] = boxes
 		}
 		for round := 0; len(waiting) > 0; round++ {
-			var records []Record
+			var records []order.Record
 			for number, boxes := range waiting {
 				n := min(1+round%2, len(boxes))
 				for _, b := range boxes[:n] {
@@ -70,13 +71,13 @@ func TestNeitherTheOrderOfRecordsNorTheirRepeatsChangeAnOutcome(t *testing.T) {
 					delete(waiting, number)
 				}
 			}
-			check(t, s.Update(s.tick(), OrderNumbers(records), Recorder(records, nil), nil))
+			check(t, s.Update(s.tick(), order.Numbers(records), order.Recorder(records, nil), nil))
 		}
 
 		var outcomes []string
-		check(t, s.Update(s.tick(), numbers, unshipped, func(o *Order) {
+		check(t, s.Update(s.tick(), numbers, unshipped, func(o *order.Order) {
 			outcomes = append(outcomes, outcome(o))
-			for _, c := range o.Consignments(Owed) {
+			for _, c := range o.Consignments(order.Owed) {
 				if slices.ContainsFunc(arrivals[o.Number], func(b box) bool { return b.void && b.number == c.Parcel.Identity }) {
 					t.Errorf("the void number %s would be sent: %+v", c.Parcel.Identity, arrivals[o.Number])
 				}

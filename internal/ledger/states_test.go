@@ -5,14 +5,15 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 const aIsOwed = "A owed; send A by DPD at 12:01"
 
 func TestAParcelMovesOnlyAsTheStateTableSays(t *testing.T) {
 	a := boxA.leaves
-	withdraw := func(attempt string) step { return func(o *Order) { o.Withdraw("A1", attempt, "cancelled") } }
-	reject := func(attempt string) step { return func(o *Order) { o.Reject("A1", attempt, "error 18028") } }
+	withdraw := func(attempt string) step { return func(o *order.Order) { o.Withdraw("A1", attempt, "cancelled") } }
+	reject := func(attempt string) step { return func(o *order.Order) { o.Reject("A1", attempt, "error 18028") } }
 	tell(t, []story{
 		{"recorded", []step{a}, aIsOwed},
 		{"sent", []step{a, send}, "A sent"},
@@ -20,7 +21,7 @@ func TestAParcelMovesOnlyAsTheStateTableSays(t *testing.T) {
 		{"refused", []step{a, send, refuse("A1")}, "A refused; problem refused"},
 		{"not applied", []step{a, send, withdraw("feed")}, aIsOwed},
 		{"a feed's error is not yet a refusal", []step{a, send, reject("feed")}, aIsOwed},
-		{"another attempt's news moves nothing", []step{a, send, withdraw("older"), reject("older"), func(o *Order) { o.Refuse("A1", "older", "no") }}, "A sent"},
+		{"another attempt's news moves nothing", []step{a, send, withdraw("older"), reject("older"), func(o *order.Order) { o.Refuse("A1", "older", "no") }}, "A sent"},
 		{"late bad news unconfirms nothing", []step{a, send, accept("A1"), withdraw("feed"), reject("feed"), refuse("A1")}, "A confirmed"},
 		{"a dismissal outlasts a late acceptance", []step{a, send, dismiss, accept("A1")}, "A dismissed"},
 		{"another channel's", []step{box{number: "A1", otherChannel: true}.leaves}, "A other_channel"},
@@ -31,8 +32,10 @@ func TestAParcelMovesOnlyAsTheStateTableSays(t *testing.T) {
 
 func TestAReadingOfTheOrderIsBelievedOverTheLedger(t *testing.T) {
 	a := boxA.leaves
-	stale := func(o *Order) { o.Observe(shown(o.Number, feed.Unshipped), o.SeenAt.Add(-time.Second), 0) }
-	byAmazon := func(o *Order) { o.Observe(feed.Order{Status: feed.Unshipped, FulfilledByAmazon: true}, o.now, 0) }
+	stale := func(o *order.Order) { o.Observe(shown(o.Number, feed.Unshipped), o.SeenAt.Add(-time.Second), 0) }
+	byAmazon := func(o *order.Order) {
+		o.Observe(feed.Order{Status: feed.Unshipped, FulfilledByAmazon: true}, o.Now(), 0)
+	}
 	tell(t, []story{
 		{"shipped with our number", []step{a, read(feed.Shipped, "a1")}, "A confirmed"},
 		{"shipped while in doubt", []step{a, send, read(feed.Shipped, "A1")}, "A confirmed"},
@@ -52,20 +55,20 @@ func TestAReadingOfTheOrderIsBelievedOverTheLedger(t *testing.T) {
 
 func TestARefusedParcelIsOwedAgainOnlyForAReason(t *testing.T) {
 	refused := func(then ...step) []step { return append([]step{boxA.leaves, send, refuse("A1")}, then...) }
-	revive := func(o *Order) { o.Revive(o.now) }
+	revive := func(o *order.Order) { o.Revive(o.Now()) }
 	reroute := func(rules map[string]feed.CarrierRule) step {
-		return func(o *Order) { o.Reroute(must(feed.NewCarriers(rules)), nil) }
+		return func(o *order.Order) { o.Reroute(must(feed.NewCarriers(rules)), nil) }
 	}
 	const still = "A refused; problem refused"
 	tell(t, []story{
 		{"the same message", refused(boxA.leaves), still},
 		{"a later one with other values", refused(box{number: "A1", carrier: "UPS", minute: 9}.leaves), "A owed; send A by UPS at 12:01; problem refused"},
 		{"an earlier one with other values", refused(box{number: "A1", carrier: "UPS"}.leaves), still},
-		{"an export's other values", refused(box{number: "A1", carrier: "UPS", minute: 9, source: FromWarehouse}.leaves), still},
+		{"an export's other values", refused(box{number: "A1", carrier: "UPS", minute: 9, source: order.FromWarehouse}.leaves), still},
 		{"the same carrier rule", refused(reroute(nil)), still},
 		{"a new carrier rule", refused(reroute(map[string]feed.CarrierRule{"DPD": {Code: "UPS"}})), "A owed; send A by UPS at 12:01; problem refused"},
 		{"a reconciliation reads it as unshipped", refused(unshipped, revive), aIsOwed + "; problem refused"},
-		{"that reconciliation refused it", refused(unshipped, func(o *Order) { o.Revive(evening) }), still},
+		{"that reconciliation refused it", refused(unshipped, func(o *order.Order) { o.Revive(evening) }), still},
 		{"it is cancelled", refused(read(feed.Cancelled), revive), still},
 		{"its problem closes once it is accepted", refused(unshipped, revive, send, accept("A1")), "A confirmed"},
 	})
@@ -94,8 +97,8 @@ func TestASecondRecordIsADuplicateACorrectionASplitOrAnExtraBox(t *testing.T) {
 		{"of a correction", []step{box{number: "C1", minute: 3, replaces: "B1"}.leaves, a, bForA.leaves}, "A replaced, B replaced, C owed; send C by DPD at 12:01"},
 		{"two of one number", []step{a, box{number: "C1", minute: 3, replaces: "A1"}.leaves, bForA.leaves}, "A replaced, B replaced, C owed; send C by DPD at 12:01"},
 		{"of itself", []step{box{number: "A1", minute: 1, replaces: "a1"}.leaves}, aIsOwed},
-		{"overwritten by a late feed", []step{a, send, bForA.leaves, send, accept("B1"), func(o *Order) { o.Landed("A1", o.now) }, read(feed.Shipped, "B1")}, corrected},
-		{"not by an earlier one", []step{a, send, bForA.leaves, send, accept("B1"), func(o *Order) { o.Landed("A1", evening) }}, "A replaced, B confirmed"},
+		{"overwritten by a late feed", []step{a, send, bForA.leaves, send, accept("B1"), func(o *order.Order) { o.Landed("A1", o.Now()) }, read(feed.Shipped, "B1")}, corrected},
+		{"not by an earlier one", []step{a, send, bForA.leaves, send, accept("B1"), func(o *order.Order) { o.Landed("A1", evening) }}, "A replaced, B confirmed"},
 
 		{"a split", []step{aMugs, bJug, unshipped}, split},
 		{"the remainder", []step{b, aMugs, unshipped}, split},
@@ -110,24 +113,24 @@ func TestASecondRecordIsADuplicateACorrectionASplitOrAnExtraBox(t *testing.T) {
 		{"is closed once that is confirmed", []step{b, a, send, accept("A1")}, "A confirmed, B extra_box"},
 		{"takes its place if that is refused", []step{b, a, send, refuse("A1")}, "A refused, B owed; send B by DPD at 12:02; problem refused"},
 		{"never overwrites a later box that has gone", []step{b, send, a, accept("B1")}, "A extra_box, B confirmed"},
-		{"a message beats an export", []step{box{number: "A1", source: FromWarehouse}.leaves, b}, "A owed, B owed; send B by DPD at 12:02"},
+		{"a message beats an export", []step{box{number: "A1", source: order.FromWarehouse}.leaves, b}, "A owed, B owed; send B by DPD at 12:02"},
 	})
 }
 
 func TestACorrectionGoesByFeedAndAFirstNumberMayGoDirectly(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *shop) {
-		c := s.play(first, boxA.leaves, unshipped).Consignments(Owed)[0]
+		c := s.play(first, boxA.leaves, unshipped).Consignments(order.Owed)[0]
 		expect(t, "the items of a direct confirmation", c.Direct.Items, []feed.Item{{ID: mugID, Quantity: 2}, {ID: jugID, Quantity: 1}})
-		if again := s.play(first, send).Consignments(Sent)[0]; c.Reference == "" || again.Reference != c.Reference {
+		if again := s.play(first, send).Consignments(order.Sent)[0]; c.Reference == "" || again.Reference != c.Reference {
 			t.Errorf("the reference is %q, and %q for a repeat", c.Reference, again.Reference)
 		}
-		expect(t, "a correction's reference", s.play(first, accept("A1"), bForA.leaves).Consignments(Owed)[0].Reference, "")
+		expect(t, "a correction's reference", s.play(first, accept("A1"), bForA.leaves).Consignments(order.Owed)[0].Reference, "")
 	})
 }
 
 func TestHistoryTellsEachMoveInOrder(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *shop) {
-		o := s.play(first, boxA.leaves, func(o *Order) { send(o); refuse("A1")(o) }, retry(Amendment{}), send, accept("A1"))
+		o := s.play(first, boxA.leaves, func(o *order.Order) { send(o); refuse("A1")(o) }, retry(order.Amendment{}), send, accept("A1"))
 		var told []string
 		for _, e := range must(s.History(o)) {
 			told = append(told, e.What)

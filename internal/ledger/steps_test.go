@@ -10,10 +10,11 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 // A step is one thing that happens to an order.
-type step = func(*Order)
+type step = func(*order.Order)
 
 const (
 	mugID, jugID = "10000000000001", "10000000000002"
@@ -37,23 +38,23 @@ type box struct {
 	number, replaces, carrier    string
 	minute                       int
 	items                        []feed.Item
-	source                       Source
+	source                       order.Source
 	otherChannel, void, returned bool
-	details                      Details
+	details                      order.Details
 }
 
-func (b box) record(order string) Record {
+func (b box) record(order string) order.Record {
 	at := noon.Add(time.Duration(b.minute) * time.Minute)
 	if b.number == "" {
 		b.carrier = "Post"
 	}
 	p, _, err := builtIn.Resolve(feed.Parcel{OrderNumber: order, Carrier: cmp.Or(b.carrier, "DPD"), TrackingNumber: b.number,
 		DespatchedAt: at, Warehouse: "Leeds", Items: b.items, Replaces: b.replaces})
-	return Record{Parcel: must(p, err), Source: cmp.Or(b.source, FromMessage), Sequence: SequenceOf(at, 0),
+	return order.Record{Parcel: must(p, err), Source: cmp.Or(b.source, order.FromMessage), Sequence: order.SequenceOf(at, 0),
 		OtherChannel: b.otherChannel, Void: b.void, Return: b.returned, Details: b.details}
 }
 
-func (b box) leaves(o *Order) { o.Record(b.record(o.Number)) }
+func (b box) leaves(o *order.Order) { o.Record(b.record(o.Number)) }
 
 // shown is an order for two mugs and a jug. If it is partly shipped, the mugs have gone.
 func shown(number string, status feed.OrderStatus, trackingNumbers ...string) feed.Order {
@@ -72,18 +73,18 @@ func shown(number string, status feed.OrderStatus, trackingNumbers ...string) fe
 }
 
 func read(status feed.OrderStatus, trackingNumbers ...string) step {
-	return func(o *Order) { o.Observe(shown(o.Number, status, trackingNumbers...), o.now, settleTime) }
+	return func(o *order.Order) { o.Observe(shown(o.Number, status, trackingNumbers...), o.Now(), settleTime) }
 }
 
 // readSettled is a reading after the marketplace has had its time to show what it accepted.
 func readSettled(status feed.OrderStatus, trackingNumbers ...string) step {
-	return func(o *Order) { o.Observe(shown(o.Number, status, trackingNumbers...), o.now, 0) }
+	return func(o *order.Order) { o.Observe(shown(o.Number, status, trackingNumbers...), o.Now(), 0) }
 }
 
 func sendIn(a *Attempt) step {
-	return func(o *Order) {
-		for _, c := range o.Consignments(Owed) {
-			o.Intend(c, a)
+	return func(o *order.Order) {
+		for _, c := range o.Consignments(order.Owed) {
+			o.Intend(c, a.ID, a.Direct)
 		}
 	}
 }
@@ -91,24 +92,26 @@ func sendIn(a *Attempt) step {
 var (
 	unshipped = read(feed.Unshipped)
 	send      = sendIn(&Attempt{ID: "feed"})
-	dismiss   = (*Order).Dismiss
+	dismiss   = (*order.Order).Dismiss
 )
 
-func accept(identity string) step { return func(o *Order) { o.Accept(identity, o.now, "accepted") } }
-
-func refuse(identity string) step {
-	return func(o *Order) { o.Refuse(identity, o.Parcel(identity).AttemptID, "bad carrier") }
+func accept(identity string) step {
+	return func(o *order.Order) { o.Accept(identity, o.Now(), "accepted") }
 }
 
-func retry(a Amendment) step { return func(o *Order) { must(0, o.Retry(a, builtIn, nil)) } }
+func refuse(identity string) step {
+	return func(o *order.Order) { o.Refuse(identity, o.Parcel(identity).AttemptID, "bad carrier") }
+}
+
+func retry(a order.Amendment) step { return func(o *order.Order) { must(0, o.Retry(a, builtIn, nil)) } }
 
 // outcome tells an order as "A confirmed, B owed; send B by DPD at 12:02 with 1 JUG; problem refused".
-func outcome(o *Order) string {
+func outcome(o *order.Order) string {
 	var states, sends []string
 	for _, p := range o.Parcels {
 		states = append(states, p.Identity+" "+cmp.Or(string(p.Closure), string(p.State)))
 	}
-	for _, c := range o.Consignments(Owed) {
+	for _, c := range o.Consignments(order.Owed) {
 		text := fmt.Sprintf("send %s by %s at %s", c.ByFeed.TrackingNumber, c.ByFeed.Shipping.Code, c.ByFeed.DespatchedAt.Format("15:04"))
 		for _, item := range c.ByFeed.Items {
 			text += fmt.Sprintf(" with %d %s", item.Quantity, map[string]string{mugID: "MUG", jugID: "JUG"}[item.ID])

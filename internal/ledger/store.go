@@ -5,20 +5,22 @@ import (
 	"iter"
 	"slices"
 	"time"
+
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 // ordersPerCommit bounds a transaction's time and memory.
 const ordersPerCommit = 2000
 
-var parcels = table[Parcel]{
+var parcels = table[order.Parcel]{
 	name: "parcel", keys: 2,
 	columns: []string{"order_number", "identity", "revision", "source", "sequence",
 		"carrier", "service", "tracking_number", "despatched_at", "warehouse", "items",
 		"carrier_code", "carrier_name", "shipping_method",
 		"state", "closure", "replaced_by", "reason", "route", "attempt_id", "ship_date", "lines",
 		"recorded_at", "changed_at", "sent_at", "confirmed_at", "details", "voided", "recorded_as"},
-	fields: func(p *Parcel) []any {
-		return []any{&p.OrderNumber, &p.Identity, &p.revision, (*string)(&p.Source), &p.Sequence,
+	fields: func(p *order.Parcel) []any {
+		return []any{&p.OrderNumber, &p.Identity, &p.Revision, (*string)(&p.Source), &p.Sequence,
 			&p.Carrier, &p.Service, &p.TrackingNumber, millis{&p.DespatchedAt}, &p.Warehouse, asJSON(&p.Items),
 			&p.Shipping.Code, &p.Shipping.Name, &p.Shipping.Method,
 			(*string)(&p.State), (*string)(&p.Closure), &p.ReplacedBy, &p.Reason, (*string)(&p.Route), &p.AttemptID,
@@ -28,10 +30,10 @@ var parcels = table[Parcel]{
 	},
 }
 
-var orders = table[Order]{
+var orders = table[order.Order]{
 	name: "marketplace_order", keys: 1,
 	columns: []string{"order_number", "seen", "seen_at", "deadline", "audited_at", "trouble", "dismissed_at"},
-	fields: func(o *Order) []any {
+	fields: func(o *order.Order) []any {
 		return []any{&o.Number, asJSON(&o.Seen), millis{&o.SeenAt}, millis{&o.Seen.Deadline},
 			millis{&o.AuditedAt}, (*string)(&o.Trouble), millis{&o.DismissedAt}}
 	},
@@ -42,9 +44,9 @@ var errStale = errors.New("a parcel was changed by another process that does not
 // Update applies change to each of the orders, known to the ledger or not, and commits the result in batches.
 // committed, unless nil, sees each order after its commit. Neither may use the ledger.
 // The caller holds the lock.
-func (l *Ledger) Update(now time.Time, numbers []string, change, committed func(*Order)) error {
+func (l *Ledger) Update(now time.Time, numbers []string, change, committed func(*order.Order)) error {
 	for batch := range batches(numbers) {
-		var changed []*Order
+		var changed []*order.Order
 		err := l.writeLocked(func(c conn) (err error) {
 			changed, err = l.update(c, now, batch, change)
 			return err
@@ -62,9 +64,9 @@ func (l *Ledger) Update(now time.Time, numbers []string, change, committed func(
 }
 
 // View shows each of the orders to look, in the order given. Whatever look changes is not kept.
-func (l *Ledger) View(now time.Time, numbers []string, look func(*Order)) error {
+func (l *Ledger) View(now time.Time, numbers []string, look func(*order.Order)) error {
 	for batch := range batches(numbers) {
-		var loaded []*Order
+		var loaded []*order.Order
 		err := l.read(func(c conn) (err error) {
 			loaded, err = c.load(now, batch)
 			return err
@@ -80,9 +82,9 @@ func (l *Ledger) View(now time.Time, numbers []string, look func(*Order)) error 
 }
 
 // Order returns one order, which has no parcels and was never seen if the ledger does not know it.
-func (l *Ledger) Order(now time.Time, number string) (order *Order, err error) {
-	err = l.View(now, []string{number}, func(o *Order) { order = o })
-	return order, err
+func (l *Ledger) Order(now time.Time, number string) (found *order.Order, err error) {
+	err = l.View(now, []string{number}, func(o *order.Order) { found = o })
+	return found, err
 }
 
 // batches splits numbers into commits, without repeats.
@@ -100,32 +102,32 @@ func distinct(numbers []string) []string {
 	})
 }
 
-func (l *Ledger) update(c conn, now time.Time, numbers []string, change func(*Order)) ([]*Order, error) {
+func (l *Ledger) update(c conn, now time.Time, numbers []string, change func(*order.Order)) ([]*order.Order, error) {
 	loaded, err := c.load(now, numbers)
 	if err != nil {
 		return nil, err
 	}
 	for _, o := range loaded {
 		change(o)
-		o.tidy()
+		o.Conclude()
 	}
 	return loaded, l.save(c, now, loaded)
 }
 
-func (c conn) load(now time.Time, numbers []string) ([]*Order, error) {
-	byNumber := make(map[string]*Order, len(numbers))
-	if err := orders.eachOf(c, numbers, func(o *Order) { byNumber[o.Number] = o }); err != nil {
+func (c conn) load(now time.Time, numbers []string) ([]*order.Order, error) {
+	byNumber := make(map[string]*order.Order, len(numbers))
+	if err := orders.eachOf(c, numbers, func(o *order.Order) { byNumber[o.Number] = o }); err != nil {
 		return nil, err
 	}
-	loaded := make([]*Order, len(numbers))
+	loaded := make([]*order.Order, len(numbers))
 	for i, number := range numbers {
 		if byNumber[number] == nil {
-			byNumber[number] = &Order{Number: number}
+			byNumber[number] = &order.Order{Number: number}
 		}
 		loaded[i] = byNumber[number]
-		loaded[i].now = now.Truncate(time.Millisecond).UTC() // as it is stored
+		loaded[i].Begin(now)
 	}
-	return loaded, parcels.eachOf(c, numbers, func(p *Parcel) {
+	return loaded, parcels.eachOf(c, numbers, func(p *order.Parcel) {
 		if p.RecordedAs == "" { // Format 1 kept only this much.
 			p.RecordedAs = "source: " + string(p.Source)
 		}
@@ -134,31 +136,29 @@ func (c conn) load(now time.Time, numbers []string) ([]*Order, error) {
 	})
 }
 
-func (l *Ledger) save(c conn, now time.Time, loaded []*Order) error {
+func (l *Ledger) save(c conn, now time.Time, loaded []*order.Order) error {
 	var (
-		changedParcels []*Parcel
-		changedOrders  []*Order
-		happened       []*Event
+		changedParcels []*order.Parcel
+		changedOrders  []*order.Order
+		happened       []*event
 	)
 	for _, o := range loaded {
-		for _, p := range o.Parcels {
-			if p.dirty {
-				p.revision++
-				changedParcels = append(changedParcels, p)
-			}
+		changes := o.Changes()
+		for _, p := range changes.Parcels {
+			p.Revision++
+			changedParcels = append(changedParcels, p)
 		}
 		// An order that was merely passed in a search is not worth keeping.
-		if len(o.Parcels) == 0 && o.Trouble == "" && !o.cleared && o.DismissedAt.IsZero() {
+		if len(o.Parcels) == 0 && o.Trouble == "" && !changes.Cleared && o.DismissedAt.IsZero() {
 			continue
 		}
-		if o.dirty {
+		if changes.Order {
 			changedOrders = append(changedOrders, o)
 		}
-		for _, e := range o.events {
-			e.sequence = l.sequence.Add(1)
-			happened = append(happened, e)
+		for _, e := range changes.Events {
+			happened = append(happened, &event{e, l.sequence.Add(1)})
 		}
-		if err := c.saveTrouble(now, o); err != nil {
+		if err := c.saveTrouble(now, o, changes); err != nil {
 			return err
 		}
 	}
@@ -175,11 +175,11 @@ func (l *Ledger) save(c conn, now time.Time, loaded []*Order) error {
 	return orders.save(c, changedOrders...)
 }
 
-func (c conn) saveTrouble(now time.Time, o *Order) error {
+func (c conn) saveTrouble(now time.Time, o *order.Order, changes order.Changes) error {
 	switch {
-	case o.raised != nil:
-		return c.raise(now, *o.raised)
-	case o.cleared:
+	case changes.Raised != nil:
+		return c.raise(now, Problem{ID: o.Number, Kind: ProblemKind(o.Trouble), OrderNumber: o.Number, Detail: *changes.Raised, Deadline: o.Seen.Deadline})
+	case changes.Cleared:
 		return c.resolve(now, o.Number)
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 func TestTheDatabaseRefusesImpossibleRows(t *testing.T) {
@@ -38,11 +39,11 @@ func TestACommitIsAllOrNothing(t *testing.T) {
 		s.play(first, boxA.leaves)
 		s.play(second, boxA.leaves)
 		before := s.everyRow()
-		err := s.Update(s.tick(), []string{first, second}, func(o *Order) {
+		err := s.Update(s.tick(), []string{first, second}, func(o *order.Order) {
 			if refuse("A1")(o); o.Number == second {
 				o.Parcel("A1").State = "lost"
 			}
-		}, func(o *Order) { t.Errorf("%s is said to be committed", o.Number) })
+		}, func(o *order.Order) { t.Errorf("%s is said to be committed", o.Number) })
 		if !IsFailure(err) {
 			t.Errorf("got %v", err)
 		}
@@ -53,13 +54,13 @@ func TestACommitIsAllOrNothing(t *testing.T) {
 func TestAStaleWriteIsRefused(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *shop) {
 		// One was read before the parcel existed, and the other before it was confirmed.
-		stale := []*Order{s.play(first), s.play(first, boxA.leaves)}
+		stale := []*order.Order{s.play(first), s.play(first, boxA.leaves)}
 		s.play(first, send, accept("A1"))
 		before := s.everyRow()
 		for _, o := range stale {
 			boxA.leaves(o)
 			refuse("A1")(o)
-			if err := s.write(func(c conn) error { return s.save(c, s.now, []*Order{o}) }); !errors.Is(err, errStale) {
+			if err := s.write(func(c conn) error { return s.save(c, s.now, []*order.Order{o}) }); !errors.Is(err, errStale) {
 				t.Errorf("got %v", err)
 			}
 		}
@@ -71,10 +72,10 @@ func TestMoreOrdersThanOneCommitHoldsAreEachChangedOnce(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *shop) {
 		numbers := numbered(ordersPerCommit + batchRows + 1)
 		var committed []string
-		check(t, s.Update(s.now, slices.Concat(numbers, numbers[:3]), boxA.leaves, func(o *Order) { committed = append(committed, o.Number) }))
+		check(t, s.Update(s.now, slices.Concat(numbers, numbers[:3]), boxA.leaves, func(o *order.Order) { committed = append(committed, o.Number) }))
 		expect(t, "each is committed once, in order", slices.Equal(committed, numbers), true)
 		check(t, s.View(s.now, numbers, dismiss))
-		expect(t, "after a view", must(s.CountUnsettled()), map[State]int{Owed: len(numbers)})
+		expect(t, "after a view", must(s.CountUnsettled()), map[order.State]int{Owed: len(numbers)})
 	})
 }
 
@@ -87,7 +88,7 @@ func TestOrdersAreFoundByStateTroubleNumberAndDay(t *testing.T) {
 		set := func(numbers []string, err error) []string {
 			return slices.Compact(slices.Sorted(slices.Values(must(numbers, err))))
 		}
-		expect(t, "sent", set(s.OrdersIn(Sent)), []string{first})
+		expect(t, "sent", set(s.OrdersIn(order.Sent)), []string{first})
 		expect(t, "awaiting", set(s.Awaiting(a, 9)), []string{first})
 		expect(t, "in trouble", set(s.OrdersInTrouble()), []string{second})
 		expect(t, "unsettled", set(s.UnsettledOrders()), []string{first, second})
@@ -104,7 +105,7 @@ func TestOwedOrdersAreListedOnceEachAsTheyWereRecorded(t *testing.T) {
 		s.play(first, boxA.leaves)
 		s.now = s.now.Add(time.Minute)
 		s.play(third, box{number: "B1"}.leaves)
-		expect(t, "owed", must(s.OrdersIn(Owed)), []string{third, first})
+		expect(t, "owed", must(s.OrdersIn(order.Owed)), []string{third, first})
 	})
 }
 
@@ -121,7 +122,7 @@ func TestHostileTextStaysText(t *testing.T) {
 		long := hostile + strings.Repeat("é", 5000)
 		b := box{number: hostile, carrier: hostile, items: []feed.Item{{SKU: hostile}}}
 		identity := b.record(first).Identity()
-		o := s.play(first, b.leaves, func(o *Order) { o.Refuse(identity, "", long) })
+		o := s.play(first, b.leaves, func(o *order.Order) { o.Refuse(identity, "", long) })
 		isSafe("the carrier", o.Parcels[0].Shipping.Name)
 		isSafe("the reason", o.Parcels[0].Reason)
 		isSafe("the history", must(s.History(o))[1].Detail)
@@ -144,7 +145,7 @@ func TestHostileTextStaysText(t *testing.T) {
 
 func TestAnAttemptKeepsItsManifestAndItsProblemUntilItIsClosed(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *shop) {
-		a, keys := NewAttempt(s.now, false), []Key{{second, "B1"}, {first, "A1"}}
+		a, keys := NewAttempt(s.now, false), []order.Key{{second, "B1"}, {first, "A1"}}
 		a.FeedID = "5012"
 		check(t, s.SaveUpload(a, "document", keys))
 		check(t, s.Raise(s.now, Problem{ID: a.ProblemID(), Kind: FeedStuck}))

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 func voids(number string) step { return box{number: number, minute: 5, void: true}.leaves }
@@ -20,10 +21,10 @@ func TestAVoidNumberIsClosedForGoodAndTheNextTakesItsPlace(t *testing.T) {
 	tell(t, []story{
 		{"before it is sent", []step{a, voids("A1"), b}, next},
 		{"before its own record", []step{voids("A1"), a, b, a}, next},
-		{"by an export", []step{a, b, box{number: "A1", void: true, source: FromWarehouse}.leaves}, next},
+		{"by an export", []step{a, b, box{number: "A1", void: true, source: order.FromWarehouse}.leaves}, next},
 		{"with no other", []step{a, voids("A1"), unshipped}, "A voided"},
 		{"after a refusal", []step{a, send, refuse("A1"), voids("A1")}, "A voided"},
-		{"after its feed was withdrawn", []step{a, send, func(o *Order) { o.Withdraw("A1", "feed", "cancelled") }, voids("A1"), b}, next},
+		{"after its feed was withdrawn", []step{a, send, func(o *order.Order) { o.Withdraw("A1", "feed", "cancelled") }, voids("A1"), b}, next},
 
 		{"confirmed, with no other", confirmed(voids("A1")), flagged},
 		{"confirmed, and then relabelled", confirmed(voids("A1"), b, read(feed.Shipped, "A1")), corrected},
@@ -39,15 +40,15 @@ func TestAVoidNumberIsClosedForGoodAndTheNextTakesItsPlace(t *testing.T) {
 
 		{"in a feed", []step{a, send, voids("A1")}, "A voided"},
 		{"which is accepted", []step{a, send, voids("A1"), accept("A1")}, flagged},
-		{"which lands after the live one", []step{a, send, voids("A1"), b, send, accept("B1"), func(o *Order) { o.Landed("A1", o.now) }}, corrected},
+		{"which lands after the live one", []step{a, send, voids("A1"), b, send, accept("B1"), func(o *order.Order) { o.Landed("A1", o.Now()) }}, corrected},
 
 		{"half an order, relabelled", []step{aMugs, bJug, unshipped, send, accept("A1"), accept("B1"), voids("A1"), cMugs},
 			"A voided, B confirmed, C owed; send C by DPD at 12:01 with 2 MUG"},
 		{"the other half corrects nothing", []step{aMugs, unshipped, send, accept("A1"), voids("A1"), bJug},
 			"A voided, B owed; send B by DPD at 12:02 with 1 JUG; problem voided"},
 
-		{"an operator gives the live number", confirmed(voids("A1"), retry(Amendment{TrackingNumber: "B1"})), "A replaced, B owed; send B by DPD at 12:01"},
-		{"an operator brings it back", []step{a, voids("A1"), retry(Amendment{Carrier: "DPD", TrackingNumber: "A1"}), voids("A1"), send}, "A sent"},
+		{"an operator gives the live number", confirmed(voids("A1"), retry(order.Amendment{TrackingNumber: "B1"})), "A replaced, B owed; send B by DPD at 12:01"},
+		{"an operator brings it back", []step{a, voids("A1"), retry(order.Amendment{Carrier: "DPD", TrackingNumber: "A1"}), voids("A1"), send}, "A sent"},
 	})
 }
 

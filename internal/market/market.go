@@ -1,12 +1,40 @@
-// Package market holds the words that the marketplace's client and its callers share.
+// Package market is what despatch needs of a marketplace, and the plumbing that its adapters share.
 package market
 
 import (
+	"context"
 	"errors"
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
 )
+
+// A Market is one seller's account at one marketplace. Its methods keep to the rate limits, and retry briefly what is safe to repeat.
+type Market interface {
+	// Order returns an unknown order with the status feed.NotFound.
+	Order(ctx context.Context, number string) (feed.Order, error)
+	Search(ctx context.Context, s Search) (Page, error)
+	// Confirm sends one parcel directly. A repeat with the same reference is an edit.
+	// It may have had its effect unless its error wraps ErrNotApplied. A *Refusal is the marketplace's own word on this parcel.
+	Confirm(ctx context.Context, p feed.Parcel, reference string) error
+	// Allowance is how many calls the rate limits allow between now and until. It makes no call.
+	Allowance(call Call, until time.Time) int
+}
+
+// A Batcher is a Market that also takes feeds.
+type Batcher interface {
+	// Share is how much of one feed the parcels fill, which is over 1 if they do not fit. It makes no call.
+	Share(parcels []feed.Parcel) float64
+	// Stage uploads as many leading parcels as fit in one feed, which has no effect until CreateFeed.
+	Stage(ctx context.Context, parcels []feed.Parcel) (documentID string, taken int, err error)
+	// CreateFeed may have had its effect unless its error wraps ErrNotApplied.
+	CreateFeed(ctx context.Context, documentID string) (feedID string, err error)
+	Feed(ctx context.Context, id string) (Feed, error)
+	FeedsSince(ctx context.Context, since time.Time) ([]Feed, error)
+	CancelFeed(ctx context.Context, id string) error
+	// Verdicts returns one for each of the parcels that were sent. Its error wraps ErrUnsoundReport if asking again cannot help.
+	Verdicts(ctx context.Context, f Feed, sent int) ([]feed.Verdict, error)
+}
 
 // FeedStatus is where a feed is in the marketplace's queue.
 type FeedStatus string
@@ -42,7 +70,9 @@ type Search struct {
 // A Page is up to PageSize orders. Next is empty on the last page.
 type Page struct {
 	Orders []feed.Order
-	Next   string
+	// Unreadable lists the orders on the page that could not be understood, which may still be read by number.
+	Unreadable []string
+	Next       string
 }
 
 // PageSize is the most orders that one search call returns.
@@ -63,6 +93,8 @@ var (
 	ErrCredentials = errors.New("the marketplace refused the credentials")
 	// ErrNotApplied marks a write that certainly had no effect. A write that fails without it may have had one.
 	ErrNotApplied = errors.New("not applied")
+	// ErrUnsoundReport marks a feed's report that was fetched, and proves nothing.
+	ErrUnsoundReport = errors.New("its report cannot be trusted")
 	// ErrRateLimited marks a call that the rate limits do not allow before the context's deadline.
 	ErrRateLimited = errors.New("rate limit reached")
 )

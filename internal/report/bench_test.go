@@ -8,8 +8,8 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/report"
-	rt "github.com/despatchfeed/despatch/internal/report/reporttest"
 	"github.com/despatchfeed/despatch/internal/schedule"
+	rt "github.com/despatchfeed/despatch/test/reporttest"
 )
 
 // BenchmarkReading reads a new ledger, and one of a million parcels over 400 days, one in a hundred of them late.

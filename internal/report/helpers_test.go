@@ -5,8 +5,8 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/despatchfeed/despatch/internal/dbtest"
-	"github.com/despatchfeed/despatch/internal/report/reporttest"
+	"github.com/despatchfeed/despatch/test/dbtest"
+	"github.com/despatchfeed/despatch/test/reporttest"
 )
 
 func TestMain(m *testing.M) { dbtest.Main(m) }

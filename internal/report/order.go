@@ -8,6 +8,7 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
@@ -44,18 +45,18 @@ func (r *Reading) Summary() string {
 
 // A Parcel is one record of the order. A number that was corrected stays, with ReplacedBy set.
 type Parcel struct {
-	TrackingNumber string         `json:"tracking_number"`
-	Carrier        string         `json:"carrier"`
-	CarrierName    string         `json:"carrier_name,omitempty"`
-	Service        string         `json:"service"`
-	Warehouse      string         `json:"warehouse,omitempty"`
-	Items          []feed.Item    `json:"items,omitempty"`
-	State          ledger.State   `json:"state"`
-	Closure        ledger.Closure `json:"closure,omitempty"`
-	ReplacedBy     string         `json:"replaced_by,omitempty"`
-	Reason         string         `json:"reason,omitempty"`
-	DespatchedAt   time.Time      `json:"despatched_at"`
-	ConfirmedAt    time.Time      `json:"confirmed_at,omitzero"`
+	TrackingNumber string        `json:"tracking_number"`
+	Carrier        string        `json:"carrier"`
+	CarrierName    string        `json:"carrier_name,omitempty"`
+	Service        string        `json:"service"`
+	Warehouse      string        `json:"warehouse,omitempty"`
+	Items          []feed.Item   `json:"items,omitempty"`
+	State          order.State   `json:"state"`
+	Closure        order.Closure `json:"closure,omitempty"`
+	ReplacedBy     string        `json:"replaced_by,omitempty"`
+	Reason         string        `json:"reason,omitempty"`
+	DespatchedAt   time.Time     `json:"despatched_at"`
+	ConfirmedAt    time.Time     `json:"confirmed_at,omitzero"`
 }
 
 // Label is never empty.
@@ -110,7 +111,7 @@ func readOrders(l *ledger.Ledger, zone *time.Location, now time.Time, numbers ..
 			return nil, err
 		}
 		// The history takes its first entries from the parcels, so their order must rest on nothing that changes.
-		slices.SortFunc(o.Parcels, func(a, b *ledger.Parcel) int { return cmp.Compare(a.Identity, b.Identity) })
+		slices.SortFunc(o.Parcels, func(a, b *order.Parcel) int { return cmp.Compare(a.Identity, b.Identity) })
 		history, err := l.History(o)
 		if err != nil {
 			return nil, err
@@ -118,41 +119,41 @@ func readOrders(l *ledger.Ledger, zone *time.Location, now time.Time, numbers ..
 		if len(history) == 0 {
 			continue
 		}
-		order := orderOf(o, history, zone, now)
+		shown := orderOf(o, history, zone, now)
 		problem, err := l.Problem(number)
 		if err != nil {
 			return nil, err
 		}
 		if problem.ID != "" && problem.ClosedAt.IsZero() {
-			order.Problem = new(problemOf(problem, zone))
+			shown.Problem = new(problemOf(problem, zone))
 		}
-		found = append(found, order)
+		found = append(found, shown)
 	}
 	return found, nil
 }
 
-func orderOf(o *ledger.Order, history []ledger.Event, zone *time.Location, now time.Time) Order {
-	order := Order{Number: o.Number, Deadline: local(o.Seen.Deadline, zone), Parcels: []Parcel{}}
-	order.Verdict, _ = judge(o, now)
+func orderOf(o *order.Order, history []order.Event, zone *time.Location, now time.Time) Order {
+	shown := Order{Number: o.Number, Deadline: local(o.Seen.Deadline, zone), Parcels: []Parcel{}}
+	shown.Verdict, _ = judge(o, now)
 	if o.Seen.Status != "" {
-		order.Marketplace = &Reading{local(o.SeenAt, zone), o.Seen.Status, o.Seen.TrackingNumbers()}
+		shown.Marketplace = &Reading{local(o.SeenAt, zone), o.Seen.Status, o.Seen.TrackingNumbers()}
 	}
 	labels := map[string]string{}
 	for _, p := range o.Parcels {
 		labels[p.Identity] = Parcel{TrackingNumber: p.TrackingNumber}.Label()
 	}
-	slices.SortFunc(o.Parcels, func(a, b *ledger.Parcel) int {
+	slices.SortFunc(o.Parcels, func(a, b *order.Parcel) int {
 		return cmp.Or(a.RecordedAt.Compare(b.RecordedAt), cmp.Compare(a.Sequence, b.Sequence), cmp.Compare(a.Identity, b.Identity))
 	})
 	for _, p := range o.Parcels {
-		order.Parcels = append(order.Parcels, Parcel{
+		shown.Parcels = append(shown.Parcels, Parcel{
 			TrackingNumber: p.TrackingNumber, Carrier: p.Shipping.Code, CarrierName: p.Shipping.Name, Service: p.Shipping.Method,
 			Warehouse: p.Warehouse, Items: p.Items, State: p.State, Closure: p.Closure, ReplacedBy: labels[p.ReplacedBy], Reason: p.Reason,
 			DespatchedAt: local(p.DespatchedAt, zone), ConfirmedAt: local(p.ConfirmedAt, zone),
 		})
 	}
 	for _, e := range history {
-		order.History = append(order.History, Event{local(e.At, zone), labels[e.Identity], e.What, e.Detail})
+		shown.History = append(shown.History, Event{local(e.At, zone), labels[e.Identity], e.What, e.Detail})
 	}
-	return order
+	return shown
 }

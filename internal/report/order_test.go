@@ -7,7 +7,7 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/report"
-	rt "github.com/despatchfeed/despatch/internal/report/reporttest"
+	rt "github.com/despatchfeed/despatch/test/reporttest"
 )
 
 func TestAnOrderIsFoundByAnyNumberThatItHasHad(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/cases"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/schedule"
 )
@@ -190,7 +191,7 @@ func readDueOrders(l *ledger.Ledger, calendar *schedule.Calendar, now time.Time)
 		for warehouse, n := range due.OnTime {
 			count(OnTime, warehouse, n)
 		}
-		err = l.View(now, due.Others, func(o *ledger.Order) {
+		err = l.View(now, due.Others, func(o *order.Order) {
 			v, warehouse := judge(o, now)
 			count(v, warehouse, 1)
 		})

@@ -8,8 +8,8 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/report"
-	rt "github.com/despatchfeed/despatch/internal/report/reporttest"
 	"github.com/despatchfeed/despatch/internal/schedule"
+	rt "github.com/despatchfeed/despatch/test/reporttest"
 )
 
 const noon, evening, nextMorning = 12 * time.Hour, 18 * time.Hour, 33 * time.Hour

@@ -10,6 +10,7 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/schedule"
 )
@@ -118,7 +119,7 @@ func (s *Status) readUnsettled(l *ledger.Ledger) error {
 	if err != nil {
 		return err
 	}
-	s.Parcels = Parcels{counts[ledger.Owed], counts[ledger.Sent], counts[ledger.Refused]}
+	s.Parcels = Parcels{counts[order.Owed], counts[order.Sent], counts[order.Refused]}
 	attempts, err := l.OpenAttempts()
 	for _, a := range attempts {
 		if !a.Direct {

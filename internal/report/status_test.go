@@ -10,8 +10,8 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/report"
-	rt "github.com/despatchfeed/despatch/internal/report/reporttest"
 	"github.com/despatchfeed/despatch/internal/schedule"
+	rt "github.com/despatchfeed/despatch/test/reporttest"
 )
 
 func statusAt(s *rt.Shop, clock string) report.Status {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
-	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 // A Verdict is how an order stands against its deadline.
@@ -45,10 +45,10 @@ type shipment struct {
 }
 
 // judge also names the warehouse that answers for the order.
-func judge(o *ledger.Order, now time.Time) (v Verdict, warehouse string) {
+func judge(o *order.Order, now time.Time) (v Verdict, warehouse string) {
 	s, deadline := decidingShipment(o), o.Seen.Deadline
 	switch {
-	case !o.Has(ledger.Confirmed) && !ours(o):
+	case !o.Has(order.Confirmed) && !ours(o):
 		v = NotCounted
 	case deadline.IsZero():
 		v = NoDeadline
@@ -69,18 +69,18 @@ func judge(o *ledger.Order, now time.Time) (v Verdict, warehouse string) {
 }
 
 // ours reports whether the order is live, and the seller's to confirm.
-func ours(o *ledger.Order) bool {
+func ours(o *order.Order) bool {
 	gone := slices.Contains([]feed.OrderStatus{feed.Cancelled, feed.Unfulfillable, feed.NotFound}, o.Seen.Status)
-	elsewhere := len(o.Parcels) > 0 && !slices.ContainsFunc(o.Parcels, func(p *ledger.Parcel) bool { return p.Closure != ledger.OtherChannel })
+	elsewhere := len(o.Parcels) > 0 && !slices.ContainsFunc(o.Parcels, func(p *order.Parcel) bool { return p.Closure != order.OtherChannel })
 	return !gone && !elsewhere && !o.Seen.FulfilledByAmazon
 }
 
 // decidingShipment is the one that completes the order: the last part of a split order, and otherwise all its boxes as one.
-func decidingShipment(o *ledger.Order) shipment {
-	boxes := slices.DeleteFunc(slices.Clone(o.Parcels), func(p *ledger.Parcel) bool {
-		return p.PassedOver() || p.Closure == ledger.ExtraBox || p.Closure == ledger.Voided && p.ConfirmedAt.IsZero()
+func decidingShipment(o *order.Order) shipment {
+	boxes := slices.DeleteFunc(slices.Clone(o.Parcels), func(p *order.Parcel) bool {
+		return p.PassedOver() || p.Closure == order.ExtraBox || p.Closure == order.Voided && p.ConfirmedAt.IsZero()
 	})
-	split := slices.ContainsFunc(boxes, func(p *ledger.Parcel) bool { return len(p.Items) > 0 })
+	split := slices.ContainsFunc(boxes, func(p *order.Parcel) bool { return len(p.Items) > 0 })
 	parts := map[string]shipment{}
 	for _, p := range boxes {
 		part := ""
@@ -92,7 +92,7 @@ func decidingShipment(o *ledger.Order) shipment {
 	}
 
 	var last shipment
-	whole := len(parts) > 0 && (o.Trouble != ledger.NotDespatched || !o.Seen.AwaitsDespatch())
+	whole := len(parts) > 0 && (o.Trouble != order.NotDespatched || !o.Seen.AwaitsDespatch())
 	for _, s := range parts {
 		if s.left.After(last.left) || s.left.Equal(last.left) && s.warehouse > last.warehouse {
 			last.left, last.warehouse = s.left, s.warehouse
@@ -109,7 +109,7 @@ func decidingShipment(o *ledger.Order) shipment {
 }
 
 // shippedAt dates a confirmation that someone else made, or is zero if the order was not last seen shipped.
-func shippedAt(o *ledger.Order) time.Time {
+func shippedAt(o *order.Order) time.Time {
 	if o.Seen.Status != feed.Shipped {
 		return time.Time{}
 	}

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
-	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/report"
-	rt "github.com/despatchfeed/despatch/internal/report/reporttest"
+	rt "github.com/despatchfeed/despatch/test/reporttest"
 )
 
 // The rate sifts most orders in SQL and the history judges in Go, so each case is put to both.
@@ -25,9 +25,9 @@ func TestTheRateAndTheHistoryJudgeEachOrderAlike(t *testing.T) {
 		left, unshipped := leaves(noon, "A"), read(noon, feed.Unshipped)
 		firstHalf, corrected := leaves(noon, "A", feed.Item{ID: "1"}), rt.Leaves(morning, feed.Parcel{TrackingNumber: "C", Replaces: "A"})
 		flagged := func(status feed.OrderStatus) rt.Step {
-			return rt.Step{At: evening, Do: func(o *ledger.Order) {
+			return rt.Step{At: evening, Do: func(o *order.Order) {
 				read(evening, status).Do(o)
-				o.Flag(ledger.NotDespatched, "nothing says that it left")
+				o.Flag(order.NotDespatched, "nothing says that it left")
 			}}
 		}
 
@@ -44,7 +44,7 @@ func TestTheRateAndTheHistoryJudgeEachOrderAlike(t *testing.T) {
 			{"left the next day, still owed", report.LeftLate, []rt.Step{leaves(morning, "A"), read(morning, feed.Unshipped)}},
 			{"still owed", report.Unconfirmed, []rt.Step{left, unshipped}},
 			{"refused", report.Unconfirmed, []rt.Step{left, unshipped, rt.Refused(evening, "A", "no")}},
-			{"dismissed", report.Unconfirmed, []rt.Step{left, unshipped, {At: evening, Do: (*ledger.Order).Dismiss}}},
+			{"dismissed", report.Unconfirmed, []rt.Step{left, unshipped, {At: evening, Do: (*order.Order).Dismiss}}},
 			{"never left", report.Unconfirmed, []rt.Step{flagged(feed.Unshipped)}},
 			{"no record, and shipped by someone the next day", report.LeftLate, []rt.Step{flagged(feed.Unshipped), read(morning, feed.Shipped)}},
 			{"with an extra box the next day", report.OnTime, []rt.Step{left, unshipped, rt.Accepted(evening, "A"), leaves(morning, "B")}},

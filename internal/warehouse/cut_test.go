@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/despatchfeed/despatch/internal/intake"
-	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 // readText reads contents as the day's own export, without touching the disk.
@@ -46,7 +46,7 @@ func TestAnExportCutAtAnyByteNeverGivesHalfANumber(t *testing.T) {
 			for size := range len(whole) {
 				part, _ := readText(t, s, whole[:size])
 				for _, p := range part.Records {
-					if !slices.ContainsFunc(all.Records, func(q ledger.Record) bool { return keyOf(p) == keyOf(q) }) {
+					if !slices.ContainsFunc(all.Records, func(q order.Record) bool { return keyOf(p) == keyOf(q) }) {
 						t.Errorf("cut at byte %d, it gives %s", size, p.TrackingNumber)
 					}
 				}

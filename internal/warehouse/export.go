@@ -12,7 +12,7 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/intake"
-	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/record"
 	"github.com/despatchfeed/despatch/internal/warehouse/table"
 )
@@ -207,8 +207,8 @@ func (e *export) tooOld(at time.Time) bool {
 	return !at.IsZero() && e.outside(at) && at.Before(e.window.from)
 }
 
-func (e *export) addParcels(r *row, order string, left despatch) error {
-	first := record.Record{OrderNumber: order, DespatchedAt: left.at, Warehouse: e.config.Name}
+func (e *export) addParcels(r *row, number string, left despatch) error {
+	first := record.Record{OrderNumber: number, DespatchedAt: left.at, Warehouse: e.config.Name}
 	if record.NoTrackingNumber(r.value(record.TrackingNumber)) {
 		first.StatedTime = left.stamp.Stated(left.at, e.shop())
 	}
@@ -224,9 +224,9 @@ func (e *export) addParcels(r *row, order string, left despatch) error {
 	if err = cmp.Or(r.entry.CheckOneDate(), err); err != nil {
 		return err
 	}
-	parcels, warnings := make([]ledger.Record, len(boxes)), r.entry.Warnings()
+	parcels, warnings := make([]order.Record, len(boxes)), r.entry.Warnings()
 	for i, box := range boxes {
-		p, doubts, err := e.rules.Resolve(box, ledger.FromWarehouse)
+		p, doubts, err := e.rules.Resolve(box, order.FromWarehouse)
 		switch {
 		case err != nil && !r.has(record.TrackingNumber):
 			return fmt.Errorf("%w; %w", err, lacks(record.TrackingNumber))
@@ -247,16 +247,16 @@ func (e *export) addParcels(r *row, order string, left despatch) error {
 }
 
 // void adds a void row's labels to the tally. A row with no label, or with no order of ours, has nothing to void.
-func (e *export) void(r *row, order string, at time.Time) error {
-	if order == "" || e.tooOld(at) || record.NoTrackingNumber(r.value(record.TrackingNumber)) {
+func (e *export) void(r *row, number string, at time.Time) error {
+	if number == "" || e.tooOld(at) || record.NoTrackingNumber(r.value(record.TrackingNumber)) {
 		return nil
 	}
-	labels, err := r.entry.Records(record.Record{Kind: record.Voided, OrderNumber: order, DespatchedAt: cmp.Or(at, e.day), Warehouse: e.config.Name})
+	labels, err := r.entry.Records(record.Record{Kind: record.Voided, OrderNumber: number, DespatchedAt: cmp.Or(at, e.day), Warehouse: e.config.Name})
 	if err != nil {
 		return fmt.Errorf("the row is marked void, but does not say which label is: %w", err)
 	}
 	for _, label := range labels {
-		if void, _, err := e.rules.Resolve(label, ledger.FromWarehouse); err == nil {
+		if void, _, err := e.rules.Resolve(label, order.FromWarehouse); err == nil {
 			e.tally.withdraw(void, r.itemName())
 		}
 	}

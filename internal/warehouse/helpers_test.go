@@ -16,9 +16,9 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/config"
-	"github.com/despatchfeed/despatch/internal/dbtest"
 	"github.com/despatchfeed/despatch/internal/intake"
-	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/test/dbtest"
 )
 
 func TestMain(m *testing.M) { dbtest.Main(m) }
@@ -59,7 +59,7 @@ func source(t testing.TB, dir, keys string, objects Objects) *Source {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return New(c.Warehouse[0], intake.Rules{SKUs: ledger.SKUs{"bin-7": "MUG"}, Carriers: must(feed.NewCarriers(map[string]feed.CarrierRule{
+	return New(c.Warehouse[0], intake.Rules{SKUs: order.SKUs{"bin-7": "MUG"}, Carriers: must(feed.NewCarriers(map[string]feed.CarrierRule{
 		"Royal Mail 2nd Class": {Code: "Royal Mail", Untracked: true},
 	}))}, objects)
 }
@@ -104,7 +104,7 @@ func (o outcome) andError(part string) outcome {
 	return o
 }
 
-func describe(parcels []ledger.Record) (described []string) {
+func describe(parcels []order.Record) (described []string) {
 	for _, p := range parcels {
 		text := fmt.Sprintf("%s %s %s %s", strings.TrimLeft(p.OrderNumber[12:], "0"), p.Shipping.Code, p.TrackingNumber, p.DespatchedAt.UTC().Format("2006-01-02 15:04"))
 		for _, item := range p.SKUs.Apply(p.Items) {
@@ -123,7 +123,7 @@ func (o outcome) check(t testing.TB, records intake.Rows, err error) {
 	if got := describe(records.Records); !slices.Equal(got, o.parcels) {
 		t.Errorf("parcels are %q, want %q", got, o.parcels)
 	}
-	if !slices.EqualFunc(records.Voids, o.voids, func(got ledger.Record, want string) bool { return got.Void && got.TrackingNumber == want }) {
+	if !slices.EqualFunc(records.Voids, o.voids, func(got order.Record, want string) bool { return got.Void && got.TrackingNumber == want }) {
 		t.Errorf("voids are %+v, want %q", records.Voids, o.voids)
 	}
 	if !slices.EqualFunc(records.Bad, o.bad, func(got intake.BadRow, want string) bool {

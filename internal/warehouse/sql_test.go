@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/despatchfeed/despatch/internal/dbtest"
+	"github.com/despatchfeed/despatch/test/dbtest"
 )
 
 // A testDatabase is empty, and of one kind.

@@ -9,25 +9,25 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/intake"
-	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 // A tally joins the rows of a source's exports into parcels.
 type tally struct {
-	skus    ledger.SKUs
+	skus    order.SKUs
 	parcels []*tallied
 	bad     []intake.BadRow
 	index   map[parcelKey]*tallied
 	seed    maphash.Seed
 	// voids are the labels that a row marks void or cancelled, in the order of those rows.
-	voids []ledger.Record
+	voids []order.Record
 	// withdrawn has the item of each such row, if it names one, and held that of each row that is neither void nor a parcel yet.
 	withdrawn, held map[parcelKey][]string
 }
 
 // A tallied parcel keeps its own counts, so that a row costs one look in a large map.
 type tallied struct {
-	ledger.Record
+	order.Record
 	// rows and counts are of one export: digests of its rows, and how many of each of Items they hold.
 	export string
 	rows   []uint64
@@ -39,12 +39,12 @@ const maxParcelRows = 1000
 
 type parcelKey struct{ order, number string }
 
-func newTally(skus ledger.SKUs) *tally {
+func newTally(skus order.SKUs) *tally {
 	return &tally{skus: skus, index: map[parcelKey]*tallied{}, seed: maphash.MakeSeed(),
 		withdrawn: map[parcelKey][]string{}, held: map[parcelKey][]string{}}
 }
 
-func keyOf(p ledger.Record) parcelKey {
+func keyOf(p order.Record) parcelKey {
 	if p.TrackingNumber == "" {
 		return parcelKey{p.OrderNumber, "untracked at " + p.StatedTime}
 	}
@@ -53,7 +53,7 @@ func keyOf(p ledger.Record) parcelKey {
 
 // add counts the parcels of one row, unless the export has had exactly that row before. Too few of an
 // item leaves the order open, which is reported; too many would charge for goods that have not left.
-func (t *tally) add(export string, cells []string, parcels []ledger.Record) error {
+func (t *tally) add(export string, cells []string, parcels []order.Record) error {
 	var digest uint64
 	for _, cell := range cells {
 		digest = digest*31 + maphash.String(t.seed, cell)
@@ -79,7 +79,7 @@ func (t *tally) add(export string, cells []string, parcels []ledger.Record) erro
 }
 
 // find returns the parcel's entry, which it makes if need be, ready for the rows of an export.
-func (t *tally) find(export string, p ledger.Record) *tallied {
+func (t *tally) find(export string, p order.Record) *tallied {
 	key := keyOf(p)
 	known := t.index[key]
 	if known == nil {
@@ -105,7 +105,7 @@ func (p *tallied) count(item feed.Item) {
 }
 
 // withdraw notes a void or cancelled row, which outweighs any other row of its label and item.
-func (t *tally) withdraw(void ledger.Record, item string) {
+func (t *tally) withdraw(void order.Record, item string) {
 	key := keyOf(void)
 	if len(t.withdrawn[key]) == 0 {
 		t.voids = append(t.voids, void)
@@ -130,7 +130,7 @@ func withItem(items []string, item string) []string {
 // take removes the bad rows, and all that is known of the orders that no later row can add to.
 // It also counts the parcels that another row has withdrawn.
 func (t *tally) take(complete func(order string) bool) (rows intake.Rows, withdrawn int) {
-	rows.Records, rows.Bad, t.bad = make([]ledger.Record, 0, len(t.parcels)), t.bad, nil
+	rows.Records, rows.Bad, t.bad = make([]order.Record, 0, len(t.parcels)), t.bad, nil
 	standing := map[parcelKey]bool{} // The labels that keep some of their items.
 	t.parcels = slices.DeleteFunc(t.parcels, func(entry *tallied) bool {
 		if !complete(entry.OrderNumber) {
@@ -148,7 +148,7 @@ func (t *tally) take(complete func(order string) bool) (rows intake.Rows, withdr
 		rows.Records = append(rows.Records, p)
 		return true
 	})
-	t.voids = slices.DeleteFunc(t.voids, func(void ledger.Record) bool {
+	t.voids = slices.DeleteFunc(t.voids, func(void order.Record) bool {
 		if !complete(void.OrderNumber) {
 			return false
 		}

@@ -13,9 +13,9 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/ledger"
-	rt "github.com/despatchfeed/despatch/internal/report/reporttest"
 	"github.com/despatchfeed/despatch/internal/schedule"
 	"github.com/despatchfeed/despatch/internal/web"
+	rt "github.com/despatchfeed/despatch/test/reporttest"
 )
 
 const (

@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/report"
 	"github.com/despatchfeed/despatch/internal/schedule"
 )
@@ -63,9 +64,9 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 		}
 		metrics <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	}
-	gauge(parcels, float64(status.Parcels.Owed), string(ledger.Owed))
-	gauge(parcels, float64(status.Parcels.Sent), string(ledger.Sent))
-	gauge(parcels, float64(status.Parcels.Refused), string(ledger.Refused))
+	gauge(parcels, float64(status.Parcels.Owed), string(order.Owed))
+	gauge(parcels, float64(status.Parcels.Sent), string(order.Sent))
+	gauge(parcels, float64(status.Parcels.Refused), string(order.Refused))
 	gauge(overdueSlots, float64(len(status.Overdue)))
 	gauge(undeliveredAlerts, float64(len(status.UndeliveredAlerts)))
 	for _, kind := range ledger.ProblemKinds {

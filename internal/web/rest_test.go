@@ -6,8 +6,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/report/reporttest"
+	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/test/reporttest"
 )
 
 func TestALateRateThatWasSlowToReadIsKeptForAWhile(t *testing.T) {
@@ -22,7 +22,7 @@ func TestALateRateThatWasSlowToReadIsKeptForAWhile(t *testing.T) {
 		}
 		// Other work holds the one connection for a second.
 		go func() {
-			_ = shop.Ledger.Update(time.Now(), []string{"any"}, func(*ledger.Order) { time.Sleep(time.Second) }, nil)
+			_ = shop.Ledger.Update(time.Now(), []string{"any"}, func(*order.Order) { time.Sleep(time.Second) }, nil)
 		}()
 		synctest.Wait()
 		wantOrders(0)

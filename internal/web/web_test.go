@@ -11,8 +11,8 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/ledger"
-	rt "github.com/despatchfeed/despatch/internal/report/reporttest"
 	"github.com/despatchfeed/despatch/internal/schedule"
+	rt "github.com/despatchfeed/despatch/test/reporttest"
 )
 
 var guarded = []string{"/", "/order?q=" + rt.Tracking, "/metrics", "/assets/page.css"}

@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/despatchfeed/despatch/internal/dbtest"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
+	"github.com/despatchfeed/despatch/test/dbtest"
 )
 
 // stickFeeds keeps feeds from being processed. A server on a new ledger starts a run at once, and so gets no further than that.

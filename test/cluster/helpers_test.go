@@ -15,10 +15,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/despatchfeed/despatch/internal/dbtest"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/test/cluster/loopback"
+	"github.com/despatchfeed/despatch/test/dbtest"
 )
 
 // patience only bounds a test that is failing.

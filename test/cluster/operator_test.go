@@ -6,17 +6,18 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
-	"github.com/despatchfeed/despatch/internal/dbtest"
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/report/reporttest"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/test/cluster/loopback"
+	"github.com/despatchfeed/despatch/test/dbtest"
+	"github.com/despatchfeed/despatch/test/reporttest"
 )
 
 // mendTwoOrders has an operator retry one order and dismiss another, each from a process of its own.
 func (c *cluster) mendTwoOrders() {
 	c.t.Helper()
 	lost, refused, now := c.Sell(), c.Sell(), time.Now()
-	c.Must(c.ledger.Update(now, []string{refused}, func(o *ledger.Order) {
+	c.Must(c.ledger.Update(now, []string{refused}, func(o *order.Order) {
 		reporttest.Leaves(now, feed.Parcel{TrackingNumber: "A"}).Do(o)
 		reporttest.Refused(now, "A", "bad carrier").Do(o)
 	}, nil))

@@ -1,0 +1,159 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/internal/schedule"
+)
+
+const (
+	// idlePoll bounds a wait, since a timer does not count the time for which the machine sleeps.
+	idlePoll = 45 * time.Second
+	// lockPoll is how soon the work of a command that dies is taken over.
+	lockPoll = 3 * time.Second
+	// brokenPause follows a try that the ledger may know nothing of, so that its own back-off cannot apply.
+	brokenPause = 15 * time.Second
+
+	lastStretch = DefaultTimeout + 30*time.Minute
+
+	missedID = "missed-slot"
+)
+
+// A Server does what is due until it is stopped. Several may share a PostgreSQL ledger; each slot is run by one.
+type Server struct {
+	Job *Job
+
+	// toldUntil keeps a lasting fault of the ledger to one alert a slot.
+	toldUntil time.Time
+}
+
+// Serve returns when ctx has ended and the work in hand has been put down.
+func (s *Server) Serve(ctx context.Context) {
+	for ctx.Err() == nil {
+		var next time.Time
+		if err := plain.Recover(s.Job.Log, func() error { next = s.step(ctx); return nil }); err != nil {
+			next = s.broken(ctx, err.Error())
+		}
+		next = next.Round(0) // by the wall clock
+		for ctx.Err() == nil && time.Now().Before(next) {
+			select {
+			case <-ctx.Done():
+			case <-time.After(min(time.Until(next), idlePoll)):
+				s.Job.Notifier.Flush(ctx)
+			}
+		}
+	}
+}
+
+// step does the most urgent slot that is ready, if there is one, and returns when to look again.
+func (s *Server) step(ctx context.Context) time.Time {
+	slot, next, err := s.choose()
+	if err == nil && slot.Kind != "" {
+		result, lockErr := s.Job.perform(ctx, "serve ("+string(slot.Kind)+")", func(ctx context.Context) Result {
+			// Another machine may have done it since we looked.
+			if slot, _, err = s.choose(); err != nil || slot.Kind == "" {
+				return Result{}
+			}
+			return s.work(ctx, slot)
+		})
+		if result.LedgerFailed {
+			return s.broken(ctx, result.Causes...)
+		}
+		next, err = time.Now(), cmp.Or(lockErr, err)
+	}
+	switch {
+	case ledger.IsBusy(err):
+		return time.Now().Add(lockPoll)
+	case err != nil:
+		return s.broken(ctx, err.Error())
+	}
+	return next
+}
+
+// choose returns the slot to do now, or else when there may be one.
+func (s *Server) choose() (ready schedule.Slot, next time.Time, err error) {
+	now, calendar := time.Now(), s.Job.Config.Calendar
+	agenda, err := calendar.Agenda(s.Job.Ledger, now)
+	if err == nil {
+		err = s.reportMissed(agenda.Missed())
+	}
+	if err != nil {
+		return ready, next, err
+	}
+	next = s.nextSlot(now)
+	reconciliation := calendar.Next(schedule.Reconcile, now)
+	crowded := !reconciliation.IsZero() && reconciliation.Sub(now) < s.Job.Runway()
+	for _, slot := range agenda.Due() {
+		tonights := slot.Kind == schedule.Reconcile && calendar.Day(slot.At).Equal(calendar.Day(now))
+		switch {
+		case crowded && (!tonights || slot.Tries > 0): // it would only be in that reconciliation's way
+		case !slot.NotBefore.After(now):
+			return slot, now, nil
+		case slot.NotBefore.Before(next):
+			next = slot.NotBefore
+		}
+		// Nothing that might still be waiting for a feed at the cut-off comes between this one's tries.
+		if left := calendar.CutOff(now).Sub(now); tonights && left > 0 && left < lastStretch {
+			break
+		}
+	}
+	return ready, next, nil
+}
+
+func (s *Server) nextSlot(now time.Time) time.Time {
+	next := now.Add(24 * time.Hour)
+	for _, kind := range []schedule.Kind{schedule.Run, schedule.Reconcile} {
+		if at := s.Job.Config.Calendar.Next(kind, now); !at.IsZero() && at.Before(next) {
+			next = at
+		}
+	}
+	return next
+}
+
+func (s *Server) work(ctx context.Context, slot schedule.Slot) Result {
+	o := Options{Drained: slot.Drained, Released: slot.Released, Supervised: true}
+	if slot.Kind == schedule.Run {
+		return s.Job.Run(ctx, o).Result
+	}
+	return s.Job.Reconcile(ctx, s.Job.Config.Calendar.Day(slot.At), o).Result
+}
+
+// reportMissed keeps one problem open until the making up has begun.
+func (s *Server) reportMissed(missed []schedule.Slot) error {
+	now, calendar := time.Now(), s.Job.Config.Calendar
+	known, err := s.Job.Ledger.Problem(missedID)
+	if err != nil {
+		return err
+	}
+	if len(missed) == 0 {
+		if known.ID == "" || !known.ClosedAt.IsZero() && !known.Dismissed {
+			return nil
+		}
+		return s.Job.Ledger.Resolve(now, missedID)
+	}
+	const shown = 8
+	var names []string
+	for _, slot := range missed[max(len(missed)-shown, 0):] {
+		names = append(names, string(slot.Kind)+" at "+slot.At.In(calendar.Zone()).Format("15:04 on Mon 2 Jan"))
+	}
+	return s.Job.Ledger.Raise(now, ledger.Problem{ID: missedID, Kind: ledger.MissedSlot, Deadline: calendar.CutOff(missed[len(missed)-1].At),
+		Detail: fmt.Sprintf("%s did not start on time: %s. The work is made up as soon as the lock is free",
+			plain.Count(len(missed), "slot"), strings.Join(names, ", "))})
+}
+
+// broken tells a person of a fault that the ledger cannot record, and returns when to try again.
+func (s *Server) broken(ctx context.Context, causes ...string) time.Time {
+	s.Job.Log.Error("the work cannot go on, and will be tried again", zap.Strings("causes", causes))
+	if now := time.Now(); !now.Before(s.toldUntil) && s.Job.Notifier.NotifyLedgerDown(ctx, causes...) {
+		s.toldUntil = s.nextSlot(now)
+	}
+	return time.Now().Add(brokenPause)
+}

@@ -1,0 +1,39 @@
+package amazon
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/market"
+)
+
+// Share implements [market.Batcher].
+func (c *Client) Share(parcels []feed.Parcel) float64 {
+	document, taken, _ := feed.Document(c.options.SellerID, parcels) // Stage meets the same error.
+	return float64(len(document)) / feed.MaxDocumentBytes * float64(len(parcels)) / float64(max(taken, 1))
+}
+
+// Stage implements [market.Batcher].
+func (c *Client) Stage(ctx context.Context, parcels []feed.Parcel) (documentID string, taken int, err error) {
+	document, taken, err := feed.Document(c.options.SellerID, parcels)
+	if err != nil {
+		return "", 0, refuse("%v", err)
+	}
+	documentID, err = c.Upload(ctx, document)
+	return documentID, taken, err
+}
+
+// Verdicts implements [market.Batcher].
+func (c *Client) Verdicts(ctx context.Context, f market.Feed, sent int) ([]feed.Verdict, error) {
+	report, err := c.Report(ctx, f.ReportID)
+	if err != nil {
+		return nil, err
+	}
+	defer report.Close()
+	verdicts, err := feed.ReadReport(report, sent)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", market.ErrUnsoundReport, err)
+	}
+	return verdicts, nil
+}

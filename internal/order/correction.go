@@ -1,0 +1,85 @@
+package order
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/despatchfeed/despatch/feed"
+)
+
+// known returns the parcel with a tracking number. If there is none yet it adds one, so that
+// the number stays closed when its own message comes late.
+func (o *Order) known(trackingNumber string, correction *Parcel) *Parcel {
+	if p := o.Parcel(feed.TrackingKey(trackingNumber)); p != nil {
+		return p
+	}
+	return o.add(Record{Source: fromCorrection,
+		Parcel: feed.Parcel{OrderNumber: o.Number, TrackingNumber: trackingNumber, DespatchedAt: correction.DespatchedAt}})
+}
+
+// correct closes old for good in favour of the correction.
+func (o *Order) correct(old, correction *Parcel) {
+	loser, winner := o.Successor(old), o.Successor(correction)
+	if loser == winner {
+		if loser == old && old.Source != FromOperator {
+			o.Flag(TrackingDiffers, old.label()+" and "+correction.label()+" are each said to replace the other; "+old.label()+" stands")
+		}
+		return
+	}
+	// Two corrections of one number: the later stands.
+	if loser != old && cmp.Or(cmp.Compare(loser.Sequence, winner.Sequence), cmp.Compare(loser.Identity, winner.Identity)) > 0 {
+		loser, winner = winner, loser
+	}
+	o.replace(loser, winner)
+	if winner.Closure == ExtraBox || winner.Closure == ShippedElsewhere {
+		o.move(winner, Owed, "it corrects "+loser.label())
+	}
+}
+
+func (o *Order) replace(old, by *Parcel) {
+	o.supersede(old, Replaced, "replaced by "+by.label())
+	old.ReplacedBy = by.Identity
+}
+
+// supersede closes a number for good. The boxes that were extra because it was confirmed are decided afresh.
+func (o *Order) supersede(old *Parcel, why Closure, reason string) {
+	confirmed := old.State == Confirmed
+	o.close(old, why, reason)
+	for _, p := range o.Parcels {
+		if confirmed && p.Closure == ExtraBox {
+			o.move(p, Owed, old.label()+" no longer stands for the order")
+		}
+	}
+}
+
+// Successor follows a parcel's corrections to the one that stands.
+func (o *Order) Successor(p *Parcel) *Parcel {
+	for range o.Parcels {
+		next := o.Parcel(p.ReplacedBy)
+		if next == nil {
+			break
+		}
+		p = next
+	}
+	return p
+}
+
+// corrected lists the parcels that p replaces, directly or not.
+func (o *Order) corrected(p *Parcel) []*Parcel {
+	var olds []*Parcel
+	for _, old := range o.Parcels {
+		if old != p && old.ReplacedBy != "" && o.Successor(old) == p {
+			olds = append(olds, old)
+		}
+	}
+	return olds
+}
+
+// origin is the first record of the box that p labels. A correction keeps its place, time and items.
+func (o *Order) origin(p *Parcel) *Parcel {
+	olds := slices.DeleteFunc(o.corrected(p), func(old *Parcel) bool { return old.Source == fromCorrection })
+	if len(olds) == 0 {
+		return p
+	}
+	return slices.MinFunc(olds, compareParcels)
+}

@@ -1,0 +1,133 @@
+package proof
+
+import (
+	"flag"
+	"testing"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/job"
+	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
+	"github.com/despatchfeed/despatch/test/world"
+)
+
+var stride = flag.Int("stride", defaultStride, "stop the work at every nth step only")
+
+// A workload sets a scene. It returns the parcels that must end up confirmed, and the verb that does it.
+type workload struct {
+	name  string
+	group func(string) string
+	scene func(*world.World) ([]*world.Parcel, func(*world.Process) job.Result)
+}
+
+func run(p *world.Process) job.Result { return p.Run(job.Options{}).Result }
+
+func reconcile(p *world.Process) job.Result { return p.Reconcile(time.Now(), job.Options{}).Result }
+
+var workloads = []workload{
+	{"a run", nil, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
+		good := append(w.Orders(2), w.Order(func(o *amazonsim.Order) { o.RefuseFeed = "try again" }))
+		w.Despatch(good...)
+		w.Send(good[0], w.Another(good[1]), w.Order(func(o *amazonsim.Order) { o.Refuse = "never" }))
+		w.SendBody("not a parcel")
+		return good, run
+	}},
+	{"a FIFO run", world.OneGroup, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
+		good := w.Orders(12)
+		w.Despatch(good...)
+		return good, run
+	}},
+	{"a reconciliation", nil, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
+		early, queued, lost, untracked := w.Order(), w.Order(), w.Order(), w.Order().Untracked()
+		w.Despatch(early)
+		w.Run()
+		w.Despatch(queued)
+		w.Export(lost, untracked)
+		w.Until("23:00")
+		return []*world.Parcel{early, queued, lost, untracked}, reconcile
+	}},
+	{"a correction", nil, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
+		old := w.Order()
+		w.Despatch(old)
+		w.Run()
+		correction := w.Correction(old)
+		w.Send(correction, old)
+		return []*world.Parcel{correction}, run
+	}},
+}
+
+// atEveryStep breaks each workload at its first step, then at its second, and so on. Each time it heals, and demands convergence.
+func atEveryStep(t *testing.T, stride int, harm func(*world.Process)) {
+	for _, load := range workloads {
+		t.Run(load.name, func(t *testing.T) {
+			t.Parallel()
+			step := 1
+			for reached := true; reached && !t.Failed(); step += stride {
+				setup := world.Setup{Group: load.group, Market: amazonsim.Settings{QueueTime: 20 * time.Second, OrderLag: 10 * time.Second}}
+				world.Play(t, setup, func(w *world.World) {
+					w.Note("step %d", step)
+					parcels, verb := load.scene(w)
+					p, steps := w.Start(), make(chan struct{}, 1)
+					p.OnStep = func(n int) {
+						if n == step {
+							steps <- struct{}{}
+							harm(p)
+						}
+					}
+					verb(p)
+					reached = len(steps) > 0
+					converge(w, verb)
+					w.WantOnTime(parcels...)
+				})
+			}
+			t.Logf("%d steps", step-stride)
+			if step < 40 && !t.Failed() {
+				t.Errorf("only %d steps were met, so the hooks cannot be working", step)
+			}
+		})
+	}
+}
+
+// converge allows three more commands, once what a dead one held is visible again.
+func converge(w *world.World, verb func(*world.Process) job.Result) {
+	var last job.Result
+	for range 3 {
+		time.Sleep(w.Config.Queue.Visibility + time.Second)
+		if last = verb(w.Start()); last.Outcome.Done() && w.Queue.Counts() == (awssim.Counts{}) {
+			return
+		}
+	}
+	w.T.Fatalf("no convergence: %+v, with the queue at %+v", last, w.Queue.Counts())
+}
+
+func TestKilledAtAnyStepTheNextCommandFinishesTheWork(t *testing.T) {
+	atEveryStep(t, *stride, (*world.Process).Kill)
+}
+
+func TestStoppedAtAnyStepTheNextCommandFinishesTheWork(t *testing.T) {
+	atEveryStep(t, 3**stride, (*world.Process).Stop)
+}
+
+func TestALedgerThatCannotBeWrittenFromAnyStepLosesNothing(t *testing.T) {
+	atEveryStep(t, 3**stride, (*world.Process).ProtectLedger)
+}
+
+func TestAFullDiskLosesNothingAndAPersonHearsOfIt(t *testing.T) {
+	for step := 1; step < 200; step += 13 * *stride {
+		world.Play(t, world.Setup{}, func(w *world.World) {
+			parcels := w.Orders(100)
+			w.Despatch(parcels...)
+			p := w.Start()
+			p.OnStep = func(n int) {
+				if n == step {
+					p.FillDisk()
+				}
+			}
+			if r := run(p); step == 1 && !r.LedgerFailed || r.LedgerFailed && len(w.Alerts("cannot work", "disk is full")) != 1 {
+				t.Errorf("step %d: %+v, with alerts %v", step, r, w.Alerts())
+			}
+			converge(w, run)
+			w.WantOnTime(parcels...)
+		})
+	}
+}

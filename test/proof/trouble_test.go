@@ -1,0 +1,141 @@
+package proof
+
+import (
+	"hash/fnv"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/sandbox"
+	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
+	"github.com/despatchfeed/despatch/test/world"
+)
+
+// drawTrouble turns some kinds of fault on for the evening, so that each also meets the others' absence.
+func (e *evening) drawTrouble() {
+	e.AWS.Inject(e.drawSpells(nil, []string{"ReceiveMessage"}, []string{"DeleteMessageBatch", "SendMessage"},
+		[]string{"ChangeMessageVisibilityBatch"}, []string{"GetQueueAttributes"}))
+	e.Market.Faults.Inject(e.drawSpells(nil, []string{"token"}, []string{"createFeed"}, []string{"upload", "download"},
+		[]string{"getFeed", "getFeeds", "cancelFeed", "getFeedDocument"}, []string{"searchOrders"}, []string{"getOrder"},
+		[]string{"confirmShipment"}, []string{"searchOrders", "getOrder", "confirmShipment"}))
+	e.drawQueueQuirks()
+	e.drawFeedTrouble()
+	e.drawAccountTrouble()
+	for e.chance(0.45) {
+		killed := e.duringWork()
+		back := killed.Add(e.upTo(3 * time.Minute))
+		// A dead process can alert nobody: that is the heartbeat's work.
+		if end := back.Add(time.Minute); !e.spoilsHealth(killed, end) && end.Before(e.At("23:52")) {
+			e.Note("killed at %s, back at %s", killed.Format(time.TimeOnly), back.Format(time.TimeOnly))
+			e.at(killed, func() { e.process.Kill() })
+			e.at(back, e.restart)
+		}
+	}
+	if e.chance(0.2) {
+		from := e.duringWork()
+		if to := from.Add(e.upTo(20 * time.Minute)); to.Before(e.At("23:55")) {
+			e.at(from, func() { e.Webhook.Inject(world.Fail(sandbox.Fault{Status: 503})) })
+			e.at(to, func() { e.Webhook.Inject(nil) })
+		}
+	}
+}
+
+// A spell is a time during which some share of some operations' calls go wrong.
+type spell struct {
+	from, to   time.Time
+	operations []string
+	share      float64
+	fault      sandbox.Fault
+}
+
+func (e *evening) drawSpells(targets ...[]string) func(sandbox.Call) sandbox.Fault {
+	faults := []sandbox.Fault{{Status: 500}, {Status: 503}, {Status: 429}, {Drop: true}, {Hang: true}, {LoseReply: true}, {LoseReply: true}, {Delay: 8 * time.Second}}
+	var spells []spell
+	for e.chance(0.65) {
+		s := spell{from: e.duringWork().Add(-2 * time.Minute), operations: targets[e.IntN(len(targets))],
+			share: []float64{0.1, 0.5, 1, 1}[e.IntN(4)], fault: faults[e.IntN(len(faults))]}
+		s.to = s.from.Add(e.upTo([]time.Duration{5 * time.Minute, time.Hour, 7 * time.Hour}[e.IntN(3)]))
+		e.Note("from %s to %s, %.0f%% of %v: %+v", s.from.Format(time.TimeOnly), s.to.Format(time.TimeOnly), 100*s.share, s.operations, s.fault)
+		spells = append(spells, s)
+	}
+	return func(call sandbox.Call) sandbox.Fault {
+		now := time.Now()
+		// Goroutines race for the order of calls, so each call's luck follows from its name and number alone.
+		name := fnv.New64()
+		name.Write([]byte(call.Op))
+		luck := rand.New(rand.NewPCG(e.seed, name.Sum64()+uint64(call.N)))
+		for _, s := range spells {
+			hit := !now.Before(s.from) && now.Before(s.to) && (s.operations == nil || slices.Contains(s.operations, call.Op))
+			if hit && luck.Float64() < s.share && !e.spoilsHealth(now, now) {
+				return s.fault
+			}
+		}
+		return sandbox.Fault{}
+	}
+}
+
+func (e *evening) drawQueueQuirks() {
+	maybe := func(most float64) float64 {
+		if e.chance(0.35) {
+			return most * e.Float64()
+		}
+		return 0
+	}
+	quirks := awssim.Quirks{FalseEmpty: maybe(0.6), EarlyEmpty: maybe(0.4), PartialReply: maybe(1), Duplicate: maybe(0.3), Reappear: maybe(0.2),
+		DamagedBody: maybe(0.05), EntryFailure: maybe(0.3), CounterLag: time.Duration(maybe(1) * float64(world.MaxCounterLag)), AbandonedPolls: e.chance(0.5)}
+	e.Note("queue: %+v", quirks)
+	e.AWS.SetQuirks(quirks)
+	if !e.healthy.IsZero() {
+		e.at(e.healthy, func() { e.AWS.SetQuirks(awssim.Quirks{CounterLag: quirks.CounterLag}) })
+	}
+}
+
+// drawFeedTrouble takes no notice of the healthy minutes: a tracked parcel must get through with no feed at all.
+func (e *evening) drawFeedTrouble() {
+	if e.chance(0.4) {
+		fates := []amazonsim.Outcome{{}, {Gzip: true}, {Status: amazonsim.Fatal}, {Status: amazonsim.Fatal, After: 3}, {Status: amazonsim.FeedCancelled},
+			{Report: amazonsim.NoReport}, {Report: amazonsim.UnlistedError}, {Report: amazonsim.TruncatedReport},
+			{Report: amazonsim.FlatFileReport}, {Report: amazonsim.FeedRejected}}
+		e.Shuffle(len(fates), func(i, j int) { fates[i], fates[j] = fates[j], fates[i] })
+		e.Note("feeds: %+v", fates)
+		e.Market.Change(func(s *amazonsim.Settings) { s.Outcome = func(n int) amazonsim.Outcome { return fates[n%len(fates)] } })
+	}
+	if e.chance(0.15) {
+		slow := e.upTo(90 * time.Minute)
+		e.Note("feeds wait %s", slow)
+		e.Market.Change(func(s *amazonsim.Settings) { s.QueueTime = slow })
+	}
+	if e.chance(0.25) {
+		from, status := e.duringWork(), []amazonsim.FeedStatus{amazonsim.InQueue, amazonsim.InProgress}[e.IntN(2)]
+		to := from.Add(e.upTo(5 * time.Hour))
+		e.Note("feeds are stuck %s from %s to %s", status, from.Format(time.TimeOnly), to.Format(time.TimeOnly))
+		e.at(from, func() { e.Market.Change(func(s *amazonsim.Settings) { s.Stuck = status }) })
+		if to.Before(e.At("24:00")) {
+			e.at(to, func() { e.Market.Change(func(s *amazonsim.Settings) { s.Stuck = "" }) })
+		}
+	}
+}
+
+func (e *evening) drawAccountTrouble() {
+	for e.chance(0.3) {
+		e.at(e.duringWork(), e.Market.ExpireTokens)
+	}
+	if e.chance(0.15) { // another program on the same account
+		at, operation := e.duringWork(), []string{"createFeed", "searchOrders", "getOrder", "confirmShipment"}[e.IntN(4)]
+		e.Note("the limit of %s is spent at %s", operation, at.Format(time.TimeOnly))
+		e.at(at, func() { e.Market.Drain(operation) })
+	}
+	from := e.duringWork()
+	to := from.Add(e.upTo(2 * time.Hour))
+	if e.chance(0.1) && !e.spoilsHealth(from, to) {
+		e.Note("the secret is revoked from %s to %s", from.Format(time.TimeOnly), to.Format(time.TimeOnly))
+		e.at(from, func() {
+			e.Market.Change(func(s *amazonsim.Settings) { s.SecretRevoked = true })
+			e.Market.ExpireTokens()
+		})
+		if to.Before(e.At("24:00")) {
+			e.at(to, func() { e.Market.Change(func(s *amazonsim.Settings) { s.SecretRevoked = false }) })
+		}
+	}
+}

@@ -1,0 +1,153 @@
+package world
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/job"
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/sandbox"
+)
+
+var errKilled = errors.New("the process was killed")
+
+// A Process is one despatch command. It remembers nothing of the ones before, and ends with its one verb.
+// A step is the instant before or after one of its outside calls or ledger commits.
+type Process struct {
+	*job.Job
+	// OnStep, unless nil, is called at each step, counting from 1.
+	OnStep func(n int)
+
+	world  *World
+	ctx    context.Context
+	stop   context.CancelFunc
+	steps  atomic.Int64
+	killed atomic.Bool
+	pragma atomic.Pointer[string]
+}
+
+// Start opens the ledger and builds the adapters, as the binary does.
+func (w *World) Start() *Process {
+	p := &Process{world: w}
+	p.ctx, p.stop = context.WithCancel(context.Background())
+	cfg, log := w.Config, w.logger(p)
+	l, err := ledger.OpenThrough(filepath.Join(w.Dir, "despatch.db"), p.guardCommits)
+	w.Must(err)
+	p.steps.Store(0)
+	cloud := w.AWS.Config()
+	cloud.HTTPClient = p.client(w.AWS)
+	web := http.NewServeMux()
+	web.Handle("/", w.Market)
+	web.HandleFunc("/hook", w.serveWebhook)
+	p.Job, err = job.Build(cfg, job.Services{AWS: cloud, Web: p.client(web), Log: log})
+	w.Must(err)
+	p.UseLedger(l)
+	return p
+}
+
+// Stop is SIGTERM.
+func (p *Process) Stop() { p.stop() }
+
+// Kill is SIGKILL: no call, release, delete or commit follows it.
+func (p *Process) Kill() {
+	p.killed.Store(true)
+	p.stop()
+}
+
+// Killed reports whether Kill was called.
+func (p *Process) Killed() bool { return p.killed.Load() }
+
+func (p *Process) step() error {
+	if !p.Killed() && p.OnStep != nil {
+		p.OnStep(int(p.steps.Add(1)))
+	}
+	if p.Killed() {
+		return errKilled
+	}
+	return nil
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func (p *Process) client(server http.Handler) *http.Client {
+	inner := sandbox.Client(server).Transport
+	return &http.Client{Transport: roundTripper(func(r *http.Request) (*http.Response, error) {
+		if err := p.step(); err != nil {
+			return nil, err
+		}
+		response, err := inner.RoundTrip(r)
+		if dead := p.step(); dead != nil {
+			return nil, dead
+		}
+		return response, err
+	})}
+}
+
+func (p *Process) exit() {
+	p.stop()
+	_ = p.Ledger.Close()
+}
+
+func (p *Process) locked(verb string, pass func(context.Context) job.Result) {
+	defer p.exit()
+	if _, err := p.Perform(p.ctx, verb, pass); err != nil {
+		p.world.T.Errorf("%s: %v", verb, err)
+	}
+}
+
+// Run is `despatch run`.
+func (p *Process) Run(o job.Options) (r job.RunResult) {
+	p.locked("run", func(ctx context.Context) job.Result { r = p.Job.Run(ctx, o); return r.Result })
+	return r
+}
+
+// Reconcile is `despatch reconcile`, for the day that holds a time.
+func (p *Process) Reconcile(day time.Time, o job.Options) (r job.ReconcileResult) {
+	p.locked("reconcile", func(ctx context.Context) job.Result {
+		r = p.Job.Reconcile(ctx, p.Config.Calendar.Day(day), o)
+		return r.Result
+	})
+	return r
+}
+
+// Request is `despatch retry` or `despatch dismiss`.
+func (p *Process) Request(requests ...*ledger.Request) job.RequestResult {
+	defer p.exit()
+	p.world.mu.Lock()
+	for _, r := range requests {
+		if r.Verb == ledger.DismissOrder || r.Verb == ledger.DismissProblem {
+			p.world.dismissed = append(p.world.dismissed, r.Target)
+		}
+	}
+	p.world.mu.Unlock()
+	r, err := p.Job.Request(p.ctx, "retry", job.Options{}, requests...)
+	if err != nil {
+		p.world.T.Errorf("request: %v", err)
+	}
+	return r
+}
+
+// Serve is `despatch serve`, in the background. The function returned stops it and waits for its end.
+func (p *Process) Serve() (stop func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer p.exit()
+		(&job.Server{Job: p.Job}).Serve(p.ctx)
+	}()
+	return func() { p.Stop(); <-done }
+}
+
+// Run is one run with the usual options.
+func (w *World) Run() job.RunResult { return w.Start().Run(job.Options{}) }
+
+// Reconcile is one reconciliation of today with the usual options.
+func (w *World) Reconcile() job.ReconcileResult {
+	return w.Start().Reconcile(time.Now(), job.Options{})
+}
