@@ -3,8 +3,7 @@ package confirm
 import (
 	"context"
 	"errors"
-	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -16,6 +15,7 @@ import (
 )
 
 const (
+	// directBatch is how many orders, and how many parcels of one order, are confirmed before the lane plans again.
 	directBatch = 10
 	// directCalls at once keep up with two a second even when each takes a while.
 	directCalls = 4
@@ -23,103 +23,84 @@ const (
 	directBatchTakes = time.Minute
 )
 
-// sendDirect confirms the picked parcels one by one, without the feed queue. It stops after a batch in which
-// nothing got through, and returns the last failure. A refusal is a result, not a failure.
-func (c *Confirmer) sendDirect(ctx context.Context, numbers []string, pick picker) (failure error) {
-	for batch := range slices.Chunk(numbers, directBatch) {
-		answered, err := c.sendBatch(ctx, batch, pick)
-		if err != nil {
-			failure = err
-		}
-		if ctx.Err() != nil || ledger.IsFailure(err) || err != nil && answered == 0 {
-			break
-		}
-	}
-	return failure
-}
-
-func (c *Confirmer) sendBatch(ctx context.Context, numbers []string, pick picker) (answered int, failure error) {
-	a, end, err := c.begin(true)
-	defer end()
-	if err != nil {
-		return 0, err
-	}
-	var (
-		group    errgroup.Group
-		mu       sync.Mutex
-		failures int
-	)
-	group.SetLimit(directCalls)
-	for _, number := range numbers {
-		group.Go(func() error {
-			mu.Lock()
-			down := failures >= maxFailures && answered == 0 // each further try would only add a parcel in doubt
-			mu.Unlock()
-			if down || ctx.Err() != nil {
-				return nil
-			}
-			err := plain.Recover(c.Log, func() error { return c.sendOrder(ctx, a, number, pick) })
-			mu.Lock()
-			defer mu.Unlock()
-			if err != nil {
-				failure = err
-				failures++
-			} else {
-				answered++
-			}
-			return onlyFatal(err)
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return answered, err
-	}
-	a.Size, a.EndedAt = len(numbers), time.Now()
-	if failure == nil {
-		return answered, c.ledger.CloseAttempt(a.EndedAt, a)
-	}
-	a.Doubt = "a direct confirmation got no clear answer"
-	return answered, errors.Join(failure, c.ledger.SaveAttempt(a))
-}
-
-func (c *Confirmer) sendOrder(ctx context.Context, a *ledger.Attempt, number string, pick picker) (failure error) {
-	var intended []order.Consignment
-	err := c.Update([]string{number}, func(o *order.Order) {
-		for _, picked := range pick(o) {
-			if picked.Reference == "" { // a feed rejected it, and there is no other way
-				o.Refuse(picked.Parcel.Identity, "", picked.Parcel.Reason)
-				continue
-			}
-			o.Intend(picked, a.ID, a.Direct)
-			intended = append(intended, picked)
-		}
-	})
+// sendDirect confirms orders one by one, as one attempt. It starts no more after a failure, since each could add an unknown outcome.
+func (l *Lane) sendDirect(ctx context.Context, tasks []*task) error {
+	a, err := l.begin(true)
 	if err != nil {
 		return err
 	}
-	for _, sent := range intended {
-		answer := c.market.Confirm(ctx, sent.Direct, sent.Reference)
-		if err := c.recordAnswer(a, sent.Parcel, answer); err != nil {
-			return err
-		}
-		if _, refused := errors.AsType[*market.Refusal](answer); answer != nil && !refused {
-			failure = c.failed(ctx, "confirm order "+number, answer)
-		}
+	var (
+		group  errgroup.Group
+		failed atomic.Bool
+	)
+	group.SetLimit(directCalls)
+	for _, t := range tasks {
+		group.Go(func() error {
+			if failed.Load() || ctx.Err() != nil {
+				return nil
+			}
+			return plain.Recover(l.settings.Log, func() error { return l.sendOrder(ctx, a, t, &failed) })
+		})
 	}
-	return failure
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	a.Size, a.EndedAt = len(tasks), time.Now()
+	if some, err := l.ledger.Awaiting(a, 1); err != nil {
+		return err
+	} else if len(some) > 0 {
+		return l.outcomeUnknown(a, a.EndedAt, "a direct confirmation got no clear answer")
+	}
+	return l.close(a)
 }
 
-func (c *Confirmer) recordAnswer(a *ledger.Attempt, p *order.Parcel, answer error) error {
-	refusal, refused := errors.AsType[*market.Refusal](answer)
-	return c.Update([]string{p.OrderNumber}, func(o *order.Order) {
-		switch {
-		case answer == nil:
-			c.directSends[p.Key()]++
-			o.Accept(p.Identity, time.Now(), "accepted directly")
-		case refused:
-			c.directSends[p.Key()] = maxSends
-			o.Refuse(p.Identity, a.ID, refusal.Reason)
-		case errors.Is(answer, market.ErrNotApplied):
-			o.Withdraw(p.Identity, a.ID, "the confirmation could not be sent")
+func (l *Lane) sendOrder(ctx context.Context, a *ledger.Attempt, t *task, failed *atomic.Bool) error {
+	defer l.locked(func() { delete(l.calling, t.number) })
+	var (
+		intended []order.Consignment
+		// A parcel that is in a feed has no other route to leave for.
+		inFeed bool
+	)
+	err := l.Update([]string{t.number}, func(o *order.Order) {
+		intended = l.pick(o, order.SendDirect)
+		intended, l.calling[t.number] = intended[:min(len(intended), directBatch)], true
+		for _, c := range intended {
+			inFeed = c.Parcel.State == order.Sent && !l.attempts[c.Parcel.AttemptID].Direct
+			o.Intend(c, a.ID, true)
 		}
 	})
+	for i := 0; i < len(intended) && err == nil; i++ {
+		c := intended[i]
+		answer := l.call(ctx, direct, l.limitFor(direct, t.urgent && !inFeed), "confirm order "+t.number, func(ctx context.Context) error {
+			return l.market.Confirm(ctx, c.Direct, c.Reference)
+		})
+		if _, refused := errors.AsType[*market.Refusal](answer); answer != nil && !refused {
+			failed.Store(true)
+		}
+		err = l.Update([]string{t.number}, func(o *order.Order) { l.recordAnswer(o, a, c, answer) })
+	}
+	return err
+}
+
+func (l *Lane) recordAnswer(o *order.Order, a *ledger.Attempt, c order.Consignment, answer error) {
+	p := c.Parcel
+	tries := l.tries[p.Key()]
+	switch refusal, refused := errors.AsType[*market.Refusal](answer); {
+	case answer == nil:
+		tries.Direct++
+		o.Accept(p.Identity, time.Now(), "accepted directly")
+	case refused && c.Edit && p.Route != order.Rejected && l.feeds != nil:
+		tries.Direct = order.MaxTries
+		o.Withdraw(p.Identity, a.ID, "the direct edit was refused, so a feed is tried: "+refusal.Reason)
+	case refused:
+		tries.Direct = order.MaxTries
+		o.Refuse(p.Identity, a.ID, refusal.Reason)
+	case errors.Is(answer, market.ErrNotApplied):
+		l.routes.setbacks[o.Number]++
+		o.Withdraw(p.Identity, a.ID, "the confirmation could not be sent")
+	default:
+		l.routes.setbacks[o.Number]++
+		tries.Unanswered = true
+	}
+	l.tries[p.Key()] = tries
 }

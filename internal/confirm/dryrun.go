@@ -11,9 +11,21 @@ import (
 var errDryRun = fmt.Errorf("a dry run sends nothing: %w", market.ErrNotApplied)
 
 // readOnly makes sure that no mistake elsewhere lets a dry run change the marketplace.
-type readOnly struct{ Marketplace }
+func readOnly(m market.Market, feeds market.Batcher) (market.Market, market.Batcher) {
+	if feeds != nil {
+		feeds = readOnlyFeeds{feeds}
+	}
+	return readOnlyMarket{m}, feeds
+}
 
-func (readOnly) Upload(context.Context, []byte) (string, error)     { return "", errDryRun }
-func (readOnly) CreateFeed(context.Context, string) (string, error) { return "", errDryRun }
-func (readOnly) CancelFeed(context.Context, string) error           { return errDryRun }
-func (readOnly) Confirm(context.Context, feed.Parcel, string) error { return errDryRun }
+type readOnlyMarket struct{ market.Market }
+
+func (readOnlyMarket) Confirm(context.Context, feed.Parcel, string) error { return errDryRun }
+
+type readOnlyFeeds struct{ market.Batcher }
+
+func (readOnlyFeeds) Stage(context.Context, []feed.Parcel) (string, int, error) {
+	return "", 0, errDryRun
+}
+func (readOnlyFeeds) CreateFeed(context.Context, string) (string, error) { return "", errDryRun }
+func (readOnlyFeeds) CancelFeed(context.Context, string) error           { return errDryRun }

@@ -27,12 +27,12 @@ type Finding struct {
 	Problem string `json:"problem,omitempty"`
 }
 
-// Findings judges every order as it now stands, and opens and closes their problems to match.
-func (s *Sweep) Findings() (findings []Finding, err error) {
+// Judge judges every order as it now stands, and opens and closes their problems to match.
+func (l *Lane) Judge() (findings []Finding, err error) {
 	var numbers []string
-	s.locked(func() { numbers = slices.Sorted(maps.Keys(s.scope)) })
-	err = s.Update(numbers, func(o *order.Order) {
-		if f := s.judge(o); f.Finding != "" {
+	l.locked(func() { numbers = slices.Sorted(maps.Keys(l.audit.scope)) })
+	err = l.Update(numbers, func(o *order.Order) {
+		if f := l.audit.judge(o); f.Finding != "" {
 			findings = append(findings, f)
 		}
 	})
@@ -40,13 +40,13 @@ func (s *Sweep) Findings() (findings []Finding, err error) {
 }
 
 // judge gives an order its finding, and brings its problem into line with it.
-func (s *Sweep) judge(o *order.Order) Finding {
+func (a *audit) judge(o *order.Order) Finding {
 	if !o.DismissedAt.IsZero() {
 		return Finding{}
 	}
-	e := s.evidence(o)
+	e := a.evidence(o)
 	f := Finding{OrderNumber: o.Number, Deadline: o.Seen.Deadline}
-	f.Finding, f.Detail = reconcile.Judge(e, s.night.CutOff)
+	f.Finding, f.Detail = reconcile.Judge(e, a.night.CutOff)
 	if len(e.Left) > 0 {
 		f.Carrier, f.TrackingNumber, f.Warehouse = e.Left[0].Shipping.Code, e.Left[0].TrackingNumber, e.Left[0].Warehouse
 	}
@@ -60,12 +60,12 @@ func (s *Sweep) judge(o *order.Order) Finding {
 		f.Unconfirmed = e.Outstanding
 		return f
 	case reconcile.Missing:
-		if f.Detail += s.whyMissing(o); o.Has(order.Refused) {
+		if f.Detail += a.whyMissing(o); o.Has(order.Refused) {
 			kind = order.ParcelRefused
 		}
 	}
 	// Seen from an earlier day, an order that is due tonight is not yet a problem, but it still is one.
-	dueTonight := o.Trouble == order.NotDespatched && o.Seen.AwaitsDespatch() && !o.Seen.Deadline.After(s.CutOff)
+	dueTonight := o.Trouble == order.NotDespatched && o.Seen.AwaitsDespatch() && !o.Seen.Deadline.After(a.settings.CutOff)
 	switch {
 	case f.Finding.NeedsPerson():
 		o.Flag(kind, f.Detail)
@@ -76,33 +76,33 @@ func (s *Sweep) judge(o *order.Order) Finding {
 	return f
 }
 
-func (s *Sweep) evidence(o *order.Order) reconcile.Evidence {
-	e := reconcile.Evidence{Order: o.Seen, Outstanding: !o.Settled() || len(s.rows[o.Number]) > 0, Voided: o.ConfirmedVoids()}
-	for _, r := range s.rows[o.Number] {
+func (a *audit) evidence(o *order.Order) reconcile.Evidence {
+	e := reconcile.Evidence{Order: o.Seen, Outstanding: !o.Settled() || len(a.rows[o.Number]) > 0, Voided: o.ConfirmedVoids()}
+	for _, r := range a.rows[o.Number] {
 		e.Left = append(e.Left, r.Parcel)
 	}
 	for _, p := range o.Parcels {
 		if p.ProvesDespatch() {
 			e.Left = append(e.Left, p.Parcel)
-			e.Sent = e.Sent || !p.SentAt.Before(s.started)
+			e.Sent = e.Sent || !p.SentAt.Before(a.started)
 		}
 	}
 	// A reading says nothing about a confirmation that it was too early to show.
-	tooEarly := slices.ContainsFunc(o.Unshown(), func(p *order.Parcel) bool { return o.SeenAt.Before(p.ChangedAt.Add(s.Settle)) })
-	if tooEarly && o.Settled() || !s.hasRead(o) && o.AuditedAt.IsZero() {
+	tooEarly := slices.ContainsFunc(o.Unshown(), func(p *order.Parcel) bool { return o.SeenAt.Before(p.ChangedAt.Add(a.settings.Settle)) })
+	if tooEarly && o.Settled() || !a.hasRead(o) && o.AuditedAt.IsZero() {
 		e.Order = feed.Order{}
 	}
 	return e
 }
 
-func (s *Sweep) whyMissing(o *order.Order) string {
+func (a *audit) whyMissing(o *order.Order) string {
 	for _, p := range o.Parcels {
 		switch {
 		case p.State == order.Refused:
 			return "; it was refused: " + p.Reason
 		case p.State == order.Sent:
 			return "; it was sent, and the outcome is not known yet"
-		case p.State == order.Owed && s.DryRun:
+		case p.State == order.Owed && a.settings.DryRun:
 			return "; a real reconciliation would send it"
 		case p.State == order.Owed && p.Reason != "":
 			return "; " + p.Reason

@@ -1,9 +1,9 @@
 package confirm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,99 +16,79 @@ import (
 )
 
 // cancelIfStuck cancels a queued feed whose parcels will get there sooner directly, and returns its status.
-func (c *Confirmer) cancelIfStuck(ctx context.Context, a *ledger.Attempt) (market.FeedStatus, error) {
-	overdue := time.Since(a.IntentAt) >= c.Wait
+func (l *Lane) cancelIfStuck(ctx context.Context, a *ledger.Attempt) (market.FeedStatus, error) {
+	overdue := time.Since(a.IntentAt) >= l.settings.Wait
 	// A reconciliation will rescue its parcels anyway, and cancelling spares the marketplace a repeat.
-	rescuing := c.sweep != nil && a.IntentAt.Before(c.started)
-	if a.Adopted || c.DryRun || !overdue && !rescuing {
+	rescuing := l.audit != nil && a.IntentAt.Before(l.started)
+	if a.Adopted || l.settings.DryRun || !overdue && !rescuing {
 		return market.InQueue, nil
 	}
-	numbers, err := c.awaiting(a)
+	numbers, err := l.awaiting(a)
 	if err != nil {
 		return market.InQueue, err
 	}
-	if can, err := c.canCarry(a, numbers); err != nil || !can {
+	if can, err := l.canCarry(a, numbers); err != nil || !can {
 		return market.InQueue, err
 	}
-
-	if err := c.market.CancelFeed(ctx, a.FeedID); err != nil {
-		if err := onlyFatal(c.failed(ctx, "cancel feed "+a.FeedID, err)); err != nil {
-			return market.InQueue, err
-		}
+	if l.call(ctx, watching, callLimit, "cancel feed "+a.FeedID, func(ctx context.Context) error { return l.feeds.CancelFeed(ctx, a.FeedID) }) != nil {
 		// Only the reply may have been lost.
-		if f, err := c.market.Feed(ctx, a.FeedID); err != nil || f.Status != market.Cancelled {
+		if f, failure := l.readFeed(ctx, a.FeedID); failure != nil || f.Status != market.Cancelled {
 			return market.InQueue, nil
 		}
 	}
-	c.hurry(numbers)
+	l.locked(func() {
+		for _, number := range numbers {
+			l.hurried[number] = true
+		}
+	})
 	if overdue {
 		a.Status = market.InQueue
-		err = c.reportStuck(a, "It was cancelled, and its parcels are being confirmed directly.")
+		err = l.reportStuck(a, "It was cancelled, and its parcels are being confirmed directly.")
 	}
 	return market.Cancelled, err
 }
 
 // canCarry reports whether direct confirmation can take over all that awaits a feed, in the time that is left.
-func (c *Confirmer) canCarry(a *ledger.Attempt, numbers []string) (bool, error) {
-	until := c.horizon()
-	readable := c.market.Allowance(market.GetOrder, until) + market.PageSize*c.market.Allowance(market.SearchOrders, until)
-	if len(numbers) > min(readable, c.market.Allowance(market.ConfirmShipment, until)) {
+func (l *Lane) canCarry(a *ledger.Attempt, numbers []string) (bool, error) {
+	until := plain.Earlier(l.settings.CutOff, l.settings.Stop)
+	if len(numbers) > min(l.readable(until), l.market.Allowance(market.ConfirmShipment, until)) {
 		return false, nil
 	}
-	can := true
-	err := c.view(numbers, func(o *order.Order) {
-		can = can && !slices.ContainsFunc(o.Consignments(order.Sent), func(sent order.Consignment) bool {
-			return sent.Parcel.AttemptID == a.ID && sent.Reference == "" && (o.Seen.Status != "" || sent.Parcel.TrackingNumber == "")
-		})
+	var can bool
+	l.locked(func() { can = l.routes.all[direct].health.Failures == 0 })
+	err := l.ledger.View(time.Now(), numbers, func(o *order.Order) {
+		for _, p := range o.Progress() {
+			can = can && (p.AttemptID != a.ID || p.Direct || p.Tracked && p.ReadAt.IsZero())
+		}
 	})
 	return can, err
 }
 
-// HurryWhatIsDue has the owed orders that are due by the cut-off confirmed directly, if the rate limit allows for them all.
-func (c *Confirmer) HurryWhatIsDue() error {
-	owed, err := c.ledger.OrdersIn(order.Owed)
-	if err != nil {
-		return err
-	}
-	var due []string
-	err = c.view(owed, func(o *order.Order) {
-		if deadline := o.Seen.Deadline; deadline.After(time.Now()) && !deadline.After(c.CutOff) {
-			due = append(due, o.Number)
-		}
-	})
-	if len(due) <= c.market.Allowance(market.ConfirmShipment, c.horizon()) {
-		c.hurry(due)
-	}
-	return err
-}
-
-func (c *Confirmer) hurry(numbers []string) {
-	c.locked(func() {
-		for _, number := range numbers {
-			c.hurried[number] = true
-		}
-	})
-}
-
 // reportStuck opens the problem of a feed that is past its wait.
-func (c *Confirmer) reportStuck(a *ledger.Attempt, outcome string) error {
-	w := c.watches[a.ID]
+func (l *Lane) reportStuck(a *ledger.Attempt, outcome string) error {
+	w := l.watches[a.ID]
 	if w.reported {
 		return nil
 	}
 	w.reported = true
-	numbers, err := c.awaiting(a)
+	numbers, err := l.awaiting(a)
+	now := time.Now()
+	problem := ledger.Problem{ID: a.ProblemID(), Kind: ledger.FeedStuck, Detail: strings.Join(strings.Fields(fmt.Sprintf("feed %s is %s after %s",
+		a.FeedID, cmp.Or(string(a.Status), "of unknown status"), plain.Duration(now.Sub(a.IntentAt)))), " ")}
+	if err == nil && len(numbers) > 0 {
+		problem.Detail += ", with " + NameOrders(numbers) + ". " + outcome
+		// The time left is that of the nearest order that can still be saved.
+		err = l.ledger.View(now, numbers, func(o *order.Order) {
+			if due := cmp.Or(o.Seen.Deadline, l.settings.CutOff); problem.Deadline.Before(now) || due.After(now) && due.Before(problem.Deadline) {
+				problem.Deadline = due
+			}
+		})
+	}
 	if err != nil {
 		return err
 	}
-	problem := ledger.Problem{ID: a.ProblemID(), Kind: ledger.FeedStuck}
-	problem.Detail = strings.Join(strings.Fields(fmt.Sprintf("feed %s is %s after %s", a.FeedID, describe(a.Status), plain.Duration(time.Since(a.IntentAt)))), " ")
-	if len(numbers) > 0 {
-		problem.Deadline = c.CutOff
-		problem.Detail += ", with " + NameOrders(numbers) + ". " + outcome
-	}
-	c.Log.Warn("feed past its wait", zap.String("feed", a.FeedID), zap.Int("orders", len(numbers)))
-	return c.ledger.Raise(time.Now(), problem)
+	l.settings.Log.Warn("feed past its wait", zap.String("feed", a.FeedID), zap.Int("orders", len(numbers)))
+	return l.ledger.Raise(now, problem)
 }
 
 // NameOrders counts orders and names the first few.

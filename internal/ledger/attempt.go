@@ -53,6 +53,15 @@ func NewAttempt(now time.Time, direct bool) *Attempt {
 	return &Attempt{ID: newID(now), Direct: direct, IntentAt: now}
 }
 
+// Facts is the attempt as [order.Next] sees it. wait is how long a feed may take, and settle how long an order may take to show it.
+func (a *Attempt) Facts(phase order.Phase, now time.Time, wait, settle time.Duration) order.Attempt {
+	overdue := now.Sub(a.IntentAt) >= wait
+	if !a.EndedAt.IsZero() {
+		overdue = now.Sub(a.EndedAt) >= settle+wait
+	}
+	return order.Attempt{Phase: phase, Direct: a.Direct, Overdue: overdue, Since: a.IntentAt, Ended: a.EndedAt}
+}
+
 // SaveAttempt records an attempt as it now stands.
 func (l *Ledger) SaveAttempt(a *Attempt) error {
 	a.Doubt = plain.Clip(plain.Text(a.Doubt), maxReason)

@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
@@ -66,4 +67,26 @@ func (l *Ledger) OrdersInTrouble() ([]string, error) {
 // OrdersTracked lists the orders that have, or had, a tracking number.
 func (l *Ledger) OrdersTracked(trackingNumber string) ([]string, error) {
 	return l.texts(`SELECT order_number FROM parcel WHERE identity = $1 ORDER BY order_number`, feed.TrackingKey(trackingNumber))
+}
+
+// LatestOrder is the order of the parcel that left last. It is empty if there is none.
+func (l *Ledger) LatestOrder() (string, error) {
+	found, err := l.texts(`SELECT order_number FROM parcel WHERE state <> 'closed' ORDER BY despatched_at DESC LIMIT 1`)
+	return strings.Join(found, ""), err
+}
+
+// SettledParcels returns the parcels of these orders that are confirmed, or closed with no correction still to follow.
+func (l *Ledger) SettledParcels(numbers []string) (map[order.Key]bool, error) {
+	settled := make(map[order.Key]bool, len(numbers))
+	return settled, l.read(func(c conn) error {
+		for batch := range slices.Chunk(numbers, batchRows) {
+			list, args := c.listOf(batch)
+			err := each(c, func(k *order.Key) []any { return []any{&k.OrderNumber, &k.Identity} }, func(k *order.Key) error { settled[*k] = true; return nil },
+				`SELECT order_number, identity FROM parcel WHERE order_number IN `+list+` AND state IN ('confirmed', 'closed') AND replaced_by = ''`, args...)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

@@ -72,6 +72,9 @@ func ProblemID(prefix, subject string) string {
 	return prefix + "-" + hex.EncodeToString(sum[:6])
 }
 
+// TooManyParcelsID names the problem of an order with too many parcels, which outlasts the confirmation of its first.
+func TooManyParcelsID(number string) string { return ProblemID("parcels", number) }
+
 // Raise opens problems that are not one order's, or brings them up to date.
 func (l *Ledger) Raise(now time.Time, found ...Problem) error {
 	return l.write(func(c conn) error {

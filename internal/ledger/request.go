@@ -93,8 +93,11 @@ func (l *Ledger) Take(now time.Time, r *Request) (changed []*order.Order, err er
 			})
 		case DismissOrder:
 			changed, err = l.update(c, now, []string{r.Target}, (*order.Order).Dismiss)
+			if err == nil {
+				err = c.dismiss(now, TooManyParcelsID(r.Target))
+			}
 		case DismissProblem:
-			err = c.exec(`UPDATE problem SET closed_at = $1, dismissed = TRUE WHERE id = $2 AND closed_at = 0`, ms(now), r.Target)
+			err = c.dismiss(now, r.Target)
 		case Reread:
 			changed, err = l.reread(c, now, r)
 		default:
@@ -107,6 +110,10 @@ func (l *Ledger) Take(now time.Time, r *Request) (changed []*order.Order, err er
 		return requests.save(c, r)
 	})
 	return changed, err
+}
+
+func (c conn) dismiss(now time.Time, id string) error {
+	return c.exec(`UPDATE problem SET closed_at = $1, dismissed = TRUE WHERE id = $2 AND closed_at = 0`, ms(now), id)
 }
 
 // Retry applies a retry request to its order.

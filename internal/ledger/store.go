@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"errors"
+	"fmt"
 	"iter"
 	"slices"
 	"time"
@@ -176,6 +177,13 @@ func (l *Ledger) save(c conn, now time.Time, loaded []*order.Order) error {
 }
 
 func (c conn) saveTrouble(now time.Time, o *order.Order, changes order.Changes) error {
+	if changes.Overflowed {
+		err := c.raise(now, Problem{ID: TooManyParcelsID(o.Number), Kind: TooManyParcels, OrderNumber: o.Number, Deadline: o.Seen.Deadline,
+			Detail: fmt.Sprintf("order %s has over %d parcels, and only the first %[2]d were recorded; the others may belong to other orders", o.Number, order.MaxParcels)})
+		if err != nil {
+			return err
+		}
+	}
 	switch {
 	case changes.Raised != nil:
 		return c.raise(now, Problem{ID: o.Number, Kind: ProblemKind(o.Trouble), OrderNumber: o.Number, Detail: *changes.Raised, Deadline: o.Seen.Deadline})

@@ -26,11 +26,15 @@ type Changes struct {
 	// Raised is the detail of a problem that was opened or brought up to date, and Cleared says that one was closed.
 	Raised  *string
 	Cleared bool
+	// Confirmed counts the parcels that were confirmed, and Late those of them whose order's deadline had passed.
+	Confirmed, Late int
+	// Overflowed is set if a record was not taken, because the order has [MaxParcels] already.
+	Overflowed bool
 }
 
 // Changes lists them.
 func (o *Order) Changes() Changes {
-	c := Changes{Order: o.dirty, Events: o.events, Raised: o.raised, Cleared: o.cleared}
+	c := Changes{Order: o.dirty, Events: o.events, Raised: o.raised, Cleared: o.cleared, Confirmed: o.accepted, Late: o.late, Overflowed: o.overflowed}
 	for _, p := range o.Parcels {
 		if p.dirty {
 			c.Parcels = append(c.Parcels, p)

@@ -18,6 +18,8 @@ type Consignment struct {
 	// Direct and Reference are for direct confirmation. Reference is empty if that cannot carry the parcel.
 	Direct    feed.Parcel
 	Reference string
+	// Edit is set if the reference is that of a package which the order shows with a number that this one corrects.
+	Edit bool
 }
 
 // Consignments lists the parcels in a state, Owed or Sent, that could be sent now.
@@ -32,11 +34,6 @@ func (o *Order) Consignments(state State) []Consignment {
 		}
 	}
 	return all
-}
-
-// NeedsReading reports whether an owed parcel cannot be sent until the order's items are known.
-func (o *Order) NeedsReading() bool {
-	return slices.ContainsFunc(o.shares(), func(s share) bool { return s.State == Owed && s.unread })
 }
 
 // Pending reports whether the order was last seen waiting for payment or stock, when it cannot be confirmed.
@@ -67,28 +64,25 @@ func (o *Order) consign(s share) Consignment {
 		}
 	}
 	if s.TrackingNumber != "" && len(c.Direct.Items) > 0 {
-		c.Reference = o.reference(s)
+		c.Reference, c.Edit = o.reference(s)
 	}
 	return c
 }
 
 // reference numbers the package. The same box always gets the same number, which makes a repeat an edit.
-func (o *Order) reference(s share) string {
-	olds := o.corrected(s.Parcel)
-	if s.Route == Rejected {
-		for _, shown := range o.Seen.Packages {
-			old := slices.ContainsFunc(olds, func(p *Parcel) bool { return p.Identity == feed.TrackingKey(shown.TrackingNumber) })
-			if _, err := strconv.ParseUint(shown.Reference, 10, 64); old && err == nil {
-				return shown.Reference
-			}
+func (o *Order) reference(s share) (reference string, edit bool) {
+	for _, shown := range o.Seen.Packages {
+		old := slices.ContainsFunc(s.olds, func(p *Parcel) bool { return p.Identity == feed.TrackingKey(shown.TrackingNumber) })
+		if _, err := strconv.ParseUint(shown.Reference, 10, 64); old && err == nil {
+			return shown.Reference, true
 		}
-	} else if s.Route == Again || o.showsAny(olds) || s.origin != s.Parcel && !s.origin.ConfirmedAt.IsZero() {
-		return "" // corrections go by feed
 	}
-	if !o.Seen.AwaitsDespatch() {
-		return ""
+	// Any other correction goes by feed, since a new reference would add a package.
+	correction := s.Route == Again || o.showsAny(s.olds) || s.origin != s.Parcel && !s.origin.ConfirmedAt.IsZero()
+	if correction && s.Route != Rejected || !o.Seen.AwaitsDespatch() {
+		return "", false
 	}
-	return strconv.Itoa(1 + int(crc32.ChecksumIEEE([]byte(s.origin.Identity))%1_000_000_000))
+	return strconv.Itoa(1 + int(crc32.ChecksumIEEE([]byte(s.origin.Identity))%1_000_000_000)), false
 }
 
 // Intend records that a consignment is about to be sent. A parcel that is rescued from a feed

@@ -66,10 +66,30 @@ func (o *Order) Successor(p *Parcel) *Parcel {
 
 // corrected lists the parcels that p replaces, directly or not.
 func (o *Order) corrected(p *Parcel) []*Parcel {
-	var olds []*Parcel
+	return o.corrections()[p]
+}
+
+// corrections lists, for each parcel that stands, those that it replaces. It follows each link once.
+func (o *Order) corrections() (olds map[*Parcel][]*Parcel) {
+	var standing map[*Parcel]*Parcel
 	for _, old := range o.Parcels {
-		if old != p && old.ReplacedBy != "" && o.Successor(old) == p {
-			olds = append(olds, old)
+		if old.ReplacedBy == "" {
+			continue
+		}
+		if olds == nil {
+			olds, standing = map[*Parcel][]*Parcel{}, map[*Parcel]*Parcel{}
+		}
+		var chain []*Parcel
+		p := old
+		for standing[p] == nil && o.Parcel(p.ReplacedBy) != nil && len(chain) < len(o.Parcels) {
+			chain, p = append(chain, p), o.Parcel(p.ReplacedBy)
+		}
+		p = cmp.Or(standing[p], p)
+		for _, link := range chain {
+			standing[link] = p
+		}
+		if p != old {
+			olds[p] = append(olds[p], old)
 		}
 	}
 	return olds
@@ -77,7 +97,11 @@ func (o *Order) corrected(p *Parcel) []*Parcel {
 
 // origin is the first record of the box that p labels. A correction keeps its place, time and items.
 func (o *Order) origin(p *Parcel) *Parcel {
-	olds := slices.DeleteFunc(o.corrected(p), func(old *Parcel) bool { return old.Source == fromCorrection })
+	return firstRecord(p, o.corrected(p))
+}
+
+func firstRecord(p *Parcel, corrected []*Parcel) *Parcel {
+	olds := slices.DeleteFunc(slices.Clone(corrected), func(old *Parcel) bool { return old.Source == fromCorrection })
 	if len(olds) == 0 {
 		return p
 	}

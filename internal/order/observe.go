@@ -27,6 +27,8 @@ func (o *Order) Observe(seen feed.Order, at time.Time, settle time.Duration) {
 	switch {
 	case seen.FulfilledByAmazon:
 		o.eachUnsettled(func(p *Parcel) { o.close(p, OtherChannel, "Amazon fulfils this order itself") })
+	case seen.NeedsNoConfirmation:
+		o.eachUnsettled(func(p *Parcel) { o.close(p, OtherChannel, "Amazon confirms this programme's orders itself") })
 	case seen.Status == feed.NotFound:
 		o.refuseAll(UnknownOrder, "the marketplace has no such order")
 	case seen.Status == feed.Cancelled, seen.Status == feed.Unfulfillable:
@@ -145,7 +147,7 @@ func (o *Order) Unshown() []*Parcel {
 			continue
 		}
 		partly := o.Seen.Status == feed.PartiallyShipped && !s.spare && !s.covered
-		if o.Seen.Status == feed.Unshipped || partly || o.showsAny(o.corrected(s.Parcel)) {
+		if o.Seen.Status == feed.Unshipped || partly || o.showsAny(s.olds) {
 			lacking = append(lacking, s.Parcel)
 		}
 	}
@@ -163,3 +165,6 @@ func (o *Order) Revive(before time.Time) {
 		}
 	}
 }
+
+// notOurs reports whether the marketplace confirms the order itself.
+func (o *Order) notOurs() bool { return o.Seen.FulfilledByAmazon || o.Seen.NeedsNoConfirmation }

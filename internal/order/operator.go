@@ -57,7 +57,7 @@ func (o *Order) Retry(a Amendment, carriers *feed.Carriers, skus SKUs) error {
 
 // sendableLeftOut lists the sound records that keep left out, if the order still lacks a parcel.
 func (o *Order) sendableLeftOut() (parcels []*Parcel) {
-	if o.Seen.FulfilledByAmazon || o.find((*Parcel).ProvesDespatch) != nil && o.Trouble != NotDespatched {
+	if o.notOurs() || o.find((*Parcel).ProvesDespatch) != nil && o.Trouble != NotDespatched {
 		return nil
 	}
 	for _, p := range o.Parcels {
@@ -178,10 +178,19 @@ func (o *Order) amendable(a Amendment) (*Parcel, error) {
 	return nil, errors.New("the order went in several parcels (" + strings.Join(numbers, ", ") + "); say which with --replaces")
 }
 
-// Dismiss closes the order's problem and whatever of it is not yet accepted. A new parcel or a retry opens it again.
+// Dismiss closes the order's problem and whatever of it is not yet sent. A new parcel or a retry opens it again.
+// A parcel that has been sent cannot be recalled, so it is closed only if it turns out not to have been accepted.
 func (o *Order) Dismiss() {
-	o.eachUnsettled(func(p *Parcel) { o.close(p, Dismissed, "dismissed by an operator") })
+	o.closeUnsent()
 	o.Clear()
 	o.note("", "dismissed", "by an operator")
 	o.DismissedAt, o.dirty = o.now, true
+}
+
+func (o *Order) closeUnsent() {
+	for _, p := range o.Parcels {
+		if p.State == Owed || p.State == Refused {
+			o.close(p, Dismissed, "dismissed by an operator")
+		}
+	}
 }

@@ -43,11 +43,14 @@ type Order struct {
 	Trouble     Trouble
 	DismissedAt time.Time
 
-	now      time.Time
-	dirty    bool
-	moved    bool
-	accepted int
-	events   []Event
+	now            time.Time
+	dirty          bool
+	moved          bool
+	accepted, late int
+	overflowed     bool
+	// byIdentity indexes the parcels of an order that has many.
+	byIdentity map[string]*Parcel
+	events     []Event
 	// raised is the detail of the problem that this update opened, if it did.
 	raised  *string
 	cleared bool
@@ -55,7 +58,16 @@ type Order struct {
 
 // Parcel finds a parcel by its identity, or returns nil.
 func (o *Order) Parcel(identity string) *Parcel {
-	return o.find(func(p *Parcel) bool { return p.Identity == identity })
+	if len(o.Parcels) <= 8 {
+		return o.find(func(p *Parcel) bool { return p.Identity == identity })
+	}
+	if len(o.byIdentity) != len(o.Parcels) {
+		o.byIdentity = make(map[string]*Parcel, len(o.Parcels))
+		for _, p := range o.Parcels {
+			o.byIdentity[p.Identity] = p
+		}
+	}
+	return o.byIdentity[identity]
 }
 
 // Has reports whether any parcel is in the state.
@@ -72,12 +84,6 @@ func (o *Order) Settled() bool {
 func (o *Order) HasRecordOfDespatch() bool {
 	return o.find(func(p *Parcel) bool { return !p.PassedOver() && p.Source != fromCorrection }) != nil
 }
-
-// Flagged reports whether this update found that the order needs a person.
-func (o *Order) Flagged() bool { return o.raised != nil }
-
-// NewlyConfirmed counts the parcels that this update confirmed.
-func (o *Order) NewlyConfirmed() int { return o.accepted }
 
 func (o *Order) find(match func(*Parcel) bool) *Parcel {
 	if i := slices.IndexFunc(o.Parcels, match); i >= 0 {
@@ -108,6 +114,9 @@ func (o *Order) confirm(p *Parcel, at time.Time, how string) {
 	o.accepted++
 	if p.ConfirmedAt.IsZero() {
 		p.ConfirmedAt = at
+		if deadline := o.Seen.Deadline; !deadline.IsZero() && at.After(deadline) && !o.origin(p).isConfirmedBy(deadline) {
+			o.late++
+		}
 	}
 }
 
@@ -156,9 +165,12 @@ func (o *Order) MarkAudited() {
 
 // Conclude draws the conclusions that follow from any change.
 func (o *Order) Conclude() {
+	if !o.DismissedAt.IsZero() {
+		o.closeUnsent()
+	}
 	o.correctVoids()
 	if len(o.Parcels) > 1 || len(o.Seen.Items) > 0 {
-		for o.resolveOneShare() {
+		for o.resolveShares() {
 		}
 	}
 	if !o.flagVoids() && o.moved && o.raised == nil && o.Settled() && o.Has(Confirmed) {
@@ -166,8 +178,8 @@ func (o *Order) Conclude() {
 	}
 }
 
-// resolveOneShare deals with the first owed parcel that can never be sent, and reports whether there was one.
-func (o *Order) resolveOneShare() bool {
+// resolveShares deals with the owed parcels that can never be sent. It reports whether it stopped at one that changes the others' shares.
+func (o *Order) resolveShares() bool {
 	var carrier *Parcel // a confirmed parcel that stands for the order
 	waiting := false
 	for _, s := range o.shares() {
@@ -182,10 +194,8 @@ func (o *Order) resolveOneShare() bool {
 		case waiting: // it takes the place of an earlier parcel if that is refused
 		case carrier != nil:
 			o.close(s.Parcel, ExtraBox, "an extra box; the order is confirmed with "+carrier.label())
-			return true
 		case len(o.Seen.TrackingNumbers()) > 0 && s.TrackingNumber != "":
 			o.closeAsShippedElsewhere(s.Parcel)
-			return true
 		default:
 			o.confirm(s.Parcel, o.shownSince(s.Parcel), "the marketplace shows its items as shipped")
 			return true

@@ -180,3 +180,7 @@ func trueFirst(a, b bool) int {
 		return 1
 	}
 }
+
+func (p *Parcel) isConfirmedBy(t time.Time) bool {
+	return !p.ConfirmedAt.IsZero() && !p.ConfirmedAt.After(t)
+}

@@ -11,6 +11,9 @@ import (
 	"github.com/despatchfeed/despatch/internal/record"
 )
 
+// MaxParcels is the most that one order can have. More are a fault of the warehouse, such as an order number that was filled down a column.
+const MaxParcels = 200
+
 // A Record says that a parcel left, unless it is marked as something else.
 type Record struct {
 	feed.Parcel
@@ -44,8 +47,9 @@ func Recorder(records []Record, keys []Key) func(*Order) {
 	}
 	return func(o *Order) {
 		for _, i := range byOrder[o.Number] {
-			if p := o.Record(records[i]); keys != nil {
-				keys[i] = p.Key()
+			identity := o.Record(records[i])
+			if keys != nil {
+				keys[i] = Key{o.Number, identity}
 			}
 		}
 	}
@@ -54,8 +58,9 @@ func Recorder(records []Record, keys []Key) func(*Order) {
 // SequenceOf is the sequence of the index-th parcel of a message sent at a given time.
 func SequenceOf(sent time.Time, index int) int64 { return sent.UnixMilli()*1_000_000 + int64(index) }
 
-// Record takes in a record, and returns the parcel that it is of. Repeats, and the order in which records arrive, change no outcome.
-func (o *Order) Record(r Record) *Parcel {
+// Record takes in a record, and returns the identity of its parcel. That is empty if the order has too many.
+// Repeats, and the order in which records arrive, change no outcome.
+func (o *Order) Record(r Record) string {
 	if r.DespatchedAt.After(o.now) {
 		r.DespatchedAt = o.now
 	}
@@ -65,6 +70,9 @@ func (o *Order) Record(r Record) *Parcel {
 	}
 	p := o.parcelOf(r)
 	switch {
+	case p == nil && len(o.Parcels) >= MaxParcels:
+		o.overflowed = true
+		return ""
 	case r.Void:
 		if p == nil {
 			p = o.add(r)
@@ -86,7 +94,7 @@ func (o *Order) Record(r Record) *Parcel {
 	if r.Left() {
 		o.applyReplaces(p, r.Replaces)
 	}
-	return p
+	return p.Identity
 }
 
 func (o *Order) applyReplaces(p *Parcel, number string) {
@@ -152,7 +160,7 @@ func (o *Order) repeat(p *Parcel, r Record) {
 		p.take(r)
 	case r.OtherChannel:
 		p.merge(r)
-	case p.PassedOver() && !o.Seen.FulfilledByAmazon:
+	case p.PassedOver() && !o.notOurs():
 		p.take(r)
 		o.undismiss()
 		o.move(p, Owed, "now recorded for this marketplace")

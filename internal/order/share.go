@@ -15,6 +15,8 @@ var itemID = regexp.MustCompile(`^\d{14,}$`)
 // A share is the part of its order that a live parcel stands for.
 type share struct {
 	*Parcel
+	// olds are the parcels that it corrects, and origin is the first record of its box.
+	olds   []*Parcel
 	origin *Parcel
 	// lines is empty for the whole order.
 	lines []feed.Item
@@ -31,9 +33,10 @@ type share struct {
 // shares divides the order among its live parcels, best claim first.
 func (o *Order) shares() []share {
 	var shares []share
+	olds := o.corrections()
 	for _, p := range o.Parcels {
 		if p.live() {
-			shares = append(shares, share{Parcel: p, origin: o.origin(p)})
+			shares = append(shares, share{Parcel: p, olds: olds[p], origin: firstRecord(p, olds[p])})
 		}
 	}
 	slices.SortFunc(shares, func(a, b share) int {
@@ -76,7 +79,7 @@ func (o *Order) allot(s *share, first bool, left map[string]int) (all bool) {
 		return len(items) == 0
 	}
 	// Only a number that is new to the marketplace is limited to what is still unshipped.
-	fresh := s.State == Owed && s.Route != Again && !s.origin.wentOut() && !o.showsAny(o.corrected(s.Parcel))
+	fresh := s.State == Owed && s.Route != Again && !s.origin.wentOut() && !o.showsAny(s.olds)
 	onlyUnshipped := fresh && o.Seen.AwaitsDespatch()
 	items, unknown := o.matchItems(items)
 	if len(unknown) > 0 {

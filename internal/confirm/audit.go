@@ -1,0 +1,163 @@
+package confirm
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/internal/plain"
+)
+
+// A Night says what one reconciliation covers.
+type Night struct {
+	// Day to Until is the day being reconciled, and From is the start of its look back.
+	From, Day, Until time.Time
+	// CutOff is that day's, by which an order is judged to be due.
+	CutOff time.Time
+	// SearchedAt is an earlier reconciliation's [Lane.CostlySearch], or zero.
+	SearchedAt time.Time
+}
+
+// An audit is what a reconciliation adds to a lane: the orders that it must read and judge, whether or not a parcel needs that.
+type audit struct {
+	night    Night
+	settings Settings
+	started  time.Time
+	// rows are the warehouse's records of orders that the ledger does not know. They enter it when their
+	// order is read, so that a day which another program confirmed does not become a day of owed parcels.
+	rows  map[string][]order.Record
+	scope map[string]bool
+	// unread has each order in scope that is still to be read, with the earliest that it can have been shipped.
+	unread map[string]time.Time
+	// auditing is set once what is due has been sent, and calls can be spent on what is probably fine.
+	auditing    bool
+	updatesOnly bool
+}
+
+// Reconcile makes the lane a reconciliation's. It is called before [Lane.Start].
+func (l *Lane) Reconcile(night Night) {
+	l.audit = &audit{night: night, settings: l.settings, started: l.started, scope: map[string]bool{}, unread: map[string]time.Time{}}
+	l.facts.PreferDirect, l.facts.ReadBack, l.facts.RescueBy = true, true, l.settings.CutOff
+}
+
+// Include sets what is to be checked: the warehouse's parcels, the ledger's of the same days, and whatever is unsettled or in trouble.
+func (l *Lane) Include(records, voids []order.Record) error {
+	// A void goes into the ledger whatever else is known of its order, since the label's message may still come.
+	if err := l.Update(order.Numbers(voids), order.Recorder(voids, nil)); err != nil {
+		return err
+	}
+	a := l.audit
+	despatched, despatchedErr := l.ledger.OrdersDespatched(a.night.From, a.night.Until)
+	troubled, troubledErr := l.ledger.OrdersInTrouble()
+	if err := cmp.Or(despatchedErr, troubledErr); err != nil {
+		return err
+	}
+	numbers := slices.Concat(despatched, troubled, order.Numbers(records))
+	l.locked(func() {
+		a.rows = map[string][]order.Record{}
+		for i, r := range records {
+			r.Sequence = int64(i)
+			a.rows[r.OrderNumber] = append(a.rows[r.OrderNumber], r)
+		}
+		for _, number := range numbers {
+			a.scope[number] = true
+		}
+	})
+	return l.Update(numbers, func(o *order.Order) {
+		if o.HasRecordOfDespatch() || !o.DismissedAt.IsZero() || a.hasRead(o) {
+			a.recordRows(o)
+		}
+	})
+}
+
+// SearchUnshipped has the lane list every unshipped order, and confirm those that have left as each page arrives.
+func (l *Lane) SearchUnshipped() {
+	l.locked(func() {
+		// What an earlier search found amiss is among the lane's orders, so if those are few, only the changes since need searching.
+		a, now := l.audit, time.Now()
+		l.searches.main = unshippedSince(now.Add(-unshippedAge))
+		if a.updatesOnly = !a.night.SearchedAt.IsZero() && len(l.orders) <= l.market.Allowance(market.GetOrder, now.Add(lookLimit)); a.updatesOnly {
+			l.searches.main = unshippedSince(a.night.SearchedAt.Add(-clockSkew))
+		}
+	})
+}
+
+// Audit has the lane read all the other orders, and read back what it sent.
+func (l *Lane) Audit() { l.locked(func() { l.audit.auditing = true }) }
+
+// Searched reports whether every unshipped order has been listed.
+func (l *Lane) Searched() (searched bool) {
+	l.locked(func() { searched = l.searches.main != nil && l.searches.main.finished })
+	return searched
+}
+
+// CostlySearch is when the search of unshipped orders began, if it has finished and the night cannot afford to repeat it. Otherwise it is zero.
+// It is called once the lane has stopped.
+func (l *Lane) CostlySearch(retried bool) time.Time {
+	cheapPages := 3
+	if retried { // serve may retry every 3 minutes, and the search quota refills one call in that time.
+		cheapPages = 1
+	}
+	if l.Searched() && (l.audit.updatesOnly || l.searches.main.pages > cheapPages) {
+		return l.started
+	}
+	return time.Time{}
+}
+
+func (a *audit) hasRead(o *order.Order) bool { return !o.SeenAt.Before(a.started) }
+
+func (a *audit) recordRows(o *order.Order) {
+	for _, r := range a.rows[o.Number] {
+		o.Record(r)
+	}
+	delete(a.rows, o.Number)
+}
+
+// observe takes in a reading, and draws at once the conclusions that a person should hear of.
+func (a *audit) observe(o *order.Order, seen feed.Order, asked time.Time) {
+	a.recordRows(o)
+	o.Observe(seen, asked, a.settings.Settle)
+	o.Revive(a.started)
+	// Until the warehouse has been read, an order that lacks a parcel may only lack its row.
+	if o.Settled() && a.rows != nil {
+		a.judge(o)
+	}
+}
+
+// track brings the scope up to date with an order as just committed, and returns its progress with that of its rows.
+func (a *audit) track(o *order.Order, parcels []order.Progress) []order.Progress {
+	delete(a.unread, o.Number)
+	if !o.DismissedAt.IsZero() || !a.scope[o.Number] && len(parcels) == 0 && o.Trouble == "" && o.Changes().Confirmed == 0 {
+		return parcels
+	}
+	a.scope[o.Number] = true
+	since := time.Now()
+	if rows := a.rows[o.Number]; len(rows) > 0 {
+		// A row's time may be only a date.
+		since = plain.Later(a.night.From, rows[0].DespatchedAt.Add(-24*time.Hour))
+		return append(parcels, order.Progress{State: order.Owed, RowOnly: true, Old: rows[0].DespatchedAt.Before(a.night.Day),
+			Tracked: rows[0].TrackingNumber != "", Deadline: o.Seen.Deadline, Since: since})
+	}
+	if !a.hasRead(o) && o.AuditedAt.IsZero() {
+		for _, p := range o.Parcels {
+			since = plain.Earlier(since, cmp.Or(p.SentAt, p.DespatchedAt, since))
+		}
+		a.unread[o.Number] = since
+	}
+	return parcels
+}
+
+func (a *audit) addReads(p *plan, r *routes) {
+	if !a.auditing {
+		return
+	}
+	for number, since := range a.unread {
+		p.reads = append(p.reads, task{number: number, rank: auditing, setbacks: r.setbacks[number], after: a.started, since: since, shipped: true})
+	}
+	if !r.all[byNumber].health.Permanent && len(a.unread) > 0 {
+		p.toAwait, p.waitingFor = p.toAwait+len(a.unread), "the audit reads its order"
+	}
+}

@@ -1,0 +1,198 @@
+package confirm
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/plain"
+)
+
+const (
+	// tick bounds the time between two plans, since a parcel's step can change with the time alone.
+	tick = 5 * time.Second
+	// lookLimit bounds how long a feed waits for its orders to be read.
+	lookLimit = 2 * time.Minute
+)
+
+// A Goal is how much of the work a caller waits for.
+type Goal int
+
+// The goals, each of which includes those before it.
+const (
+	// AllSent is reached when nothing needs reading or sending now, though parcels may await an outcome.
+	AllSent Goal = iota
+	// AllSearched also needs a reconciliation's search of the unshipped orders to have ended, or to be failing.
+	AllSearched
+	// AllDone is reached when all that is left can be left to a later command.
+	AllDone
+)
+
+// A loop plans, and starts a worker for each route that has work. Each route has its own rate limit, so they work side by side.
+// The lane's mutex guards the fields from held on.
+type loop struct {
+	wake    chan struct{}
+	quit    context.CancelFunc
+	workers sync.WaitGroup
+
+	// held is set while the queue is being read, so that its parcels share one feed.
+	held bool
+	// lookUntil is when a feed stops waiting for orders to be read.
+	lookUntil time.Time
+	// watched is set once the open attempts have been looked at, and nextWatch is when they are again.
+	watched   bool
+	nextWatch time.Time
+	goal      Goal
+	reached   chan struct{} // nil unless a caller waits
+}
+
+func (p *loop) signal() {
+	select {
+	case p.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (l *Lane) startLoop(ctx context.Context) {
+	// Stop ends the reading at once. A confirmation that is under way is left to get its answer.
+	reading, quit := context.WithCancel(ctx)
+	l.loop.quit = quit
+	l.spawn(func() error {
+		for reading.Err() == nil {
+			next, err := l.turn(ctx, reading)
+			if err != nil {
+				return err
+			}
+			select {
+			case <-reading.Done():
+			case <-l.loop.wake:
+			case <-time.After(time.Until(next)):
+			}
+		}
+		return nil
+	})
+}
+
+// spawn runs work whose only errors are the ledger's, or a panic. A marketplace's failure is a fact about its route.
+func (l *Lane) spawn(work func() error) {
+	l.loop.workers.Go(func() {
+		if err := plain.Recover(l.settings.Log, work); err != nil {
+			l.settings.Fail(err)
+		}
+	})
+}
+
+// Stop waits for the confirmations that are under way, and starts no more.
+func (l *Lane) Stop() {
+	if l.loop.quit != nil {
+		l.loop.quit()
+	}
+	l.loop.workers.Wait()
+}
+
+// Hold keeps back all that is not urgent or asked for, while more parcels are collected.
+func (l *Lane) Hold() { l.locked(func() { l.loop.held = true }) }
+
+// Release lets the lane act for every parcel. With direct set, those that are owed from now on do not wait for a feed.
+func (l *Lane) Release(direct bool) {
+	l.locked(func() {
+		now := time.Now()
+		l.loop.held, l.facts.PreferDirect = false, direct
+		l.loop.lookUntil = now.Add(min(lookLimit, plain.Earlier(l.settings.CutOff, l.settings.Stop).Sub(now)/2))
+	})
+	l.loop.signal()
+}
+
+// Await returns when the goal is reached, or ctx ends. Only one goroutine may wait.
+func (l *Lane) Await(ctx context.Context, goal Goal) {
+	reached := make(chan struct{})
+	l.locked(func() { l.loop.goal, l.loop.reached = goal, reached })
+	l.loop.signal()
+	select {
+	case <-reached:
+	case <-ctx.Done():
+	}
+}
+
+// turn makes one plan and starts its work. It returns when to plan again, if no worker ends before then.
+func (l *Lane) turn(sending, reading context.Context) (time.Time, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now := time.Now()
+	p := l.plan(now)
+	if err := l.askPeople(p); err != nil {
+		return now, err
+	}
+	if s := p.search; s != nil {
+		l.start(bySearch, now, func() error { return l.readPage(reading, s) })
+	}
+	if len(p.reads) > 0 && !l.searchComesFirst(p, now) && l.routes.free(byNumber, now) {
+		reads := first(p.reads, readBatch)
+		l.start(byNumber, now, func() error { return l.readOrders(reading, reads) })
+	}
+	if len(p.direct) > 0 && l.routes.free(direct, now) {
+		sends := first(p.direct, directBatch)
+		l.start(direct, now, func() error { return l.sendDirect(sending, sends) })
+	}
+	if len(p.feed) > 0 && !l.feedMustWait(p, now) && l.routes.free(byFeed, now) {
+		l.start(byFeed, now, func() error { return l.sendFeed(sending, p.feed) })
+	}
+	if !now.Before(l.loop.nextWatch) && !l.routes.all[watching].busy && (!l.loop.watched || len(l.attempts) > 0) {
+		l.loop.nextWatch = now.Add(l.settings.Poll)
+		l.start(watching, now, func() error { return l.watch(reading) })
+	}
+	if l.loop.reached != nil && l.hasReached(l.loop.goal, p) {
+		close(l.loop.reached)
+		l.loop.reached = nil
+	}
+	l.showProgress(p)
+
+	for _, at := range append(l.routes.wakeTimes(), l.loop.nextWatch, l.loop.lookUntil) {
+		p.wakeAt(at, now)
+	}
+	return p.next, l.reportFailures(p)
+}
+
+func (l *Lane) start(id routeID, now time.Time, work func() error) {
+	r := &l.routes.all[id]
+	r.busy, r.busySince = true, now
+	l.spawn(func() error {
+		defer l.loop.signal()
+		defer l.locked(func() { r.busy = false })
+		return work()
+	})
+}
+
+// feedMustWait gathers into one feed the parcels that are about to need it too.
+func (l *Lane) feedMustWait(p *plan, now time.Time) bool {
+	if l.routes.all[direct].busy && l.routes.all[direct].health.Failures > 0 {
+		return true
+	}
+	return !p.urgentFeed && (!l.loop.watched || p.owedUnread > 0 && now.Before(l.loop.lookUntil))
+}
+
+func (l *Lane) hasReached(goal Goal, p *plan) bool {
+	all := &l.routes.all
+	if p.toDo > 0 || all[direct].busy || all[byFeed].busy || !l.loop.watched {
+		return false
+	}
+	switch searching := l.searches.main != nil && !l.searches.main.over() && !all[bySearch].health.Permanent; goal {
+	case AllSearched:
+		return !searching || all[bySearch].health.Failures > 0
+	case AllDone:
+		return p.toAwait == 0 && (!searching || l.searchesLeft() == 0)
+	}
+	return true
+}
+
+func (l *Lane) showProgress(p *plan) {
+	switch {
+	case l.loop.held:
+	case len(p.direct) > 0:
+		l.settings.Progress("confirming directly: " + plain.Count(len(p.direct), "order") + " to go")
+	case len(p.reads) > 0:
+		l.settings.Progress("reading orders: " + plain.Count(len(p.reads), "order") + " to go")
+	case p.toAwait > 0:
+		l.settings.Progress("waiting for " + plain.Count(p.toAwait, "parcel") + ": " + p.waitingFor)
+	}
+}

@@ -1,0 +1,268 @@
+package confirm
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/internal/plain"
+)
+
+// A task is an order that waits for a route.
+type task struct {
+	number string
+	// rank is lower for the tasks that matter more, whenever they are due.
+	rank, setbacks int
+	// due and recorded are in Unix milliseconds.
+	due, recorded int64
+	// repeat is set if its parcel is already in an attempt, and so has another chance.
+	repeat, urgent, tracked bool
+	// For a read: a reading from after will do, the order cannot have been shipped before since, and shipped says that it probably is.
+	after, since time.Time
+	shipped      bool
+}
+
+// The ranks of a task.
+const (
+	inTime = iota
+	late
+	optional
+	auditing
+)
+
+func compareTasks(a, b *task) int {
+	if c := cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.setbacks, b.setbacks), cmp.Compare(a.due, b.due)); c != 0 {
+		return c
+	}
+	if a.repeat != b.repeat && a.repeat {
+		return 1
+	} else if a.repeat != b.repeat {
+		return -1
+	}
+	return cmp.Compare(b.number, a.number) // Searches list old orders first, so starting from the other end wastes the fewest calls.
+}
+
+// first returns the n tasks that matter most, without sorting the rest.
+func first(tasks []task, n int) (best []*task) {
+	for i := range tasks {
+		if len(best) == n && compareTasks(&tasks[i], best[n-1]) >= 0 {
+			continue
+		}
+		at, _ := slices.BinarySearchFunc(best, &tasks[i], compareTasks)
+		best = slices.Insert(best, at, new(tasks[i]))
+		best = best[:min(len(best), n)]
+	}
+	return best
+}
+
+// A plan is every parcel's next step, sorted by route.
+type plan struct {
+	reads, direct, feed []task
+	search              *search
+	// refuse has the parcels that no route can carry, and atRisk the orders that a person must hear of now, each with the reason.
+	refuse map[order.Key]string
+	atRisk map[string]string
+
+	// toDo counts the steps that [AllSent] waits for, and toAwait those that [AllDone] does. waitingFor is the reason of one of those.
+	toDo, toAwait int
+	waitingFor    string
+	// owedUnread counts the owed parcels that await a reading, and looks those of them that could go in a feed without one.
+	owedUnread, looks int
+	urgentFeed        bool
+	// due is the earliest time at which an unconfirmed parcel that can still be saved is due, or zero.
+	due  time.Time
+	next time.Time
+}
+
+func (p *plan) wakeAt(at, now time.Time) {
+	if at.After(now) && at.Before(p.next) {
+		p.next = at
+	}
+}
+
+// plan asks [order.Next] about every parcel. It asks again if the answers together change the facts. The mutex is held.
+func (l *Lane) plan(now time.Time) *plan {
+	l.facts.MayLook = l.loop.held || now.Before(l.loop.lookUntil)
+	l.facts.Searched = l.searches.main != nil && l.searches.main.finished
+	l.facts.OwnFeedSince = l.ownFeedSince()
+	l.pressed = l.dueBeyondLimits(now, order.UrgentWithin)
+	for {
+		p := l.steps(now)
+		p.search = l.chooseSearch(p.reads, now)
+		paging := p.search != nil || l.routes.all[bySearch].busy
+		switch {
+		case p.looks > 0 && !paging && !l.worthLooking(p.looks, now):
+			l.loop.lookUntil, l.facts.MayLook = now, false
+		case l.markCrowded(p.direct, market.ConfirmShipment):
+		case !paging && !l.facts.Searched && l.routes.all[bySearch].health.Failures == 0 && l.markCrowded(p.reads, market.GetOrder):
+		default:
+			return p
+		}
+	}
+}
+
+func (l *Lane) steps(now time.Time) *plan {
+	p := &plan{next: now.Add(tick), refuse: map[order.Key]string{}, atRisk: map[string]string{}}
+	unreachable := l.dueBeyondLimits(now, 0)
+	for number, e := range l.orders {
+		var listed [order.AskPerson + 1]bool
+		for i := range e.parcels {
+			parcel := &e.parcels[i]
+			step := l.next(number, e, parcel, now)
+			if awaitsConfirming(parcel) && !step.Due.Before(now) {
+				p.due = plain.Earlier(cmp.Or(p.due, step.Due), step.Due)
+				if l.isAtRisk(e, parcel, step, unreachable[step.Due.UnixMilli()], now) {
+					p.atRisk[number] = step.Why
+				}
+			}
+			if l.isHeld(number, parcel, step) {
+				continue
+			}
+			p.count(parcel, step, now)
+			if step.Do == order.AskPerson && parcel.State == order.Owed {
+				p.refuse[order.Key{OrderNumber: number, Identity: parcel.Identity}] = step.Why
+			} else if !listed[step.Do] {
+				listed[step.Do] = true
+				p.add(l.taskOf(number, parcel, step, now), step.Do)
+			}
+		}
+	}
+	if l.audit != nil {
+		l.audit.addReads(p, &l.routes)
+	}
+	return p
+}
+
+// isHeld reports whether a step must wait for the queue to be read, or is not for a dry run.
+// An export's row waits even if it is urgent, since a message's number beats it.
+func (l *Lane) isHeld(number string, p *order.Progress, step order.Step) bool {
+	_, asked := l.asked[number]
+	return l.settings.DryRun && step.Do != order.Read || l.loop.held && !asked && (!step.Urgent || p.RowOnly)
+}
+
+func awaitsConfirming(p *order.Progress) bool {
+	return (p.State == order.Owed || p.State == order.Sent) && !p.Spare && !p.Dismissed
+}
+
+func (p *plan) count(parcel *order.Progress, step order.Step, now time.Time) {
+	if step.Do == order.Nothing || step.Do == order.AskPerson {
+		return
+	}
+	if step.Do == order.Wait {
+		p.wakeAt(step.At, now)
+	}
+	p.urgentFeed = p.urgentFeed || step.Do == order.SendFeed && step.Urgent
+	if step.CanLeave {
+		return
+	}
+	p.toAwait, p.waitingFor = p.toAwait+1, step.Why
+	owed := parcel.State == order.Owed
+	if step.Do != order.Wait && (owed || !step.Optional) {
+		p.toDo++
+	}
+	if step.Do == order.Read && owed {
+		if p.owedUnread++; step.Optional {
+			p.looks++
+		}
+	}
+}
+
+func (l *Lane) taskOf(number string, p *order.Progress, step order.Step, now time.Time) task {
+	t := task{number: number, setbacks: l.routes.setbacks[number], due: step.Due.UnixMilli(), repeat: p.State != order.Owed, urgent: step.Urgent,
+		recorded: p.RecordedAt.UnixMilli(), tracked: p.Tracked, after: step.At, since: p.Since}
+	t.shipped = p.State == order.Confirmed || p.State == order.Sent && l.attempts[p.AttemptID].Phase == order.OutcomeUnknown
+	switch {
+	case step.Optional && p.State == order.Confirmed:
+		t.rank = auditing
+	case step.Optional:
+		t.rank = optional
+	case step.Due.Before(now):
+		t.rank = late
+	}
+	return t
+}
+
+func (p *plan) add(t task, do order.Action) {
+	switch do {
+	case order.Read:
+		p.reads = append(p.reads, t)
+	case order.SendDirect:
+		p.direct = append(p.direct, t)
+	case order.SendFeed:
+		p.feed = append(p.feed, t)
+	}
+}
+
+// worthLooking reports whether a feed should wait while so many orders are read one by one.
+// An order that a finished search lacks is probably shipped. Otherwise it is only further down the list.
+func (l *Lane) worthLooking(orders int, now time.Time) bool {
+	r := &l.routes.all[byNumber]
+	return r.health.Failures == 0 && (l.searches.finishedUnshipped || r.busy || orders <= max(l.market.Allowance(market.GetOrder, now), fewOrders))
+}
+
+// dueBeyondLimits finds the due times by which, with some time to spare, the rate limits do not let every parcel that is due be read and confirmed directly.
+func (l *Lane) dueBeyondLimits(now time.Time, spare time.Duration) map[int64]bool {
+	type load struct{ parcels, unread int }
+	loads := map[int64]load{}
+	for _, e := range l.orders {
+		for i := range e.parcels {
+			p := &e.parcels[i]
+			if due := p.Due(l.facts.CutOff); awaitsConfirming(p) && p.Tracked && !p.Pending && !p.RowOnly && !due.Before(now) {
+				at := loads[due.UnixMilli()]
+				if at.parcels++; p.ReadAt.IsZero() {
+					at.unread++
+				}
+				loads[due.UnixMilli()] = at
+			}
+		}
+	}
+	beyond, all := map[int64]bool{}, load{}
+	for _, due := range slices.Sorted(maps.Keys(loads)) {
+		all = load{all.parcels + loads[due].parcels, all.unread + loads[due].unread}
+		until := time.UnixMilli(due).Add(-spare)
+		if all.parcels > l.market.Allowance(market.ConfirmShipment, until) || all.unread > l.readable(until) {
+			beyond[due] = true
+		}
+	}
+	return beyond
+}
+
+// readable is how many orders can be read between now and a time.
+func (l *Lane) readable(until time.Time) int {
+	return l.market.Allowance(market.GetOrder, until) + market.PageSize*l.market.Allowance(market.SearchOrders, until)
+}
+
+// markCrowded marks the owed orders that a route will not reach in time, and reports whether there are new ones.
+// It marks enough to leave room to spare, so that one feed takes them all.
+func (l *Lane) markCrowded(tasks []task, call market.Call) (marked bool) {
+	counts := map[int64]int{}
+	byWhen := func(t *task) int64 {
+		if stop := l.settings.Stop.UnixMilli(); t.rank == late || t.due > stop {
+			return stop
+		}
+		return t.due
+	}
+	counted := func(t *task) bool { return !t.repeat && t.rank <= late && !l.orders[t.number].crowded }
+	for i := range tasks {
+		if counted(&tasks[i]) {
+			counts[byWhen(&tasks[i])]++
+		}
+	}
+	ahead := 0
+	for _, when := range slices.Sorted(maps.Keys(counts)) {
+		room := l.market.Allowance(call, time.UnixMilli(when))
+		if ahead += counts[when]; ahead <= room*9/10 {
+			continue
+		}
+		for i := 0; i < len(tasks) && ahead > room/2; i++ {
+			if t := &tasks[i]; counted(t) && byWhen(t) == when {
+				l.orders[t.number].crowded, marked = true, true
+				ahead--
+			}
+		}
+	}
+	return marked
+}

@@ -1,0 +1,133 @@
+package confirm
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/internal/plain"
+)
+
+const (
+	// WarnWithin is how long before an order is due a person hears that its confirmation is held up.
+	WarnWithin = 8 * time.Minute
+	// lastWarning is when a person hears of any that is still unconfirmed, however well the work is going.
+	lastWarning = 2 * time.Minute
+	// fairChance is how long the lane may have an order before it warns of it.
+	fairChance = 20 * time.Second
+)
+
+// isAtRisk reports whether a person must hear now of a parcel that is unconfirmed and not yet late. The mutex is held.
+func (l *Lane) isAtRisk(e *entry, p *order.Progress, step order.Step, beyondLimits bool, now time.Time) bool {
+	left := step.Due.Sub(now)
+	if left > WarnWithin || e.troubled || p.RowOnly || now.Sub(e.since) < min(fairChance, left) {
+		return false
+	}
+	waiting := step.Do == order.Wait && p.State != order.Sent || p.State == order.Sent && (!p.Tracked || l.attempts[p.AttemptID].Phase == order.OutcomeUnknown)
+	return left <= lastWarning || waiting || beyondLimits || l.routes.failing
+}
+
+// askPeople refuses the parcels that no route can carry, and opens a problem for each order that is at risk. The mutex is held.
+func (l *Lane) askPeople(p *plan) error {
+	numbers := slices.Collect(maps.Keys(p.atRisk))
+	for key := range p.refuse {
+		numbers = append(numbers, key.OrderNumber)
+	}
+	if len(numbers) == 0 || l.settings.DryRun {
+		return nil
+	}
+	p.toDo, p.next = p.toDo+len(p.refuse), time.Now() // Another box may now take a refused one's place.
+	return l.ledger.Update(time.Now(), numbers, func(o *order.Order) {
+		for _, parcel := range o.Parcels {
+			if why, refuse := p.refuse[parcel.Key()]; refuse {
+				if parcel.Route == order.Rejected {
+					why = parcel.Reason
+				}
+				o.Refuse(parcel.Identity, "", why)
+			}
+		}
+		if why, atRisk := p.atRisk[o.Number]; atRisk && o.Trouble == "" {
+			o.Flag(order.Missing, "the parcel left, and is due soon and not confirmed; "+why)
+		}
+	}, l.committed)
+}
+
+// Left is what a lane leaves to later commands.
+type Left struct {
+	// Parcels counts those that are owed or await an outcome, and Pending those of them whose orders are pending and not yet urgent.
+	Parcels, Pending int
+	// Failures says how the marketplace was failing at the end, if that held anything back.
+	Failures []string
+}
+
+// Finish stops the lane. It warns of what is unconfirmed and due before a time, since no command may be at work then, and of an outage.
+// wanted says that the command needed the marketplace even if no parcel did.
+func (l *Lane) Finish(warnBefore time.Time, wanted bool) (left Left, err error) {
+	l.Stop()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now, p := time.Now(), &plan{atRisk: map[string]string{}}
+	for number, e := range l.orders {
+		for i := range e.parcels {
+			parcel := &e.parcels[i]
+			if parcel.State != order.Owed && parcel.State != order.Sent || parcel.RowOnly {
+				continue
+			}
+			step := l.next(number, e, parcel, now)
+			if left.Parcels++; parcel.Pending && parcel.State == order.Owed && !parcel.ReadAt.Before(l.started) && !step.Urgent {
+				left.Pending++
+			}
+			if awaitsConfirming(parcel) && !step.Due.Before(now) {
+				if p.due = plain.Earlier(cmp.Or(p.due, step.Due), step.Due); !e.troubled && !step.Due.After(warnBefore) {
+					p.atRisk[number] = step.Why
+				}
+			}
+		}
+	}
+	if err := l.askPeople(p); err != nil {
+		return left, err
+	}
+	unreached := wanted && !l.routes.answered
+	if unreached || left.Parcels > left.Pending {
+		left.Failures, _ = l.routes.failures()
+	}
+	if outage := unreached || len(left.Failures) > 0; outage || l.routes.answered && (!l.routes.outage || l.audit == nil) {
+		err = l.noteOutage(outage, p.due)
+	}
+	if err == nil && l.routes.answered && !l.routes.refused {
+		err = l.ledger.Resolve(now, credentialsID)
+	}
+	if err == nil && left.Parcels == left.Pending && !l.settings.OnlyAsked {
+		err = l.ledger.Resolve(now, feedErrorsID)
+	}
+	return left, err
+}
+
+// NextUrgent is when a parcel in the ledger next becomes urgent, or zero if none will as things stand. It makes no call.
+func NextUrgent(book *ledger.Ledger, m market.Market, s Settings) (at time.Time, err error) {
+	l, now := New(book, m, s), time.Now()
+	numbers, err := book.UnsettledOrders()
+	if err != nil || len(numbers) == 0 {
+		return at, err
+	}
+	if err := cmp.Or(l.loadAttempts(), book.View(now, numbers, l.track)); err != nil {
+		return at, err
+	}
+	l.pressed = l.dueBeyondLimits(now, order.UrgentWithin)
+	for number, e := range l.orders {
+		for i := range e.parcels {
+			switch step := l.next(number, e, &e.parcels[i], now); {
+			case !awaitsConfirming(&e.parcels[i]) || step.Due.Before(now):
+			case step.Urgent:
+				return now, nil
+			default:
+				at = plain.Earlier(cmp.Or(at, step.Due), step.Due.Add(-order.UrgentWithin))
+			}
+		}
+	}
+	return at, nil
+}
