@@ -46,19 +46,22 @@ type Evidence struct {
 	Voided []string
 }
 
-// Judge gives an order its finding and says why. The finding is empty for an order of which nothing left and nothing is due.
+// Judge gives an order its finding and says why. The finding is empty for an order of which nothing left and nothing is due,
+// and for one that is not the seller's to confirm.
 func Judge(e Evidence, cutOff time.Time) (finding Finding, why string) {
 	o := e.Order
 	due := o.AwaitsDespatch() && !o.Deadline.IsZero() && !o.Deadline.After(cutOff)
 	switch {
 	case o.Status == "":
 		return Unchecked, "the order could not be read in time"
-	case len(e.Voided) > 0 && !e.Outstanding && !o.FulfilledByAmazon:
+	case o.FulfilledByAmazon, o.NeedsNoConfirmation:
+		return "", ""
+	case len(e.Voided) > 0 && !e.Outstanding:
 		return Voided, "it is confirmed with " + strings.Join(e.Voided, ", ") + ", which is void, and no other label is recorded"
-	case o.FulfilledByAmazon, len(e.Left) == 0 && !due:
+	case len(e.Left) == 0 && !due:
 		return "", ""
 	case len(e.Left) == 0:
-		return NotDespatched, "it is due, and no message or warehouse row says that it left"
+		return NotDespatched, "it is due, and no message or warehouse row says that it left" + cancellationNote(o)
 	case o.Status == feed.NotFound:
 		return UnknownOrder, "the parcel left, but the marketplace has no such order"
 	case o.Status == feed.Cancelled, o.Status == feed.Unfulfillable:
@@ -66,7 +69,7 @@ func Judge(e Evidence, cutOff time.Time) (finding Finding, why string) {
 	case o.Status != feed.Shipped && (o.Status != feed.PartiallyShipped || e.Outstanding):
 		return Missing, "the parcel left, and the order is still " + string(o.Status)
 	case due:
-		return NotDespatched, "it is due, and nothing says that the rest of it left"
+		return NotDespatched, "it is due, and nothing says that the rest of it left" + cancellationNote(o)
 	case differs(o, e.Left):
 		return TrackingDiffers, "the marketplace shows " + strings.Join(o.TrackingNumbers(), ", ") +
 			", and the warehouse gave " + strings.Join(trackingNumbers(e.Left), ", ")
@@ -75,6 +78,13 @@ func Judge(e Evidence, cutOff time.Time) (finding Finding, why string) {
 	default:
 		return Matched, ""
 	}
+}
+
+func cancellationNote(o feed.Order) string {
+	if o.CancellationRequested {
+		return "; the buyer asked to cancel"
+	}
+	return ""
 }
 
 func differs(o feed.Order, left []feed.Parcel) bool {

@@ -1,6 +1,7 @@
 package reconcile_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -47,11 +48,26 @@ func TestJudgeGivesEachOrderItsFinding(t *testing.T) {
 		"due tomorrow":            {evidence{Order: order(feed.Unshipped, tomorrow)}, "", false},
 		"with no deadline":        {evidence{Order: order(feed.Unshipped, time.Time{})}, "", false},
 		"cancelled, and not sent": {evidence{Order: order(feed.Cancelled, tonight)}, "", false},
+		"Ship+, and due":          {evidence{Order: feed.Order{Status: feed.Unshipped, Deadline: tonight, NeedsNoConfirmation: true}}, "", false},
+		"Ship+, and left":         {evidence{Order: feed.Order{Status: feed.Unshipped, NeedsNoConfirmation: true}, Left: ours, Voided: []string{"X"}}, "", false},
 		"Amazon's to ship":        {evidence{Order: feed.Order{Status: feed.Unshipped, Deadline: tonight, FulfilledByAmazon: true}}, "", false},
 	} {
 		got, why := reconcile.Judge(c.evidence, cutOff)
 		if got != c.want || got.NeedsPerson() != c.needsPerson || c.needsPerson && why == "" {
 			t.Errorf("%s: got %q (%s), want %q", name, got, why, c.want)
+		}
+	}
+}
+
+func TestAnOrderThatDidNotLeaveSaysWhetherTheBuyerAskedToCancel(t *testing.T) {
+	cutOff := time.Date(2026, 12, 4, 0, 0, 0, 0, time.UTC)
+	for status, left := range map[feed.OrderStatus][]feed.Parcel{feed.Unshipped: nil, feed.PartiallyShipped: {{}}} {
+		for _, asked := range []bool{false, true} {
+			order := feed.Order{Status: status, Deadline: cutOff, CancellationRequested: asked}
+			got, why := reconcile.Judge(reconcile.Evidence{Order: order, Left: left}, cutOff)
+			if got != reconcile.NotDespatched || strings.Contains(why, "the buyer asked to cancel") != asked {
+				t.Errorf("%s, asked %t: got %q (%s)", status, asked, got, why)
+			}
 		}
 	}
 }
