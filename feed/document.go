@@ -16,6 +16,9 @@ import (
 // MaxDocumentBytes is the size under which Amazon asks for a feed to be kept.
 const MaxDocumentBytes = 10 << 20
 
+// FullDocumentBytes is the size at which [Document] stops. Amazon also gives its limit as "10 MB", which may be decimal.
+const FullDocumentBytes = 10_000_000
+
 const (
 	documentStart = xml.Header +
 		`<AmazonEnvelope xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:noNamespaceSchemaLocation="amzn-envelope.xsd">` + "\n"
@@ -24,7 +27,7 @@ const (
 	usualMessageBytes = 420
 )
 
-// Document writes a fulfilment feed of as many leading parcels as fit in [MaxDocumentBytes], and says how many
+// Document writes a fulfilment feed of as many leading parcels as fit in [FullDocumentBytes], and says how many
 // it took. Message n is parcels[n-1]. Each parcel must be resolved, with its DespatchedAt from [ShipDate] and an
 // ID for each of its items; one that is not is an error.
 func Document(sellerID string, parcels []Parcel) (document []byte, taken int, err error) {
@@ -35,7 +38,7 @@ func Document(sellerID string, parcels []Parcel) (document []byte, taken int, er
 		return nil, 0, errors.New("a feed needs at least one parcel")
 	}
 	var doc, next xmlBuffer
-	doc.Grow(min(MaxDocumentBytes, 512+len(parcels)*usualMessageBytes))
+	doc.Grow(min(FullDocumentBytes, 512+len(parcels)*usualMessageBytes))
 	doc.WriteString(documentStart + "<Header><DocumentVersion>1.01</DocumentVersion>")
 	doc.element("MerchantIdentifier", sellerID)
 	doc.WriteString("</Header>\n<MessageType>OrderFulfillment</MessageType>\n")
@@ -45,7 +48,7 @@ func Document(sellerID string, parcels []Parcel) (document []byte, taken int, er
 		}
 		next.Reset()
 		next.message(taken+1, p)
-		if doc.Len()+next.Len()+len(documentEnd) > MaxDocumentBytes {
+		if doc.Len()+next.Len()+len(documentEnd) > FullDocumentBytes {
 			break
 		}
 		doc.Write(next.Bytes())

@@ -104,7 +104,7 @@ func TestHostileTextStaysText(t *testing.T) {
 	}
 }
 
-func TestOnlyPastTenMiBIsThereASecondDocument(t *testing.T) {
+func TestOnlyPastTenMillionBytesIsThereASecondDocument(t *testing.T) {
 	parcels := make([]feed.Parcel, 30_000)
 	for i := range parcels {
 		parcels[i] = feed.Parcel{
@@ -113,8 +113,8 @@ func TestOnlyPastTenMiBIsThereASecondDocument(t *testing.T) {
 		}
 	}
 	first, taken, err := feed.Document("SELLER", parcels)
-	if room := 10<<20 - len(first); err != nil || room < 0 || room > 500 {
-		t.Fatalf("got %d bytes, %v; want just under 10 MiB", len(first), err)
+	if room := 10_000_000 - len(first); err != nil || room < 0 || room > 500 {
+		t.Fatalf("got %d bytes, %v; want just under 10,000,000", len(first), err)
 	}
 	text := string(first)
 	if strings.Count(text, "<Message>") != taken || !strings.Contains(text, parcels[taken-1].OrderNumber) || !strings.HasSuffix(text, "</AmazonEnvelope>\n") {

@@ -14,15 +14,15 @@ const noticeableSkew, unsafeSkew = 30 * time.Second, 5 * time.Minute
 
 // A Marketplace can only be read.
 type Marketplace interface {
-	// Ping makes one call to the Feeds API.
-	Ping(ctx context.Context) error
+	FeedsSince(ctx context.Context, since time.Time) ([]market.Feed, error)
 	Search(ctx context.Context, s market.Search) (market.Page, error)
 	// ServerTime is the time on the last reply, and how far that was ahead of ours.
 	ServerTime() (at time.Time, skew time.Duration, ok bool)
 }
 
 func (d *Doctor) checkFeeds(ctx context.Context, n *notes) {
-	if n.answered(d.Market.Ping(ctx)) {
+	_, err := d.Market.FeedsSince(ctx, time.Now().Add(-time.Hour))
+	if n.answered(err) {
 		n.ok("Amazon accepts the credentials for feeds")
 	}
 }

@@ -1,6 +1,7 @@
 package amazon
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 
@@ -11,7 +12,10 @@ import (
 // Share implements [market.Batcher].
 func (c *Client) Share(parcels []feed.Parcel) float64 {
 	document, taken, _ := feed.Document(c.options.SellerID, parcels) // Stage meets the same error.
-	return float64(len(document)) / feed.MaxDocumentBytes * float64(len(parcels)) / float64(max(taken, 1))
+	if 0 < taken && taken < len(parcels) {
+		return float64(len(parcels)) / float64(taken)
+	}
+	return float64(len(document)) / feed.FullDocumentBytes
 }
 
 // Stage implements [market.Batcher].
@@ -20,18 +24,17 @@ func (c *Client) Stage(ctx context.Context, parcels []feed.Parcel) (documentID s
 	if err != nil {
 		return "", 0, refuse("%v", err)
 	}
-	documentID, err = c.Upload(ctx, document)
+	documentID, err = c.upload(ctx, document)
 	return documentID, taken, err
 }
 
 // Verdicts implements [market.Batcher].
 func (c *Client) Verdicts(ctx context.Context, f market.Feed, sent int) ([]feed.Verdict, error) {
-	report, err := c.Report(ctx, f.ReportID)
+	report, err := c.download(ctx, f.ReportID)
 	if err != nil {
 		return nil, err
 	}
-	defer report.Close()
-	verdicts, err := feed.ReadReport(report, sent)
+	verdicts, err := feed.ReadReport(bytes.NewReader(report), sent)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", market.ErrUnsoundReport, err)
 	}

@@ -1,19 +1,21 @@
 // Package amazon is a client for the parts of the Selling Partner API that confirm despatch.
-// It keeps to the published rate limits, gives every call a deadline, and repeats only what is safe to repeat.
+// It holds the wire formats, the published rate limits and the reading of errors; [market.Client] makes the calls.
 package amazon
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"runtime"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
+
+	"github.com/despatchfeed/despatch/internal/market"
 )
 
 // Options configures a Client.
@@ -32,15 +34,10 @@ type Options struct {
 
 // A Client is safe for concurrent use. Keep one for the life of the process: it remembers what the rate limits have left.
 type Client struct {
-	options   Options
-	userAgent string
-	buckets   map[operation]*bucket
-	tokens    tokenCache
-	redactor  redactor
-	clock     atomic.Pointer[clockReading]
+	options Options
+	api     *market.Client
+	buckets map[market.Call]*bucket
 }
-
-type clockReading struct{ theirs, ours time.Time }
 
 // New checks the options. It makes no call.
 func New(o Options) (*Client, error) {
@@ -58,37 +55,34 @@ func New(o Options) (*Client, error) {
 	if !isWebURL(o.TokenURL) {
 		return nil, errors.New("amazon.token_url must be an http or https URL, or empty for Amazon's own")
 	}
-	o.HTTP, o.Log = withoutRedirects(o.HTTP), cmp.Or(o.Log, zap.NewNop())
-	return &Client{
-		options: o,
-		userAgent: fmt.Sprintf("despatch/%.60s (Language=Go/%s; Platform=%s)",
+	c := &Client{options: o, buckets: publishedLimits()}
+	oauth := market.OAuth{URL: o.TokenURL, ClientID: o.ClientID, Secrets: o.Secrets, Advice: grantAdvice}
+	c.api = market.NewClient(market.API{
+		Endpoint: o.Endpoint, RequestIDHeader: "X-Amzn-Requestid",
+		UserAgent: fmt.Sprintf("despatch/%.60s (Language=Go/%s; Platform=%s)",
 			cmp.Or(o.Version, "dev"), strings.TrimPrefix(runtime.Version(), "go"), runtime.GOOS),
-		buckets: publishedLimits(),
-		tokens:  tokenCache{exchanging: make(chan struct{}, 1)},
-	}, nil
+		NewToken: func(ctx context.Context) (market.Token, error) { return c.api.Refresh(ctx, oauth) },
+		Authorise: func(header http.Header, token string) {
+			header.Set("X-Amz-Access-Token", token)
+			header.Set("X-Amz-Date", time.Now().UTC().Format("20060102T150405Z"))
+		},
+		Explain: explain, SecretShapes: secretShapes, DeniedAdvice: deniedAdvice, RedirectAdvice: "check amazon.endpoint",
+	}, o.HTTP, o.Log)
+	return c, nil
 }
 
-// ServerTime returns the time on the API's last reply, to the second, and how far that was ahead of our clock.
-func (c *Client) ServerTime() (at time.Time, skew time.Duration, ok bool) {
-	reading := c.clock.Load()
-	if reading == nil {
-		return time.Time{}, 0, false
-	}
-	return reading.theirs, reading.theirs.Sub(reading.ours.Truncate(time.Second)), true
+// ServerTime is [market.Client.ServerTime].
+func (c *Client) ServerTime() (at time.Time, skew time.Duration, ok bool) { return c.api.ServerTime() }
+
+func (c *Client) call(ctx context.Context, r market.Request) error {
+	return c.api.Do(ctx, c.buckets[r.Call], r)
 }
 
-// withoutRedirects copies a client, since net/http would carry the access token to wherever a redirect points.
-func withoutRedirects(given *http.Client) *http.Client {
-	var client http.Client
-	if given != nil {
-		client = *given
-	} else if standard, ok := http.DefaultTransport.(*http.Transport); ok {
-		transport := standard.Clone()
-		transport.MaxIdleConnsPerHost = 16
-		client.Transport = transport
-	}
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &client
+func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+// isID reports whether s can be stored, shown and put in a URL's path as the name of something.
+func isID(s string) bool {
+	return strings.Trim(s, ".") != "" && len(s) <= 512 && market.Printable(s) == s
 }
 
 func isWebURL(s string) bool {

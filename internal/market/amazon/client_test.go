@@ -22,7 +22,7 @@ func TestTheMarketplacePicksTheRegion(t *testing.T) {
 		}))
 		client, err := amazon.New(amazon.Options{MarketplaceID: marketplace, ClientID: "id", Secrets: someSecrets, HTTP: inMemory})
 		if err == nil {
-			err = client.Ping(t.Context())
+			_, err = client.FeedsSince(t.Context(), time.Now())
 		}
 		if got := strings.Join(hosts, " "); err != nil || got != "api.amazon.com sellingpartnerapi-"+want+".amazon.com" {
 			t.Errorf("%s: asked %s, %v", marketplace, got, err)

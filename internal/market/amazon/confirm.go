@@ -6,6 +6,7 @@ import (
 	"net/url"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/market"
 )
 
 type confirmation struct {
@@ -45,10 +46,10 @@ func (c *Client) Confirm(ctx context.Context, p feed.Parcel, reference string) e
 		}
 		detail.Items = append(detail.Items, packageItem{item.ID, item.Quantity})
 	}
-	return c.call(ctx, request{
-		op: confirmShipment, method: http.MethodPost, once: true,
-		path: "/orders/v0/orders/" + url.PathEscape(p.OrderNumber) + "/shipmentConfirmation",
-		body: confirmation{c.options.MarketplaceID, detail},
-		read: readNothing,
+	return c.call(ctx, market.Request{
+		Call: market.ConfirmShipment, Method: http.MethodPost, Write: true,
+		Path: "/orders/v0/orders/" + url.PathEscape(p.OrderNumber) + "/shipmentConfirmation",
+		Body: confirmation{c.options.MarketplaceID, detail},
+		Read: readNothing,
 	})
 }

@@ -1,11 +1,9 @@
 package amazon
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -23,9 +21,6 @@ const (
 	maxReport       = 256 << 20
 )
 
-// errStaleURL marks a transfer that only a new signed URL can mend.
-var errStaleURL = errors.New("the signed URL was refused")
-
 // storageCode is all that is quoted of an S3 error, the rest of which repeats the signed request.
 var storageCode = regexp.MustCompile(`<Code>(\w{1,60})</Code>`)
 
@@ -34,66 +29,63 @@ type wireDocument struct {
 	URL string `json:"url"`
 }
 
-// Upload stores a feed document and returns its id. That confirms nothing, so it is always safe to repeat.
-func (c *Client) Upload(ctx context.Context, document []byte) (documentID string, err error) {
-	type specification struct {
-		ContentType string `json:"contentType"`
-	}
-	retries := retries{op: "upload", log: c.options.Log}
-	for {
-		place, err := c.locate(ctx, request{op: createFeedDocument, method: http.MethodPost, path: documentsPath, body: specification{contentType}})
-		if err != nil {
-			return "", err
-		}
-		_, err = c.transfer(ctx, message{
-			op: retries.op, method: http.MethodPut, url: place.URL, body: document,
-			header: http.Header{"Content-Type": {contentType}}, limit: maxReply,
-		})
-		if err == nil {
-			return place.ID, nil
-		}
-		if err := retries.afterFault(ctx, err); err != nil {
-			return "", fmt.Errorf("upload the feed: %w", err)
-		}
-	}
+// upload stores a feed document and returns its id. That confirms nothing, so it is always safe to repeat.
+func (c *Client) upload(ctx context.Context, document []byte) (documentID string, err error) {
+	documentID, _, err = c.transfer(ctx,
+		market.Request{Call: createFeedDocument, Method: http.MethodPost, Path: documentsPath, Body: map[string]string{"contentType": contentType}},
+		market.Message{Call: "upload the feed", Method: http.MethodPut, Body: document, Header: http.Header{"Content-Type": {contentType}}})
+	return documentID, err
 }
 
-// Report downloads a processing report whole, and returns it as served, which may be gzipped.
+// download fetches a processing report whole, and returns it as served, which may be gzipped.
 // A *market.Refusal means that it will never be had.
-func (c *Client) Report(ctx context.Context, reportID string) (io.ReadCloser, error) {
+func (c *Client) download(ctx context.Context, reportID string) ([]byte, error) {
 	if !isID(reportID) {
 		return nil, refuse("%q is not a report id", reportID)
 	}
-	retries := retries{op: "download", log: c.options.Log}
+	asServed := http.Header{"Accept-Encoding": {"identity"}} // Otherwise net/http unzips it.
+	_, report, err := c.transfer(ctx,
+		market.Request{Call: getFeedDocument, Method: http.MethodGet, Path: documentsPath + "/" + url.PathEscape(reportID)},
+		market.Message{Call: "download the report", Method: http.MethodGet, Header: asServed, Limit: maxReport})
+	if errors.Is(err, market.ErrTooLarge) {
+		return nil, &market.Refusal{Status: http.StatusRequestEntityTooLarge, Reason: fmt.Sprintf("the report is larger than %d MiB", maxReport>>20)}
+	}
+	return report, err
+}
+
+// transfer asks for a document's signed URL, and sends m to it without the access token.
+func (c *Client) transfer(ctx context.Context, ask market.Request, m market.Message) (documentID string, body []byte, err error) {
+	retries := c.api.Retries(m.Call)
 	var place wireDocument
-	for err := errStaleURL; ; {
-		if errors.Is(err, errStaleURL) { // URLs are rationed, so one is used for as long as it works
-			place, err = c.locate(ctx, request{op: getFeedDocument, method: http.MethodGet, path: documentsPath + "/" + url.PathEscape(reportID)})
-			if err != nil {
-				return nil, err
+	for needsURL := true; ; {
+		if needsURL {
+			if place, err = c.locate(ctx, ask); err != nil {
+				return "", nil, err
 			}
 		}
-		var report []byte
-		report, err = c.transfer(ctx, message{
-			op: retries.op, method: http.MethodGet, url: place.URL, limit: maxReport,
-			header: http.Header{"Accept-Encoding": {"identity"}}, // or net/http unzips it
-		})
+		m.URL, m.Secrets, m.Timeout = place.URL, signedParts(place.URL), transferTimeout
+		got, err := c.api.Send(ctx, m)
+		if got.OK() {
+			return place.ID, got.Body, nil
+		}
+		// An upload starts again with a new document. URLs for downloads are rationed, so one is used until it is refused.
+		needsURL = m.Method == http.MethodPut || err == nil && !got.Transient()
 		if err == nil {
-			return io.NopCloser(bytes.NewReader(report)), nil
+			err = errors.New(c.api.Redact(storageReason(got), m.Secrets...))
 		}
-		if errors.Is(err, errTooLarge) {
-			return nil, &market.Refusal{Status: http.StatusRequestEntityTooLarge, Reason: fmt.Sprintf("the report is larger than %d MiB", maxReport>>20)}
+		if !errors.Is(err, market.ErrTooLarge) {
+			err = retries.AfterFailure(ctx, err)
 		}
-		if err := retries.afterFault(ctx, err); err != nil {
-			return nil, fmt.Errorf("download the report: %w", err)
+		if err != nil {
+			return "", nil, fmt.Errorf("%s: %w", m.Call, err)
 		}
 	}
 }
 
 // locate makes a call that answers with a document's signed URL.
-func (c *Client) locate(ctx context.Context, r request) (wireDocument, error) {
+func (c *Client) locate(ctx context.Context, r market.Request) (wireDocument, error) {
 	var place wireDocument
-	r.read = readJSON(func(w wireDocument) error {
+	r.Read = market.ReadJSON(func(w wireDocument) error {
 		if !isID(w.ID) || !isWebURL(w.URL) {
 			return errors.New("no document id or URL")
 		}
@@ -107,21 +99,11 @@ func (c *Client) locate(ctx context.Context, r request) (wireDocument, error) {
 	return place, err
 }
 
-// transfer makes one request to a signed URL, untouched and without the access token.
-func (c *Client) transfer(ctx context.Context, m message) ([]byte, error) {
-	m.timeout, m.secrets = transferTimeout, signedParts(m.url)
-	got, err := c.send(ctx, m)
-	if err != nil || got.ok() {
-		return got.body, err
+func storageReason(got market.Reply) string {
+	if code := storageCode.FindSubmatch(got.Body); code != nil {
+		return fmt.Sprintf("HTTP %d %s", got.Status, code[1])
 	}
-	reason := fmt.Sprintf("HTTP %d", got.status)
-	if code := storageCode.FindSubmatch(got.body); code != nil {
-		reason += " " + c.redactor.clean(string(code[1]), m.secrets...)
-	}
-	if got.passing() {
-		return nil, errors.New(reason)
-	}
-	return nil, fmt.Errorf("%w: %s", errStaleURL, reason)
+	return fmt.Sprintf("HTTP %d", got.Status)
 }
 
 // signedParts lists a signed URL, its query, and each value in that which is long enough to be a signature.

@@ -2,6 +2,7 @@ package amazon
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -32,21 +33,6 @@ func (w wireFeed) check() error {
 	return nil
 }
 
-// Ping reads the secrets afresh and makes one real call, since Amazon issues tokens for a secret that the API refuses.
-func (c *Client) Ping(ctx context.Context) error {
-	c.tokens.current.Store(nil)
-	if c.buckets[getFeeds].allowance(time.Time{}) > 0 {
-		r := listFeeds(url.Values{"feedTypes": {feedType}, "marketplaceIds": {c.options.MarketplaceID}, "pageSize": {"1"}}, new(feedPage))
-		r.probe = true
-		return c.call(ctx, r)
-	}
-	err := c.call(ctx, request{op: getFeed, method: http.MethodGet, path: feedsPath + "/0", probe: true, read: readJSON(wireFeed.check)})
-	if r, ok := refusedByAPI(err); ok && (r.Status == http.StatusBadRequest || r.Status == http.StatusNotFound) {
-		return nil
-	}
-	return err
-}
-
 // CreateFeed submits an uploaded document. Unless its error wraps market.ErrNotApplied, the feed may exist.
 func (c *Client) CreateFeed(ctx context.Context, documentID string) (feedID string, err error) {
 	type specification struct {
@@ -54,10 +40,10 @@ func (c *Client) CreateFeed(ctx context.Context, documentID string) (feedID stri
 		MarketplaceIDs []string `json:"marketplaceIds"`
 		DocumentID     string   `json:"inputFeedDocumentId"`
 	}
-	err = c.call(ctx, request{
-		op: createFeed, method: http.MethodPost, path: feedsPath, once: true,
-		body: specification{feedType, []string{c.options.MarketplaceID}, documentID},
-		read: readJSON(func(w wireFeed) error {
+	err = c.call(ctx, market.Request{
+		Call: createFeed, Method: http.MethodPost, Path: feedsPath, Write: true,
+		Body: specification{feedType, []string{c.options.MarketplaceID}, documentID},
+		Read: market.ReadJSON(func(w wireFeed) error {
 			if !isID(w.ID) {
 				return errors.New("no feed id")
 			}
@@ -74,9 +60,9 @@ func (c *Client) Feed(ctx context.Context, id string) (market.Feed, error) {
 		return market.Feed{}, refuse("%q is not a feed id", id)
 	}
 	var found market.Feed
-	err := c.call(ctx, request{
-		op: getFeed, method: http.MethodGet, path: feedsPath + "/" + url.PathEscape(id),
-		read: readJSON(func(w wireFeed) error {
+	err := c.call(ctx, market.Request{
+		Call: getFeed, Method: http.MethodGet, Path: feedsPath + "/" + url.PathEscape(id),
+		Read: market.ReadJSON(func(w wireFeed) error {
 			if err := w.check(); err != nil {
 				return err
 			}
@@ -96,10 +82,25 @@ func (c *Client) FeedsSince(ctx context.Context, since time.Time) ([]market.Feed
 		"feedTypes": {feedType}, "marketplaceIds": {c.options.MarketplaceID},
 		"createdSince": {timestamp(since)}, "pageSize": {"100"},
 	}
+	type feedPage struct {
+		Feeds     []wireFeed
+		NextToken string
+	}
 	var feeds []market.Feed
 	for range maxFeedPages {
 		var page feedPage
-		if err := c.call(ctx, listFeeds(query, &page)); err != nil {
+		err := c.call(ctx, market.Request{Call: getFeeds, Method: http.MethodGet, Path: feedsPath, Query: query, Read: market.ReadJSON(func(got feedPage) error {
+			if page = got; page.Feeds == nil {
+				return errors.New("no list of feeds")
+			}
+			for _, w := range page.Feeds {
+				if err := w.check(); err != nil {
+					return err
+				}
+			}
+			return nil
+		})})
+		if err != nil {
 			return nil, err
 		}
 		for _, w := range page.Feeds {
@@ -113,33 +114,13 @@ func (c *Client) FeedsSince(ctx context.Context, since time.Time) ([]market.Feed
 	return nil, fmt.Errorf("%s: more than %d pages of feeds since %s", getFeeds, maxFeedPages, timestamp(since))
 }
 
-type feedPage struct {
-	Feeds     []wireFeed
-	NextToken string
-}
-
-func listFeeds(query url.Values, into *feedPage) request {
-	return request{op: getFeeds, method: http.MethodGet, path: feedsPath, query: query, read: readJSON(func(page feedPage) error {
-		if page.Feeds == nil {
-			return errors.New("no list of feeds")
-		}
-		for _, w := range page.Feeds {
-			if err := w.check(); err != nil {
-				return err
-			}
-		}
-		*into = page
-		return nil
-	})}
-}
-
 // CancelFeed stops a feed that is still queued. Nil means that the feed is cancelled; a *market.Refusal, that it is too late.
 func (c *Client) CancelFeed(ctx context.Context, id string) error {
 	if !isID(id) {
 		return refuse("%q is not a feed id", id)
 	}
-	err := c.call(ctx, request{op: cancelFeed, method: http.MethodDelete, path: feedsPath + "/" + url.PathEscape(id), read: readNothing})
-	if !errors.Is(err, market.ErrNotApplied) {
+	err := c.call(ctx, market.Request{Call: cancelFeed, Method: http.MethodDelete, Path: feedsPath + "/" + url.PathEscape(id), Read: readNothing})
+	if _, refused := errors.AsType[*market.Refusal](err); !refused {
 		return err
 	}
 	// A try whose reply was lost may have cancelled it, and so caused the refusal.
@@ -154,14 +135,13 @@ func (c *Client) CancelFeed(ctx context.Context, id string) error {
 }
 
 // readNothing accepts a success that has nothing to say, but not a proxy's web page or a list of errors.
-func readNothing(got reply) error {
-	if len(got.body) == 0 {
+func readNothing(got []byte) error {
+	if len(got) == 0 {
 		return nil
 	}
-	return readJSON(func(body struct{ Errors []struct{} }) error {
-		if len(body.Errors) > 0 {
-			return errors.New("a success that lists errors")
-		}
-		return nil
-	})(got)
+	var body struct{ Errors []struct{} }
+	if err := json.Unmarshal(got, &body); err != nil || len(body.Errors) == 0 {
+		return err
+	}
+	return errors.New("a success that lists errors")
 }

@@ -3,10 +3,12 @@ package amazon_test
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
@@ -133,5 +135,16 @@ func TestCancellingSucceedsOnlyIfTheFeedWillNeverLand(t *testing.T) {
 		b.wantError(b.CancelFeed(b.Context(), b.sendFeed(parcel())), market.ErrNotApplied, "cannot be cancelled")
 		b.sim.Change(func(s *amazonsim.Settings) { s.Stuck = "" })
 		b.wantConfirmedOnce()
+	})
+}
+
+func TestShareIsOverOneExactlyWhenAFeedIsFull(t *testing.T) {
+	onBench(t, func(b *bench) {
+		parcels := slices.Repeat([]feed.Parcel{parcel()}, 25_000)
+		_, taken, err := b.Stage(b.Context(), parcels)
+		b.must(err)
+		if full, over := b.Share(parcels[:taken]), b.Share(parcels[:taken+1]); full < 0.999 || full > 1 || over <= 1 {
+			b.Errorf("%d parcels have a share of %f, and one more %f", taken, full, over)
+		}
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/market/amazon"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
@@ -46,7 +47,7 @@ func onBench(t *testing.T, test func(*bench)) {
 		b.sim.Place(amazonsim.Order{Number: order, Items: []amazonsim.Item{{ID: itemID}}})
 		var err error
 		b.Client, err = amazon.New(amazon.Options{
-			MarketplaceID: amazonsim.MarketplaceID, ClientID: amazonsim.ClientID,
+			SellerID: amazonsim.SellerID, MarketplaceID: amazonsim.MarketplaceID, ClientID: amazonsim.ClientID,
 			Endpoint: "https://api.invalid", TokenURL: "https://token.invalid" + amazonsim.TokenPath,
 			Secrets: func() (string, string, error) { return b.secret, amazonsim.RefreshToken, b.secretsErr },
 			HTTP:    &http.Client{Transport: b}, Log: zap.New(core),
@@ -133,9 +134,7 @@ func parcel() feed.Parcel {
 
 func (b *bench) upload(parcels ...feed.Parcel) (documentID string) {
 	b.Helper()
-	document, _, err := feed.Document(amazonsim.SellerID, parcels)
-	b.must(err)
-	documentID, err = b.Upload(b.Context(), document)
+	documentID, _, err := b.Stage(b.Context(), parcels)
 	b.must(err)
 	return documentID
 }
@@ -155,12 +154,7 @@ func (b *bench) reportID(feedID string) string {
 }
 
 func (b *bench) verdicts(reportID string, sent int) ([]feed.Verdict, error) {
-	report, err := b.Report(b.Context(), reportID)
-	if err != nil {
-		return nil, err
-	}
-	defer report.Close()
-	return feed.ReadReport(report, sent)
+	return b.Verdicts(b.Context(), market.Feed{ReportID: reportID}, sent)
 }
 
 func (b *bench) placeOrders(n int) {

@@ -1,11 +1,14 @@
 package amazon
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/market"
 )
 
 // wireOrder is what we use of an order in the Orders API 2026-01-01.
@@ -17,12 +20,16 @@ type wireOrder struct {
 		FulfilledBy       string
 		ShipByWindow      struct{ LatestDateTime time.Time }
 	}
+	Programs   []string
 	OrderItems []wireItem
-	Packages   []struct {
-		PackageReferenceID, TrackingNumber string
-		CreatedTime                        time.Time
-		PackageItems                       []packageItem
-	}
+	Packages   []wirePackage
+}
+
+type wirePackage struct {
+	PackageReferenceID, TrackingNumber string
+	CreatedTime                        time.Time
+	PackageStatus                      struct{ Status string }
+	PackageItems                       []packageItem
 }
 
 type wireItem struct {
@@ -30,7 +37,10 @@ type wireItem struct {
 	QuantityOrdered int
 	Product         struct{ SellerSKU string }
 	Fulfillment     struct{ QuantityFulfilled, QuantityUnfulfilled *int }
-	Cancellation    struct{ CancellationExecution struct{ CancelledBy string } }
+	Cancellation    struct {
+		CancellationRequest   struct{ Requester string }
+		CancellationExecution struct{ CancelledBy string }
+	}
 }
 
 type packageItem struct {
@@ -38,30 +48,42 @@ type packageItem struct {
 	Quantity    int    `json:"quantity"`
 }
 
-func (w wireOrder) order() (feed.Order, error) {
-	if !isID(w.OrderID) {
+// readOrder decodes one order. With an error, it still gives the order's number if there is one.
+func readOrder(raw json.RawMessage) (feed.Order, error) {
+	var w wireOrder
+	switch err := json.Unmarshal(raw, &w); {
+	case err != nil:
+		var id struct{ OrderID string }
+		_ = json.Unmarshal(raw, &id) // The first decoding may have stopped before the id.
+		return feed.Order{Number: id.OrderID}, err
+	case !isID(w.OrderID):
 		return feed.Order{}, errors.New("an order lacks its id")
+	case !isID(string(w.Fulfillment.FulfillmentStatus)):
+		return feed.Order{Number: w.OrderID}, fmt.Errorf("order %s lacks its status", w.OrderID)
 	}
-	if !isID(string(w.Fulfillment.FulfillmentStatus)) {
-		return feed.Order{}, fmt.Errorf("order %s lacks its status", w.OrderID)
-	}
+	// A cancelled label is still listed, but nothing travels under it.
+	w.Packages = slices.DeleteFunc(w.Packages, func(p wirePackage) bool { return p.PackageStatus.Status == "CANCELLED" })
 	order := feed.Order{
-		Number:            w.OrderID,
-		Status:            w.Fulfillment.FulfillmentStatus,
-		Created:           w.CreatedTime,
-		Updated:           w.LastUpdatedTime,
-		Deadline:          w.Fulfillment.ShipByWindow.LatestDateTime,
-		FulfilledByAmazon: w.Fulfillment.FulfilledBy == "AMAZON",
+		Number:              w.OrderID,
+		Status:              w.Fulfillment.FulfillmentStatus,
+		Created:             w.CreatedTime,
+		Updated:             w.LastUpdatedTime,
+		Deadline:            w.Fulfillment.ShipByWindow.LatestDateTime,
+		FulfilledByAmazon:   w.Fulfillment.FulfilledBy == "AMAZON",
+		NeedsNoConfirmation: slices.Contains(w.Programs, "FBM_SHIP_PLUS"),
 	}
 	for _, item := range w.OrderItems {
+		if c := item.Cancellation; c.CancellationRequest.Requester == "BUYER" && c.CancellationExecution.CancelledBy == "" {
+			order.CancellationRequested = true
+		}
 		order.Items = append(order.Items, feed.OrderItem{
-			ID: printable(item.OrderItemID), SKU: printable(item.Product.SellerSKU),
+			ID: market.Printable(item.OrderItemID), SKU: market.Printable(item.Product.SellerSKU),
 			Ordered: item.QuantityOrdered, Remaining: max(0, w.remaining(item)),
 		})
 	}
 	for _, p := range w.Packages {
 		order.Packages = append(order.Packages, feed.Package{
-			Reference: printable(p.PackageReferenceID), TrackingNumber: printable(p.TrackingNumber), Created: p.CreatedTime,
+			Reference: market.Printable(p.PackageReferenceID), TrackingNumber: market.Printable(p.TrackingNumber), Created: p.CreatedTime,
 		})
 	}
 	return order, nil

@@ -2,6 +2,7 @@ package amazon
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -23,23 +24,27 @@ const (
 // Search reads one page of the marketplace's merchant-fulfilled orders. An order's absence proves nothing.
 func (c *Client) Search(ctx context.Context, s market.Search) (market.Page, error) {
 	type result struct {
-		Orders     []wireOrder
+		Orders     []json.RawMessage // each is decoded alone, so that one bad order does not spoil its page
 		Pagination struct{ NextToken string }
 	}
 	var found market.Page
-	err := c.call(ctx, request{
-		op: searchOrders, method: http.MethodGet, path: ordersPath, query: c.searchQuery(s),
-		read: readJSON(func(r result) error {
+	err := c.call(ctx, market.Request{
+		Call: market.SearchOrders, Method: http.MethodGet, Path: ordersPath, Query: c.searchQuery(s),
+		Read: market.ReadJSON(func(r result) error {
 			if r.Orders == nil {
 				return errors.New("no list of orders")
 			}
 			page := market.Page{Next: r.Pagination.NextToken}
-			for _, w := range r.Orders {
-				order, err := w.order()
-				if err != nil {
+			for _, raw := range r.Orders {
+				order, err := readOrder(raw)
+				switch {
+				case err == nil:
+					page.Orders = append(page.Orders, order)
+				case isID(order.Number):
+					page.Unreadable = append(page.Unreadable, order.Number)
+				default: // Nobody could ask for it by number, so the page would hide it.
 					return err
 				}
-				page.Orders = append(page.Orders, order)
 			}
 			found = page
 			return nil
@@ -76,14 +81,17 @@ func (c *Client) Order(ctx context.Context, number string) (feed.Order, error) {
 		return unknown, nil
 	}
 	var found feed.Order
-	err := c.call(ctx, request{
-		op: getOrder, method: http.MethodGet, path: ordersPath + "/" + url.PathEscape(number),
-		query: url.Values{"includedData": {includedData}},
-		read: readJSON(func(r struct{ Order wireOrder }) (err error) {
-			if r.Order.OrderID != number {
-				return fmt.Errorf("asked for order %s and got %q", number, r.Order.OrderID)
+	err := c.call(ctx, market.Request{
+		Call: market.GetOrder, Method: http.MethodGet, Path: ordersPath + "/" + url.PathEscape(number),
+		Query: url.Values{"includedData": {includedData}},
+		Read: market.ReadJSON(func(r struct{ Order json.RawMessage }) error {
+			order, err := readOrder(r.Order)
+			if order.Number != number {
+				return fmt.Errorf("asked for order %s and got %q", number, order.Number)
 			}
-			found, err = r.Order.order()
+			if err == nil {
+				found = order
+			}
 			return err
 		}),
 	})
@@ -98,7 +106,7 @@ var blamesOrder = regexp.MustCompile(`(?i)order ?id|not found`)
 // noSuchOrder takes a 400 for an answer only if it blames the order. One that faults
 // the request would otherwise have every order refused, when each could have been sent.
 func noSuchOrder(err error, number string) bool {
-	r, ok := refusedByAPI(err)
+	r, ok := errors.AsType[*market.Refusal](err)
 	return ok && (r.Status == http.StatusNotFound ||
 		r.Status == http.StatusBadRequest && (strings.Contains(r.Reason, number) || blamesOrder.MatchString(r.Reason)))
 }

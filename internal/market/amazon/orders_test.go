@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -45,6 +46,7 @@ func TestOnlyTheAPIsWordAboutTheOrderMakesItNotFound(t *testing.T) {
 		{http.StatusBadRequest, `{"errors": [{"code": "InvalidInput", "message": "Invalid Order Id"}]}`, true},
 		{http.StatusBadRequest, `{"errors": [{"code": "400", "message": "Invalid Input", "details": "` + order + `"}]}`, true},
 		{http.StatusBadRequest, `{"errors": [{"code": "InvalidInput", "message": "includedData is not valid"}]}`, false},
+		{http.StatusBadRequest, `{"errors": [{"code": "InvalidInput", "message": "Resource not found"}]}`, true},
 		{http.StatusNotFound, "<html>Not found</html>", false},
 		{http.StatusOK, `{}`, false},
 		{http.StatusOK, `{"order": {"orderId": "` + order + `"}}`, false},
@@ -117,5 +119,77 @@ func TestAParcelThatCannotGoDirectlyIsRefusedWithoutACall(t *testing.T) {
 			}
 		}
 		b.wantCalls("confirmShipment", 0)
+	})
+}
+
+func TestAnOrderWithNoStatusSpoilsNeitherItsPageNorTheNext(t *testing.T) {
+	onBench(t, func(b *bench) {
+		b.sim.SetQuirks(order, amazonsim.Quirks{UnreadableInSearch: true})
+		b.placeOrders(150)
+		page, err := b.Search(b.Context(), market.Search{UpdatedAfter: time.Now().AddDate(0, 0, -2)})
+		if err != nil || len(page.Orders) != 99 || page.Next == "" || !slices.Equal(page.Unreadable, []string{order}) {
+			b.Errorf("got %d orders, %q unreadable, token %q, %v", len(page.Orders), page.Unreadable, page.Next, err)
+		}
+		b.wantCalls("searchOrders", 1)
+		b.must(b.readOrder())
+	})
+}
+
+func TestAMalformedOrderIsListedAsUnreadableIfItHasANumber(t *testing.T) {
+	onBench(t, func(b *bench) {
+		b.answer("/orders", http.StatusOK, `{"orders": [{"createdTime": "yesterday", "orderId": "`+order+`"}]}`)
+		if page, err := b.Search(b.Context(), market.Search{}); err != nil || !slices.Equal(page.Unreadable, []string{order}) {
+			b.Errorf("got %+v, %v", page, err)
+		}
+		b.answer("/orders", http.StatusOK, `{"orders": [{}]}`)
+		b.wantError(b.search(b.Context()), nil, "lacks its id")
+	})
+}
+
+func TestACancelledPackageShowsNoNumberAndShipsNothing(t *testing.T) {
+	onBench(t, func(b *bench) {
+		p := parcel()
+		p.OrderNumber = "203-0000000-0000002"
+		b.sim.Place(amazonsim.Order{Number: p.OrderNumber, Items: []amazonsim.Item{{ID: itemID, Quantity: 2}}, Quirks: amazonsim.Quirks{HideCounts: true}})
+		b.must(b.Confirm(b.Context(), p, "7"))
+		b.sim.ReplaceLabel(p.OrderNumber, "THEIRS1")
+		got, err := b.Order(b.Context(), p.OrderNumber)
+		if err != nil || !slices.Equal(got.TrackingNumbers(), []string{"THEIRS1"}) || got.Items[0].Remaining != 1 {
+			b.Errorf("got %+v, %v", got, err)
+		}
+	})
+}
+
+func TestAnOrderShowsARequestToCancelAndShipPlus(t *testing.T) {
+	onBench(t, func(b *bench) {
+		const asked, shipPlus = "203-0000000-0000002", "203-0000000-0000003"
+		b.sim.Place(amazonsim.Order{Number: asked, CancellationRequested: true},
+			amazonsim.Order{Number: shipPlus, ShipPlus: true, Items: []amazonsim.Item{{ID: itemID}}})
+		for _, number := range []string{order, asked, shipPlus} {
+			got, err := b.Order(b.Context(), number)
+			if err != nil || got.CancellationRequested != (number == asked) || got.NeedsNoConfirmation != (number == shipPlus) {
+				b.Errorf("got %+v, %v", got, err)
+			}
+		}
+		p := parcel()
+		p.OrderNumber = shipPlus
+		b.wantError(b.Confirm(b.Context(), p, "1"), market.ErrNotApplied, "HTTP 400")
+	})
+}
+
+func TestRepeatingAReferenceEditsThePackageOfAShippedOrder(t *testing.T) {
+	onBench(t, func(b *bench) {
+		b.sim.Change(func(s *amazonsim.Settings) { s.RefuseRepeats = true })
+		p, shippedAt := parcel(), time.Now()
+		b.must(b.Confirm(b.Context(), p, "7"))
+		time.Sleep(time.Hour)
+		p.TrackingNumber, p.Shipping = "CORRECTED1", feed.Shipping{Code: "DPD", Method: "Two Day"}
+		b.wantError(b.Confirm(b.Context(), p, "8"), market.ErrNotApplied, "HTTP 400") // Nothing is left for a new package.
+		b.must(b.Confirm(b.Context(), p, "7"))
+		o, _ := b.sim.Order(order)
+		if got := o.Packages[0]; o.Status != amazonsim.Shipped || !o.ShippedAt.Equal(shippedAt) || len(o.Packages) != 1 ||
+			got.Reference != "7" || got.TrackingNumber != "CORRECTED1" || got.Carrier != "DPD" || got.Service != "Two Day" {
+			b.Errorf("got %+v", o)
+		}
 	})
 }

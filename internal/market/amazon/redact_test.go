@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 )
 
@@ -19,7 +20,7 @@ func TestNoSecretOrSignedURLReachesALogOrAnError(t *testing.T) {
 		"in the network": func(string) *http.Response { return nil },
 		"in JSON": func(echo string) *http.Response {
 			quoted, _ := json.Marshal(echo)
-			return response(http.StatusBadRequest, fmt.Sprintf(`{"errors": [{"message": %s}], "error_description": %[1]s}`, quoted))
+			return response(http.StatusBadRequest, fmt.Sprintf(`{"errors": [{"code": "InvalidInput", "message": %s}], "error_description": %[1]s}`, quoted))
 		},
 		"in XML": func(echo string) *http.Response {
 			reply := response(http.StatusForbidden, "<Error><Code>SignatureDoesNotMatch</Code><Request>"+echo+"</Request></Error>")
@@ -47,7 +48,7 @@ func TestNoSecretOrSignedURLReachesALogOrAnError(t *testing.T) {
 						}
 						return nil, errors.New(echo)
 					}
-					_, uploadErr := b.Upload(b.Context(), []byte("<a/>"))
+					_, _, uploadErr := b.Stage(b.Context(), []feed.Parcel{parcel()})
 					_, reportErr := b.verdicts(reportID, 1)
 					if uploadErr == nil && reportErr == nil {
 						b.Fatal("nothing failed")
@@ -70,7 +71,7 @@ func TestNoSecretOrSignedURLReachesALogOrAnError(t *testing.T) {
 func TestAFeedIsNotUploadedInTheClear(t *testing.T) {
 	onBench(t, func(b *bench) {
 		b.answer("/documents", http.StatusCreated, `{"feedDocumentId": "1", "url": "http://storage.invalid/storage/1"}`)
-		_, err := b.Upload(b.Context(), []byte("<a/>"))
+		_, _, err := b.Stage(b.Context(), []feed.Parcel{parcel()})
 		b.wantError(err, nil, "not https")
 		b.wantCalls("upload", 0)
 	})

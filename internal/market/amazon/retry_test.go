@@ -119,6 +119,61 @@ func TestAWriteThatCertainlyHadNoEffectSaysSo(t *testing.T) {
 	})
 }
 
+func TestAProxysBareStatusIsTransientAndNoRefusal(t *testing.T) {
+	for _, status := range []int{http.StatusBadRequest, http.StatusNotFound, http.StatusRequestEntityTooLarge} {
+		byProxy := func(b *bench, op string, times int) {
+			b.sim.Change(func(s *amazonsim.Settings) { s.ProxyFaults = true })
+			b.spoil(op, times, sandbox.Fault{Status: status})
+		}
+		eachWrite(t, http.StatusText(status), func(b *bench, op string, write func(context.Context) error) {
+			byProxy(b, op, 1)
+			b.wantUnknown(write(b.Context()))
+			b.wantCalls(op, 1)
+		})
+		for _, op := range []string{"token", "createFeedDocument", "getFeed", "getFeedDocument"} {
+			if op == "token" && status == http.StatusBadRequest {
+				continue // That is how OAuth refuses credentials.
+			}
+			onBench(t, func(b *bench) {
+				byProxy(b, op, 2)
+				_, err := b.verdicts(b.reportID(b.sendFeed(parcel())), 1)
+				b.must(err)
+			})
+		}
+	}
+}
+
+func TestACallThatEndsWhileThrottledWasNotApplied(t *testing.T) {
+	wantThrottled := func(b *bench, err error) {
+		b.Helper()
+		if !errors.Is(err, market.ErrNotApplied) || !errors.Is(err, market.ErrRateLimited) {
+			b.Errorf("got %v, want it rate limited and not applied", err)
+		}
+	}
+	cancelledAfter := func(b *bench, d time.Duration) context.Context {
+		ctx, cancel := context.WithCancel(b.Context())
+		time.AfterFunc(d, cancel)
+		return ctx
+	}
+	eachWrite(t, "deadline", func(b *bench, op string, write func(context.Context) error) {
+		b.spoil(op, always, sandbox.Fault{Status: http.StatusTooManyRequests, Delay: 300 * time.Millisecond})
+		for limit := time.Second; limit <= 15*time.Second; limit += 100 * time.Millisecond {
+			wantThrottled(b, write(b.within(limit)))
+			time.Sleep(time.Hour)
+		}
+	})
+	eachWrite(t, "cancelled", func(b *bench, op string, write func(context.Context) error) {
+		b.spoil(op, always, sandbox.Fault{Status: http.StatusTooManyRequests})
+		wantThrottled(b, write(cancelledAfter(b, 500*time.Millisecond))) // in a pause
+		wantThrottled(b, write(cancelledAfter(b, 5*time.Second)))        // for createFeed, in the limiter
+	})
+	onBench(t, func(b *bench) {
+		b.sim.Drain("searchOrders")
+		wantThrottled(b, b.search(b.within(15*time.Second)))
+		wantThrottled(b, b.search(cancelledAfter(b, 15*time.Second)))
+	})
+}
+
 func TestAThrottledWriteIsRepeatedAndLandsOnce(t *testing.T) {
 	eachWrite(t, "429", func(b *bench, op string, write func(context.Context) error) {
 		b.spoil(op, 2, sandbox.Fault{Status: http.StatusTooManyRequests})

@@ -61,14 +61,15 @@ func TestRefusedCredentialsAreNotRetriedAndSayWhatToDo(t *testing.T) {
 		spoil     func(*bench)
 		exchanges int
 	}{
-		"every 180 days":               {func(b *bench) { b.secret = "an old secret" }, 1},
-		"authorise the app again":      {func(b *bench) { b.spoil("token", always, sandbox.Fault{Status: http.StatusBadRequest}) }, 1},
-		"secret token you provided":    {func(b *bench) { b.sim.Change(func(s *amazonsim.Settings) { s.SecretOverdue = true }) }, 2},
-		"read the secrets: permission": {func(b *bench) { b.secretsErr = fs.ErrPermission }, 0},
+		"every 180 days":                               {func(b *bench) { b.secret = "an old secret" }, 1},
+		"authorise the app again":                      {func(b *bench) { b.spoil("token", always, sandbox.Fault{Status: http.StatusBadRequest}) }, 1},
+		"after adding a role, authorise the app again": {func(b *bench) { b.spoil("getOrder", always, sandbox.Fault{Status: http.StatusForbidden}) }, 2},
+		"secret token you provided":                    {func(b *bench) { b.sim.Change(func(s *amazonsim.Settings) { s.SecretOverdue = true }) }, 2},
+		"read the secrets: permission":                 {func(b *bench) { b.secretsErr = fs.ErrPermission }, 0},
 	} {
 		onBench(t, func(b *bench) {
 			c.spoil(b)
-			b.wantError(b.Ping(b.Context()), market.ErrCredentials, advice)
+			b.wantError(b.readOrder(), market.ErrCredentials, advice)
 			b.wantCalls("token", c.exchanges)
 		})
 	}
@@ -77,35 +78,46 @@ func TestRefusedCredentialsAreNotRetriedAndSayWhatToDo(t *testing.T) {
 func TestATokenServiceThatIsDownIsNotBlamedOnTheCredentials(t *testing.T) {
 	onBench(t, func(b *bench) {
 		b.spoil("token", always, sandbox.Fault{Status: http.StatusServiceUnavailable})
-		if err := b.Ping(b.Context()); err == nil || errors.Is(err, market.ErrCredentials) {
+		if err := b.readOrder(); err == nil || errors.Is(err, market.ErrCredentials) {
 			b.Errorf("got %v", err)
 		}
 		b.spoil("token", 2, sandbox.Fault{Drop: true})
-		b.must(b.Ping(b.Context()))
+		b.must(b.readOrder())
 	})
 }
 
-func TestPingReadsTheSecretsAfresh(t *testing.T) {
+func TestARotatedSecretIsReadAtTheNextExchange(t *testing.T) {
 	onBench(t, func(b *bench) {
-		b.must(b.Ping(b.Context()))
+		b.must(b.readOrder())
 		b.secret = "rotated wrongly"
-		b.wantError(b.Ping(b.Context()), market.ErrCredentials, "invalid_client")
+		b.sim.ExpireTokens()
+		b.wantError(b.readOrder(), market.ErrCredentials, "invalid_client")
 		b.secret = amazonsim.ClientSecret
-		b.must(b.Ping(b.Context()))
+		b.must(b.readOrder())
 	})
 }
 
-func TestPingNeverWaitsForARateLimitAndNeedsTheAPIsOwnAnswer(t *testing.T) {
+func TestTheTokenServicesErrorCodeDecidesWhetherTheCredentialsAreBlamed(t *testing.T) {
+	for code, blamed := range map[string]bool{"server_error": false, "temporarily_unavailable": false, "unauthorized_client": true} {
+		onBench(t, func(b *bench) {
+			b.answer("token.invalid", http.StatusBadRequest, `{"error": "`+code+`"}`)
+			if err := b.readOrder(); err == nil || errors.Is(err, market.ErrCredentials) != blamed {
+				b.Errorf("%s: got %v", code, err)
+			}
+		})
+	}
+}
+
+func TestTheSecretsDoNotFollowARedirect(t *testing.T) {
 	onBench(t, func(b *bench) {
-		began := time.Now()
-		b.sim.Drain("getFeeds")
-		for range 20 {
-			b.must(b.Ping(b.Context()))
+		b.intercept = func(r *http.Request) (*http.Response, error) {
+			if r.URL.Host != "token.invalid" {
+				b.Errorf("a request went to %s", r.URL.Host)
+			}
+			reply := response(http.StatusFound, "")
+			reply.Header.Set("Location", "https://elsewhere.invalid/")
+			return reply, nil
 		}
-		if waited := time.Since(began); waited != 0 {
-			b.Errorf("waited %s", waited)
-		}
-		b.answer("api.invalid", http.StatusNotFound, "<html>Not found</html>")
-		b.wantError(b.Ping(b.Context()), nil, "HTTP 404")
+		b.wantError(b.readOrder(), nil, "amazon.token_url")
 	})
 }

@@ -64,6 +64,8 @@ func (o *order) objection(c Confirmation) *problem {
 		return &problem{codeCatchAll, o.RefuseFeed}
 	case o.FulfilledByAmazon:
 		return &problem{codeCatchAll, "The order is fulfilled by Amazon."}
+	case o.ShipPlus && c.FeedID == "":
+		return &problem{codeCatchAll, "A Ship+ order needs no shipment confirmation."}
 	case o.Status != Unshipped && o.Status != PartiallyShipped && o.Status != Shipped:
 		return &problem{codeCatchAll, fmt.Sprintf("The order is %s and cannot be confirmed.", o.Status)}
 	case c.ShipDate.Before(o.Created) || c.ShipDate.After(c.Submitted):
@@ -148,7 +150,9 @@ func (o *order) remainder(packages []Package) []Item {
 	var left []Item
 	for _, item := range o.Items {
 		for _, p := range packages {
-			item.Quantity -= quantity(p.Items, item.ID)
+			if !p.Cancelled {
+				item.Quantity -= quantity(p.Items, item.ID)
+			}
 		}
 		if item.Quantity > 0 {
 			left = append(left, item)

@@ -12,7 +12,7 @@ import (
 const (
 	fulfilmentFeed = "POST_ORDER_FULFILLMENT_DATA"
 	firstFeedID    = 50001
-	maxFeedSize    = 10 << 20
+	maxFeedSize    = 10_000_000
 )
 
 func (s *Server) createFeed(c call) answer {
@@ -34,7 +34,7 @@ func (s *Server) createFeed(c call) answer {
 	}
 	f := &feed{Feed: Feed{ID: strconv.Itoa(firstFeedID + len(s.feeds)), Status: InQueue, Created: c.now, Document: d.content}}
 	if len(d.content) > maxFeedSize {
-		s.violate("feed %s: larger than 10 MiB", f.ID)
+		s.violate("feed %s: larger than 10 MB", f.ID)
 	}
 	if f.messages, f.broken = readFeed(d.content); f.broken != nil {
 		s.violate("feed %s: %v", f.ID, f.broken)

@@ -68,7 +68,16 @@ func (s *Server) route() {
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
 
 func (s *Server) handle(pattern, op string, fault func(status int) answer, work func(call) answer) {
-	fail := func(w http.ResponseWriter, status int) { fault(status).write(w) }
+	fail := func(w http.ResponseWriter, status int) {
+		s.mu.Lock()
+		byProxy := s.settings.ProxyFaults
+		s.mu.Unlock()
+		if byProxy {
+			answer{status, []byte("<html>" + http.StatusText(status) + "</html>")}.write(w)
+			return
+		}
+		fault(status).write(w)
+	}
 	perform := func(r *http.Request, body []byte) answer {
 		now := s.lock()
 		defer s.mu.Unlock()

@@ -24,12 +24,14 @@ const (
 
 // An Order is what to place, and what became of it. Only Number is needed.
 type Order struct {
-	Number            string
-	Status            Status    // Unshipped if empty
-	Created           time.Time // a day ago if zero
-	Deadline          time.Time // none is shown if zero
-	Items             []Item    // one of one item if empty
-	FulfilledByAmazon bool
+	Number                string
+	Status                Status    // Unshipped if empty
+	Created               time.Time // a day ago if zero
+	Deadline              time.Time // none is shown if zero
+	Items                 []Item    // one of one item if empty
+	FulfilledByAmazon     bool
+	ShipPlus              bool // confirmShipment is refused
+	CancellationRequested bool // by the buyer, for every item
 	Quirks
 
 	// The rest is the marketplace's to set.
@@ -42,12 +44,13 @@ type Order struct {
 
 // Quirks are the ways in which one order misbehaves.
 type Quirks struct {
-	Refuse       string // the reason with which every confirmation is refused
-	RefuseFeed   string // the same, for feed messages only
-	Forget       int    // how many more confirmations are accepted and not applied
-	HideTracking bool   // its packages show no tracking number
-	Unsearchable bool   // searches miss it
-	HideCounts   bool   // its items lack their fulfilment block
+	Refuse             string // the reason with which every confirmation is refused
+	RefuseFeed         string // the same, for feed messages only
+	Forget             int    // how many more confirmations are accepted and not applied
+	HideTracking       bool   // its packages show no tracking number
+	Unsearchable       bool   // searches miss it
+	HideCounts         bool   // its items lack their fulfilment block
+	UnreadableInSearch bool   // searches show it without its fulfilment block
 }
 
 // An Item is a line of an order, or the part of one in a package.
@@ -63,6 +66,7 @@ type Package struct {
 	Carrier, Service, TrackingNumber string
 	ShipDate, Created                time.Time
 	Items                            []Item
+	Cancelled                        bool // it is still listed, but ships nothing
 }
 
 type order struct {
@@ -173,6 +177,19 @@ func (s *Server) ShipElsewhere(number, trackingNumber string) {
 		} else {
 			o.overwrite(len(o.Packages)-1, p, now)
 		}
+		o.stale = nil
+	})
+}
+
+// ReplaceLabel cancels the label of an order's last package, and ships the same items under a new one.
+// It shows at once, and is not among the order's Confirmations.
+func (s *Server) ReplaceLabel(number, trackingNumber string) {
+	s.amend(number, func(o *order, now time.Time) {
+		last := len(o.Packages) - 1
+		old := o.Packages[last]
+		old.Cancelled = true
+		o.put(last, old, now)
+		o.put(last+1, Package{Carrier: old.Carrier, TrackingNumber: trackingNumber, ShipDate: now, Items: old.Items}, now)
 		o.stale = nil
 	})
 }

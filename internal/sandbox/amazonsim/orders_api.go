@@ -54,7 +54,11 @@ func (s *Server) searchOrders(c call) answer {
 			body["pagination"] = object{"nextToken": "+/" + base64.StdEncoding.EncodeToString(token)} // it needs escaping
 			break
 		}
-		orders = append(orders, o.render(shown, included))
+		rendered := o.render(shown, included)
+		if o.UnreadableInSearch {
+			delete(rendered, "fulfillment")
+		}
+		orders = append(orders, rendered)
 	}
 	body["orders"] = orders
 	return answer{http.StatusOK, body}
@@ -133,6 +137,9 @@ func (o *order) render(shown view, included []string) object {
 		"orderId": o.Number, "createdTime": stamp(o.Created), "lastUpdatedTime": stamp(shown.updated),
 		"salesChannel": object{"channelName": "AMAZON", "marketplaceId": MarketplaceID},
 	}
+	if o.ShipPlus {
+		body["programs"] = []string{"FBM_SHIP_PLUS"}
+	}
 	withFulfilment := slices.Contains(included, "FULFILLMENT")
 	if withFulfilment {
 		fulfilment := object{"fulfillmentStatus": shown.status, "fulfilledBy": o.channel()}
@@ -146,6 +153,9 @@ func (o *order) render(shown view, included []string) object {
 		items[i] = object{"orderItemId": item.ID, "quantityOrdered": item.Quantity, "product": object{"sellerSku": item.SKU}}
 		if unshipped := quantity(left, item.ID); withFulfilment && !o.HideCounts {
 			items[i]["fulfillment"] = object{"quantityFulfilled": item.Quantity - unshipped, "quantityUnfulfilled": unshipped}
+		}
+		if o.CancellationRequested && slices.Contains(included, "CANCELLATION") {
+			items[i]["cancellation"] = object{"cancellationRequest": object{"requester": "BUYER", "cancelReason": "Ordered by mistake"}}
 		}
 	}
 	body["orderItems"] = items
@@ -167,9 +177,14 @@ func (p Package) render(hideTracking bool) object {
 	for i, item := range p.Items {
 		items[i] = object{"orderItemId": item.ID, "quantity": item.Quantity}
 	}
+	status := "SHIPPED"
+	if p.Cancelled {
+		status = "CANCELLED"
+	}
 	return withoutBlanks(object{
 		"packageReferenceId": p.Reference, "createdTime": stamp(p.Created), "shipTime": stamp(p.ShipDate),
 		"carrier": p.Carrier, "shippingService": p.Service, "trackingNumber": p.TrackingNumber, "packageItems": items,
+		"packageStatus": object{"status": status},
 	})
 }
 

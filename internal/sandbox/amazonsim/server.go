@@ -29,6 +29,8 @@ const (
 // Settings is how the marketplace behaves. The zero value is healthy and instant, under the published rate limits.
 type Settings struct {
 	NoRateLimits bool
+	// ProxyFaults gives each injected status a proxy's web page in place of Amazon's error body.
+	ProxyFaults bool
 
 	// A feed is IN_QUEUE for QueueTime, and until the one before has ended; then IN_PROGRESS for ProcessTime.
 	QueueTime, ProcessTime time.Duration
