@@ -9,27 +9,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	"go.uber.org/zap"
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
-	"github.com/despatchfeed/despatch/internal/record"
 )
-
-// A proposal is what a retry would do. The operator sees it before anything is recorded.
-type proposal struct {
-	requests []*ledger.Request
-	parcels  []feed.Parcel
-	notes    []string
-	// unmended are the problems that it will leave open.
-	unmended []job.Problem
-}
 
 type retryReport struct {
 	job.RequestResult
@@ -72,14 +60,14 @@ If another command holds the lock, that command sends it within 30 seconds.`,
 				return err
 			}
 			defer s.Ledger.Close()
-			var p proposal
+			var p job.Proposal
 			if unreadable {
-				p, err = s.proposeRereading(ctx)
+				p, err = s.ProposeRereading(ctx)
 			} else {
-				p, err = s.proposeRetry(ctx, strings.TrimSpace(args[0]), amendment)
+				p, err = s.ProposeRetry(ctx, strings.TrimSpace(args[0]), amendment)
 			}
 			if err != nil {
-				return err
+				return asUsage(err)
 			}
 			return a.carryOut(ctx, s, p, o, yes)
 		},
@@ -114,75 +102,19 @@ func parseItems(values []string) (items []feed.Item, err error) {
 	return items, nil
 }
 
-func (s *shop) proposeRetry(ctx context.Context, number string, amendment order.Amendment) (p proposal, err error) {
-	if !feed.IsOrderNumber(number) {
-		return p, usagef("%q is not an order number, which looks like 203-1234567-1234567\nTry: despatch order %[1]s", number)
+// asUsage gives an operator's mistake the exit code of a wrong command line.
+func asUsage(err error) error {
+	if mistake, ok := errors.AsType[*job.MistakeError](err); ok && mistake.Try != "" {
+		return usagef("%w\nTry: despatch %s", err, mistake.Try)
+	} else if ok {
+		return usageError{err}
 	}
-	if typed := amendment.TrackingNumber; typed != "" && record.NoTrackingNumber(typed) {
-		return p, usagef("--tracking %q is a link or has no digit in it, and the buyer would see it; give the number from the label", typed)
-	}
-	r := &ledger.Request{Verb: ledger.RetryOrder, Target: number,
-		Details: ledger.RequestDetails{Amendment: amendment, Carriers: s.Config.CarrierRules()}}
-	limited, cancel := context.WithTimeout(ctx, 15*time.Second)
-	defer cancel()
-	asked := time.Now()
-	if seen, err := s.Market.Order(limited, number); err != nil {
-		s.Log.Warn("could not read the order, so this goes by the ledger alone", zap.Error(err))
-	} else {
-		r.Details.Seen, r.Details.SeenAt, r.Details.Settle = seen, asked, s.Config.Feed.Settle
-		p.notes = append(p.notes, strings.TrimSpace(fmt.Sprintf("Amazon shows %s as %s %s", number, seen.Status, strings.Join(seen.TrackingNumbers(), ", "))))
-	}
-	o, err := s.Ledger.Order(time.Now(), number)
-	if err != nil {
-		return p, err
-	}
-	if r.Details.Seen.Status == feed.NotFound && len(o.Parcels) == 0 {
-		return p, usagef("neither Amazon nor the ledger has an order %s; check the number", number)
-	}
-	items := slices.Clone(amendment.Items)
-	for _, known := range o.Parcels {
-		items = append(items, known.Items...)
-	}
-	r.Details.SKUs = s.Config.Rules.SKUs.For(items)
-	if err := r.Retry(o); err != nil {
-		return p, usagef("%w\nTry: despatch retry --help", err)
-	}
-	for _, owed := range o.Parcels {
-		if owed.State == order.Owed || owed.State == order.Sent {
-			shown := owed.Parcel
-			shown.Items = o.ItemsOf(owed)
-			p.parcels = append(p.parcels, shown)
-			_, warnings, _ := s.Config.Rules.Carriers.Resolve(owed.Parcel)
-			p.notes = append(p.notes, warnings...)
-		}
-	}
-	p.requests = []*ledger.Request{r}
-	return p, nil
+	return err
 }
 
-func (s *shop) proposeRereading(ctx context.Context) (p proposal, err error) {
-	all, err := s.Reread(ctx)
-	for _, kept := range all {
-		if kept.Unreadable != "" {
-			p.unmended = append(p.unmended, job.Problem{ID: kept.ID, Kind: ledger.UnreadableMessage, Detail: kept.Unreadable})
-		}
-		for _, r := range kept.Records {
-			if r.Items = r.SKUs.Apply(r.Items); r.Left() {
-				p.parcels = append(p.parcels, r.Parcel)
-			}
-		}
-		if kept.Unreadable == "" || len(kept.Records) > 0 {
-			p.requests = append(p.requests, &ledger.Request{Verb: ledger.Reread, Target: kept.ID,
-				Details: ledger.RequestDetails{Records: kept.Records, Whole: kept.Unreadable == ""}})
-		}
-	}
-	p.notes = append(p.notes, fmt.Sprintf("%d of %s can be read now", len(all)-len(p.unmended), plain.Count(len(all), "kept message")))
-	return p, err
-}
-
-func (a *app) carryOut(ctx context.Context, s *shop, p proposal, o job.Options, yes bool) (err error) {
-	r := retryReport{Parcels: parcelsOf(p.parcels, s.Config.Calendar.Zone())}
-	for _, note := range p.notes {
+func (a *app) carryOut(ctx context.Context, s *shop, p job.Proposal, o job.Options, yes bool) (err error) {
+	r := retryReport{Parcels: parcelsOf(p.Parcels, s.Config.Calendar.Zone())}
+	for _, note := range p.Notes {
 		fmt.Fprintln(a.stderr, plain.Text(note))
 	}
 	if len(r.Parcels) > 0 {
@@ -192,11 +124,11 @@ func (a *app) carryOut(ctx context.Context, s *shop, p proposal, o job.Options, 
 			return usagef("nothing was sent or recorded; answer y, or add --yes")
 		}
 	}
-	s.Notifier.DeliverDuring(ctx, func() { r.RequestResult, err = s.Request(ctx, "retry", o, p.requests...) })
+	s.Notifier.DeliverDuring(ctx, func() { r.RequestResult, err = s.Request(ctx, "retry", o, p.Requests...) })
 	if err != nil {
 		return err
 	}
-	if r.Problems = append(r.Problems, p.unmended...); len(r.Problems) > 0 && r.Outcome.Done() {
+	if r.Problems = append(r.Problems, p.Unmended...); len(r.Problems) > 0 && r.Outcome.Done() {
 		r.Outcome = ledger.NeedsPerson
 	}
 	show(a, r, printRetry)

@@ -40,7 +40,7 @@ func TestARefusedOrderCanBeDismissedAndThenRetried(t *testing.T) {
 	// One wrong name stops them all.
 	expectLedgerUntouched(t, s, func() { expectExit(t, 2, "dismiss", refused, "message-000000000000") })
 	t.Setenv("DESPATCH_AMAZON_CLIENT_SECRET", "")
-	expectJSON(t, 0, fmt.Sprintf(`{"outcome": "finished", "dismissed": [%q], "unsent": 1}`, refused), "dismiss", refused)
+	expectJSON(t, 0, fmt.Sprintf(`{"outcome": "finished", "dismissed": [%q], "unsent": 1, "already_sent": 0}`, refused), "dismiss", refused)
 	expectJSON(t, 0, `{"problems": []}`, "status")
 
 	t.Setenv("DESPATCH_AMAZON_CLIENT_SECRET", amazonsim.ClientSecret)
