@@ -11,6 +11,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/schedule"
+	"github.com/despatchfeed/despatch/internal/warehouse"
 )
 
 // longestClosure is how many days back a working day is looked for.
@@ -35,10 +36,10 @@ func (d *Doctor) checkWarehouse(ctx context.Context, n *notes, w job.Warehouse, 
 	read := calendar.Day(now)
 	records, err := w.Read(ctx, read, 0)
 	early := calendar.Last(schedule.Reconcile, now).Before(read)
-	if len(records.Records)+len(records.Bad) == 0 && (err == nil || early && exportMissing(err)) {
+	if len(records.Records)+len(records.Bad) == 0 && (err == nil || early && errors.Is(err, warehouse.ErrMissingExport)) {
 		read = workingDayBefore(calendar, source, read)
 		earlier, earlierErr := w.Read(ctx, read, 0)
-		if err == nil && exportMissing(earlierErr) && source.Expected(calendar.Day(now)) {
+		if err == nil && errors.Is(earlierErr, warehouse.ErrMissingExport) && source.Expected(calendar.Day(now)) {
 			read = calendar.Day(now) // today's is there, though empty
 		} else {
 			records, err = earlier, earlierErr
@@ -62,10 +63,6 @@ func (d *Doctor) checkWarehouse(ctx context.Context, n *notes, w job.Warehouse, 
 		n.add(Warning, fmt.Sprintf("%s has %s; line %d: %s", first.Source, plain.Count(len(records.Bad), "unreadable row"), first.Line, first.Reason),
 			"mend the rows, or the source's columns and date_order; `despatch reconcile --dry-run` lists them all")
 	}
-}
-
-func exportMissing(err error) bool {
-	return err != nil && strings.HasPrefix(err.Error(), "the export for ")
 }
 
 func workingDayBefore(calendar *schedule.Calendar, source config.Source, start time.Time) time.Time {

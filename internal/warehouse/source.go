@@ -101,6 +101,9 @@ func (s *Source) readFiles(ctx context.Context, t *tally, w window, day time.Tim
 	return errors.Join(failures...)
 }
 
+// ErrMissingExport means that a day which should have an export has none. Its text is the middle of the error's sentence.
+var ErrMissingExport = errors.New("is missing")
+
 func missingExport(pattern string, day time.Time, stale bool) error {
 	cause := "there is no " + pattern
 	switch {
@@ -109,6 +112,6 @@ func missingExport(pattern string, day time.Time, stale bool) error {
 	case isPattern(pattern):
 		cause = "no recent file matches " + pattern
 	}
-	return fmt.Errorf("the export for %s is missing: %s; export it, or if the warehouse was shut, say so in days or closed_dates",
-		day.Format(time.DateOnly), cause)
+	return fmt.Errorf("the export for %s %w: %s; export it, or if the warehouse was shut, say so in days or closed_dates",
+		day.Format(time.DateOnly), ErrMissingExport, cause)
 }
