@@ -10,10 +10,8 @@ import (
 	"os"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/despatchfeed/despatch/internal/config"
+	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/record"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
@@ -62,8 +60,7 @@ func readSaved(path string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	// PowerShell saves a command's output as UTF-16.
-	return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), limit))
+	return io.ReadAll(io.LimitReader(plain.Decode(file), limit))
 }
 
 // savedMessages opens the output of the AWS command line. Anything else is one message's body.

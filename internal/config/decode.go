@@ -24,7 +24,7 @@ type decoder struct {
 }
 
 // decode reports whether the text was YAML at all.
-func decode(text []byte, c *Config, p *problems) bool {
+func decode(text string, c *Config, p *problems) bool {
 	root := parseYAML(text, p)
 	if root == nil {
 		return false

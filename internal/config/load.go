@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 // maxFileBytes bounds the configuration and each secret, so that a wrong path is refused at once.
@@ -64,7 +67,7 @@ func parse(text []byte, dir, file string) (*Config, error) {
 	c := defaults()
 	c.file, c.lines = file, map[string]int{}
 	p := &problems{lines: c.lines}
-	if decode(text, c, p) {
+	if decode(toText(text), c, p) {
 		c.check(p)
 		c.anchorPaths(p, dir)
 	}
@@ -72,6 +75,11 @@ func parse(text []byte, dir, file string) (*Config, error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+func toText(saved []byte) string {
+	text, _ := io.ReadAll(plain.Decode(bytes.NewReader(saved))) // Memory cannot fail to be read, and every byte has a meaning.
+	return string(text)
 }
 
 // readFile's error leaves out the path, which may be a secret that was put in the wrong place.

@@ -24,7 +24,7 @@ func (s secret) read() (string, error) {
 	if err != nil {
 		return "", errorf("the file named by %s cannot be read (%v); check its path and permissions", s.fileKey, err)
 	}
-	value := strings.TrimSpace(fromSaved(text))
+	value := strings.TrimSpace(toText(text))
 	if value == "" {
 		return "", errorf("the file named by %s is empty; put the secret in it", s.fileKey)
 	}

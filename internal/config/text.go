@@ -4,32 +4,14 @@ import (
 	"errors"
 	"io"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-// fromSaved drops a byte order mark, and undoes the UTF-16 that Windows PowerShell writes.
-func fromSaved(saved []byte) string {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), saved)
-	if err != nil {
-		return string(saved)
-	}
-	return string(text)
-}
-
 // parseYAML returns the one document in a file, or nil if the file is not YAML.
-func parseYAML(saved []byte, p *problems) *yaml.Node {
+func parseYAML(saved string, p *problems) *yaml.Node {
 	// Text pasted from a web page has no-break spaces, which look like indentation and are not.
-	text := strings.ReplaceAll(fromSaved(saved), "\u00a0", " ")
-	for i, line := range strings.Split(text, "\n") {
-		if !utf8.ValidString(line) {
-			p.addAt(i+1, "this line is not UTF-8; save the file again with that encoding")
-			return nil
-		}
-	}
+	text := strings.ReplaceAll(saved, "\u00a0", " ")
 	var root yaml.Node
 	parser := yaml.NewDecoder(strings.NewReader(text))
 	err := parser.Decode(&root)

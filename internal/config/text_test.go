@@ -18,6 +18,7 @@ func TestAFileMeansTheSameHoweverItWasSaved(t *testing.T) {
 		"Windows line ends":    strings.ReplaceAll(text, "\n", "\r\n"),
 		"a byte order mark":    "\uFEFF" + text,
 		"UTF-16":               inUTF16(text),
+		"Windows-1252":         strings.Replace(text, "é", "\xe9", 1),
 		"no-break spaces":      strings.ReplaceAll(text, " ", "\u00a0"),
 		"document markers":     "---\n" + text + "---\n",
 		"everything in quotes": `{"queue": {"wait": "10s"}, "carriers": {"Café": {"untracked": "true"}}}`,
@@ -30,7 +31,6 @@ func TestAFileMeansTheSameHoweverItWasSaved(t *testing.T) {
 func TestAFileThatCannotBeReadAsSavedSaysWhy(t *testing.T) {
 	wantRefused(t, map[string]string{
 		"queue:\n\twait: 10s":              "line 2: found character that cannot start any token); indent with spaces",
-		"queue:\n# Caf\xe9\n":              "line 2: this line is not UTF-8",
 		"```yaml\nqueue:\n```":             "remove the lines of ```",
 		`ledger: "C:\data\despatch.db"`:    "single quotes",
 		`ledger: "C:\Users\despatch.db"`:   "single quotes",

@@ -5,52 +5,11 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
-// decoded turns text into UTF-8 with no byte order mark.
-func decoded(r io.Reader) io.Reader {
-	in := bufio.NewReaderSize(r, 64<<10)
-	start, _ := in.Peek(4)
-	switch {
-	case bytes.HasPrefix(start, []byte("\xef\xbb\xbf")):
-		_, _ = in.Discard(3) // They have just been peeked.
-	case bytes.HasPrefix(start, []byte("\xff\xfe")), len(start) == 4 && start[0] != 0 && start[1] == 0 && start[3] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Reader(in)
-	case bytes.HasPrefix(start, []byte("\xfe\xff")), len(start) == 4 && start[0] == 0 && start[1] != 0 && start[2] == 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder().Reader(in)
-	}
-	return transform.NewReader(in, utf8Or1252{})
-}
-
-// utf8Or1252 passes UTF-8 through and reads any other byte as Windows-1252,
-// which needs no look at the whole file and copes with files that mix the two.
-type utf8Or1252 struct{ transform.NopResetter }
-
-func (utf8Or1252) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
-	if len(src) <= len(dst) && utf8.Valid(src) {
-		return copy(dst, src), len(src), nil
-	}
-	for read < len(src) {
-		if !atEOF && !utf8.FullRune(src[read:]) {
-			return written, read, transform.ErrShortSrc
-		}
-		r, size := utf8.DecodeRune(src[read:])
-		if r == utf8.RuneError && size == 1 {
-			r = charmap.Windows1252.DecodeByte(src[read])
-		}
-		if written+utf8.RuneLen(r) > len(dst) {
-			return written, read, transform.ErrShortDst
-		}
-		written += utf8.EncodeRune(dst[written:], r)
-		read += size
-	}
-	return written, read, nil
-}
+func decoded(r io.Reader) io.Reader { return plain.Decode(r) }
 
 type line struct {
 	text  string
