@@ -182,3 +182,25 @@ warehouse:
 		}
 	}
 }
+
+func TestTwoWaysToWriteASettingMeanTheSame(t *testing.T) {
+	const usual = "warehouse:\n- &a {file: a, sheet: S, keep: {C: x}}\n- &b {file: b, days: [mon]}\n- "
+	for written, meant := range map[string]string{
+		`history: {keep_days: "90"}`:          "history: {keep_days: 90}",
+		"history: {keep_days: 090}":           "history: {keep_days: 90}",
+		"history: {keep_days: 0100}":          "history: {keep_days: 100}",
+		`skus: {007: 1.10, null: " null "}`:   `skus: {"007": "1.10", "null": "null"}`,
+		"message: {ignore: a, keep: {b: on}}": "message: {ignore: [a], keep: {b: ['on']}}",
+		"carriers: {Van: }":                   "carriers: {Van: {}}",
+		usual + "{<<: [*a, *b]}":              usual + "{file: a, sheet: S, keep: {C: x}, days: [mon]}",
+		usual + "{<<: *a, <<: *b}":            usual + "{file: b, sheet: S, keep: {C: x}, days: [mon]}",
+		usual + "{sheet: , keep: , <<: *a}":   usual + "{file: a, sheet: S}",
+		usual + "{<<: *a, keep: {D: y}}":      usual + "{file: a, sheet: S, keep: {D: y}}",
+	} {
+		got, want := parse(t, written), parse(t, meant)
+		wantSettings(t, got, want)
+		if !reflect.DeepEqual(got.Warehouse, want.Warehouse) || !reflect.DeepEqual(got.SKUs, want.SKUs) {
+			t.Errorf("%s gave %+v and %v", written, got.Warehouse, got.SKUs)
+		}
+	}
+}

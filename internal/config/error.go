@@ -54,14 +54,21 @@ func (p *problems) addAt(line int, format string, args ...any) {
 	p.list = append(p.list, Problem{line, fmt.Sprintf(format, args...)})
 }
 
-// add reports a key, at its own line or that of the nearest key that encloses it. The text reads on from the key.
+// add reports a key at its line. The text reads on from the key.
 func (p *problems) add(key, format string, args ...any) {
-	given := key
-	for given != "" && p.lines[given] == 0 {
-		given = given[:max(0, strings.LastIndexAny(given, ".["))]
-	}
-	p.addAt(p.lines[given], "%s %s", key, fmt.Sprintf(format, args...))
+	p.addAt(p.lineOf(key), "%s %s", key, fmt.Sprintf(format, args...))
 }
+
+// lineOf is a key's own line, or else that of the nearest key that encloses it.
+func (p *problems) lineOf(key string) int {
+	for key != "" && p.lines[key] == 0 {
+		key = key[:max(0, strings.LastIndexAny(key, ".["))]
+	}
+	return p.lines[key]
+}
+
+// entryKey counts from 1, as people do.
+func entryKey(list string, i int) string { return fmt.Sprintf("%s[%d]", list, i+1) }
 
 // addError reports each of the errors that err joins, and says whether there was any.
 func (p *problems) addError(key string, err error) bool {
@@ -70,7 +77,7 @@ func (p *problems) addError(key string, err error) bool {
 			p.addError(key, err)
 		}
 	} else if err != nil {
-		p.addAt(p.lines[key], "%s: %v", key, err)
+		p.addAt(p.lineOf(key), "%s: %v", key, err)
 	}
 	return err != nil
 }

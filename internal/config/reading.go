@@ -31,6 +31,14 @@ type Shape struct {
 // Values is written as one value, or as a list of them.
 type Values []string
 
+// UnmarshalYAML takes either form.
+func (v *Values) UnmarshalYAML(decodeInto func(any) error) error {
+	if *v = (Values{""}); decodeInto(&(*v)[0]) == nil {
+		return nil
+	}
+	return decodeInto((*[]string)(v))
+}
+
 func (s Shape) forReader() record.Shape {
 	shape := record.Shape{Fields: s.Fields, Keep: map[string][]string{}}
 	for place, values := range s.Keep {
