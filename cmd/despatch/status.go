@@ -40,6 +40,7 @@ It reads only the ledger, so it works beside any other command. It exits 0 whate
 
 func printStatus(w io.Writer, s report.Status) {
 	fmt.Fprintf(w, "%s. %s\n\n", s.State.Title(), s.Reason())
+	printCauses(w, "Not finished:", s.Causes)
 	fmt.Fprintf(w, "Cut-off:  in %s, at %s\n", s.TimeLeft(), s.CutOffText())
 	fmt.Fprintf(w, "Parcels:  %d owed, %d awaiting an outcome, %d refused\n\n", s.Parcels.Owed, s.Parcels.Sent, s.Parcels.Refused)
 	printWork(w, s.Schedule)
@@ -69,22 +70,17 @@ func printStatus(w io.Writer, s report.Status) {
 
 func printWork(w io.Writer, schedule []report.Work) {
 	rows := [][]string{{"", "Last slot", "Next slot", "Last started"}}
-	var causes []string
 	for _, work := range schedule {
 		last := "never"
 		if p := work.LastPass; p != nil {
 			if last = report.When(p.StartedAt) + ", " + p.Ending(); p.Summary() != "" {
 				last += ": " + p.Summary()
 			}
-			for _, cause := range p.Causes {
-				causes = append(causes, report.Noun(work.Kind)+": "+plain.Text(cause))
-			}
 		}
 		rows = append(rows, []string{report.Noun(work.Kind), report.When(work.LastSlot), report.When(work.NextSlot), last})
 	}
 	printTable(w, rows)
 	fmt.Fprintln(w)
-	printCauses(w, "Left unfinished:", causes)
 }
 
 // printSection prints nothing if there are no rows.

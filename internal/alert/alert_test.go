@@ -81,7 +81,7 @@ func TestThousandsOfProblemsMakeOneReadableAlert(t *testing.T) {
 		problems = append(problems, ledger.Problem{ID: number, OrderNumber: number, Kind: ledger.Missing, Detail: "unshipped",
 			Deadline: now.Add(time.Duration(i%3-1) * time.Hour)})
 	}
-	_, body := compose(problems, now)
+	_, body := compose(problems, nil, now)
 	for _, want := range []string{"5,000 problems", "203-0000000-0000104", "and 4895 more", "Time left: 1h 00m, until 23:59 on Tue 6 Oct", "despatch retry 203-0000000-0000000"} {
 		if !strings.Contains(body, want) || len(body) > 4000 {
 			t.Errorf("%d bytes, which should hold %q:\n%s", len(body), want, body)
@@ -95,7 +95,7 @@ func TestEveryKindOfProblemHasACommandAndARunbookEntry(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, kind := range ledger.ProblemKinds {
-		_, body := compose([]ledger.Problem{{ID: "x", Kind: kind}}, time.Now())
+		_, body := compose([]ledger.Problem{{ID: "x", Kind: kind}}, nil, time.Now())
 		if !strings.Contains(body, "Try: despatch ") || !strings.Contains(string(runbook), "# `"+string(kind)+"`") {
 			t.Errorf("%s lacks one:\n%s", kind, body)
 		}

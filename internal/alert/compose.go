@@ -14,7 +14,8 @@ import (
 const explained, named = 5, 100
 
 // compose writes one alert for a batch of problems: what happened, which orders, how long is left, and what to type.
-func compose(problems []ledger.Problem, now time.Time) (subject, body string) {
+// open counts the open problems of each kind, in this batch or not.
+func compose(problems []ledger.Problem, open map[ledger.ProblemKind]int, now time.Time) (subject, body string) {
 	subject = "despatch: " + plain.Count(len(problems), "problem") + " to look at"
 	if !slices.ContainsFunc(problems, func(p ledger.Problem) bool { return !p.IsReminder() }) {
 		subject = "despatch: last call, " + plain.Count(len(problems), "problem") + " still open"
@@ -27,7 +28,7 @@ func compose(problems []ledger.Problem, now time.Time) (subject, body string) {
 	text.WriteString(subject)
 	for _, kind := range ledger.ProblemKinds {
 		if group := byKind[kind]; len(group) > 0 {
-			text.WriteString("\n\n" + paragraph(group, now))
+			text.WriteString("\n\n" + paragraph(group, open[kind], now))
 		}
 	}
 	return subject, text.String()
@@ -42,9 +43,12 @@ func composeBare(problems []ledger.Problem, why error) (subject, body string) {
 	return subject, strings.Join(append(lines, "Try: despatch status"), "\n")
 }
 
-func paragraph(group []ledger.Problem, now time.Time) string {
+func paragraph(group []ledger.Problem, open int, now time.Time) string {
 	first := group[0]
 	lines := []string{fmt.Sprintf("%s (%s)", first.Kind.Title(), first.Kind)}
+	if open > len(group) || open >= floodSize {
+		lines = append(lines, "Now open: "+plain.Count(open, "problem")+" of this kind.")
+	}
 	var others []string
 	for i, p := range group {
 		switch {

@@ -41,6 +41,10 @@ type Notifier struct {
 	Heartbeat func(context.Context) error
 	Zone      *time.Location
 	Log       *zap.Logger
+	// NextCutOff stands in for a deadline that is not known. If it is nil, the cut-off is midnight.
+	NextCutOff func(time.Time) time.Time
+	// Lasting is set if Flush will still be called after DeliverDuring returns, so that a flood can stay held.
+	Lasting bool
 }
 
 // DeliverDuring calls work, and delivers alerts while it goes on and once more after it.
@@ -52,7 +56,7 @@ func (c *Notifier) DeliverDuring(ctx context.Context, work func()) {
 		for wait := poll; len(c.Channels) > 0; {
 			select {
 			case <-done:
-				c.Flush(ctx)
+				c.flush(ctx, c.Lasting) // After a one-off command, no process may be left to send what is held.
 				return
 			case <-time.After(wait):
 			}
@@ -66,12 +70,15 @@ func (c *Notifier) DeliverDuring(ctx context.Context, work func()) {
 	work()
 }
 
-// Flush makes alerts of new problems, and tries each alert that is waiting. It reports whether it tried any.
-func (c *Notifier) Flush(ctx context.Context) (tried bool) {
+// Flush makes alerts of the new problems that are not held back, and tries each alert that is waiting. It reports whether it tried any.
+func (c *Notifier) Flush(ctx context.Context) (tried bool) { return c.flush(ctx, true) }
+
+func (c *Notifier) flush(ctx context.Context, mayHold bool) (tried bool) {
 	if len(c.Channels) == 0 {
 		return false
 	}
-	if err := c.Ledger.QueueAlerts(time.Now(), c.alertsOf); err != nil {
+	c.dropRemovedChannels()
+	if err := c.queue(time.Now(), mayHold); err != nil {
 		c.Log.Warn("could not look for new problems to alert", zap.Error(err))
 	}
 	for _, channel := range c.Channels {
@@ -83,10 +90,32 @@ func (c *Notifier) Flush(ctx context.Context) (tried bool) {
 	return tried
 }
 
+// queue holds nothing back if it cannot read what to hold, since an alert too many is better than one too few.
+func (c *Notifier) queue(now time.Time, mayHold bool) error {
+	var held []string
+	var heldErr error
+	if mayHold {
+		held, heldErr = c.held(now)
+	}
+	open, countErr := c.Ledger.CountOpenProblems()
+	return errors.Join(heldErr, countErr,
+		c.Ledger.QueueAlerts(now, func(problems []ledger.Problem) []ledger.Alert { return c.alertsOf(problems, open) }, held...))
+}
+
+func (c *Notifier) dropRemovedChannels() {
+	var names []string
+	for _, channel := range c.Channels {
+		names = append(names, channel.Name())
+	}
+	if err := c.Ledger.DropAlertsExcept(names); err != nil {
+		c.Log.Warn("could not drop the alerts of channels that are no longer configured", zap.Error(err))
+	}
+}
+
 // alertsOf falls back on bare ids, so that one problem which cannot be put into words silences no other.
-func (c *Notifier) alertsOf(problems []ledger.Problem) (alerts []ledger.Alert) {
+func (c *Notifier) alertsOf(problems []ledger.Problem, open map[ledger.ProblemKind]int) (alerts []ledger.Alert) {
 	var subject, body string
-	if err := plain.Recover(c.Log, func() error { subject, body = compose(problems, time.Now().In(c.Zone)); return nil }); err != nil {
+	if err := plain.Recover(c.Log, func() error { subject, body = compose(problems, open, time.Now().In(c.Zone)); return nil }); err != nil {
 		subject, body = composeBare(problems, err)
 	}
 	for _, channel := range c.Channels {
@@ -144,8 +173,15 @@ func (c *Notifier) NotifyLedgerDown(ctx context.Context, causes ...string) bool 
 }
 
 // Beat says that a run or a reconciliation has finished, so that silence can raise an alarm elsewhere.
+// It stays silent while an alert has reached nobody, since that alarm is then the only one left.
 func (c *Notifier) Beat(ctx context.Context) {
+	// Flush drops nothing without a channel. Only a real pass gets here, so having none means that the last was removed.
+	c.dropRemovedChannels()
 	if c.Heartbeat == nil {
+		return
+	}
+	if unheard, err := c.Ledger.HasUnheardAlert(); len(c.Channels) > 0 && (unheard || err != nil) {
+		c.Log.Warn("the heartbeat is held back until every alert has got through on some channel", zap.Error(err))
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendLimit)

@@ -6,7 +6,7 @@ import (
 )
 
 // Prune deletes history that was settled before a time, and returns the number of orders deleted.
-// An order goes whole or not at all, and nothing unsettled or open ever goes. The caller holds the lock.
+// An order goes whole or not at all, and no unsettled parcel or open problem ever goes. The caller holds the lock.
 func (l *Ledger) Prune(before time.Time) (int, error) {
 	old, err := l.texts(`
 		SELECT order_number FROM (
@@ -38,7 +38,7 @@ func (l *Ledger) Prune(before time.Time) (int, error) {
 			`DELETE FROM problem WHERE closed_at BETWEEN 1 AND $1`,
 			`DELETE FROM attempt WHERE closed_at BETWEEN 1 AND $1`,
 			`DELETE FROM request WHERE taken_at BETWEEN 1 AND $1`,
-			`DELETE FROM alert WHERE delivered_at BETWEEN 1 AND $1`,
+			`DELETE FROM alert WHERE created_at < $1`, // An undelivered alert goes too, since its channel may be gone.
 			`DELETE FROM pass WHERE started_at < $1`,
 		} {
 			if err := c.exec(statement, ms(before)); err != nil {

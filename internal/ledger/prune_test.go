@@ -33,6 +33,7 @@ func TestPruneTakesSettledHistoryAndNothingElse(t *testing.T) {
 				return !slices.Contains(kept, number)
 			}))
 		}
+		want.Open.Alerts = nil // An alert that old is of no use, delivered or not.
 		expect(t, "open work", got.Open, want.Open)
 		for name, rows := range map[string]int{"problem": len(got.Open.Problems), "unreadable": len(got.Open.Messages), "attempt": len(got.Open.Attempts),
 			"request": len(got.Open.Requests), "alert": len(got.Open.Alerts), "pass": 0} {

@@ -119,6 +119,29 @@ func overdue(agenda schedule.Agenda) []Slot {
 	return slots
 }
 
+// readCauses takes the latest causes of each piece of work. A new try that has met none yet leaves those of the last try standing.
+func (s *Status) readCauses(l *ledger.Ledger) error {
+	unfinished, err := l.UnfinishedPasses()
+	causes := map[string][]string{}
+	for _, p := range unfinished {
+		work := Noun(schedule.Kind(p.Kind))
+		if p.Day != "" {
+			work += " of " + p.Day
+		}
+		if len(p.Summary.Causes) > 0 {
+			causes[work] = p.Summary.Causes
+		} else if causes[work] == nil {
+			causes[work] = []string{passOf(p, time.UTC).Ending()}
+		}
+	}
+	for _, work := range slices.Sorted(maps.Keys(causes)) {
+		for _, cause := range causes[work] {
+			s.Causes = append(s.Causes, work+": "+plain.Text(cause))
+		}
+	}
+	return err
+}
+
 func (s *Status) readSchedule(l *ledger.Ledger, calendar *schedule.Calendar, now time.Time) error {
 	zone := calendar.Zone()
 	agenda, err := calendar.Agenda(l, now)

@@ -34,6 +34,8 @@ type Status struct {
 	SecondsToCutOff int       `json:"seconds_to_cut_off"`
 	Parcels         Parcels   `json:"parcels"`
 	Schedule        []Work    `json:"schedule"`
+	// Causes says why passes failed that have not been made up for, and what is failing in a pass under way.
+	Causes []string `json:"causes"`
 	// Overdue slots were not started on time. Retrying slots were, and are not finished.
 	Overdue           []Slot                     `json:"overdue_slots"`
 	Retrying          []Slot                     `json:"unfinished_slots"`
@@ -101,9 +103,12 @@ type Alert struct {
 // It reads only what is open or recent, so the size of the ledger does not matter.
 func ReadStatus(l *ledger.Ledger, calendar *schedule.Calendar, now time.Time, problemsPerKind int) (Status, error) {
 	s := Status{At: local(now, calendar.Zone()), CutOff: calendar.NextCutOff(now),
-		Retrying: []Slot{}, OpenFeeds: []Feed{}, Problems: []Problem{}, UndeliveredAlerts: []Alert{}}
+		Causes: []string{}, Retrying: []Slot{}, OpenFeeds: []Feed{}, Problems: []Problem{}, UndeliveredAlerts: []Alert{}}
 	s.SecondsToCutOff = int(s.CutOff.Sub(s.At) / time.Second)
 	err := s.readSchedule(l, calendar, now)
+	if err == nil {
+		err = s.readCauses(l)
+	}
 	if err == nil {
 		err = s.readUnsettled(l)
 	}
@@ -160,7 +165,7 @@ func (s Status) state() State {
 	switch {
 	case len(s.ProblemCounts)+len(s.Overdue)+len(s.UndeliveredAlerts)+s.Parcels.Refused > 0:
 		return NeedsPerson
-	case s.Parcels.Owed+s.Parcels.Sent+len(s.OpenFeeds)+len(s.Retrying) > 0:
+	case s.Parcels.Owed+s.Parcels.Sent+len(s.OpenFeeds)+len(s.Retrying)+len(s.Causes) > 0:
 		return Unfinished
 	case !started:
 		return NotStarted
@@ -194,6 +199,8 @@ func (s Status) Reason() string {
 	switch {
 	case len(parts) > 0:
 		return strings.Join(parts, ", ") + "."
+	case len(s.Causes) > 0:
+		return "A run or a reconciliation has not finished."
 	case s.State == NotStarted:
 		return "This ledger has had no run or reconciliation yet."
 	}

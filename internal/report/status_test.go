@@ -61,6 +61,30 @@ func TestStatusFollowsAnEvening(t *testing.T) {
 	})
 }
 
+func TestStatusNamesAFailedPassUntilALaterOneMakesUpForIt(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *rt.Shop) {
+		after := func(kind schedule.Kind, clock string, outcome ledger.Outcome, summary ledger.Summary, state report.State, causes ...string) {
+			t.Helper()
+			s.Pass(kind, s.At("2026-11-10 "+clock), outcome, summary)
+			status := statusAt(s, "2026-11-10 21:00")
+			same(t, "after the pass of "+clock, fmt.Sprint(status.State, status.Causes), fmt.Sprint(state, causes))
+		}
+		because := func(cause string) ledger.Summary { return ledger.Summary{Causes: []string{cause}} }
+		after(schedule.Run, "17:30", ledger.Finished, ledger.Summary{}, report.UpToDate)
+		after(schedule.Run, "17:40", "", ledger.Summary{}, report.Unfinished, "run: under way or killed")
+		after(schedule.Run, "17:50", ledger.Unfinished, because(`"only_pending":true`), report.Unfinished, `run: "only_pending":true`)
+		after(schedule.Run, "18:00", "", because("no queue"), report.Unfinished, "run: no queue")
+		after(schedule.Run, "18:10", "", ledger.Summary{}, report.Unfinished, "run: no queue")
+		after(schedule.Run, "18:20", ledger.Unfinished, ledger.Summary{OnlyPending: true}, report.UpToDate)
+
+		const failed = "reconciliation of 2026-11-10: no export"
+		after(schedule.Reconcile, "18:30", ledger.Unfinished, because("no export"), report.Unfinished, failed)
+		s.Must(s.Ledger.SavePass(&ledger.Pass{Kind: "reconcile", Day: "2026-11-09", StartedAt: s.At("2026-11-10 18:40"), Outcome: ledger.Finished}))
+		after(schedule.Run, "18:50", ledger.Finished, ledger.Summary{}, report.Unfinished, failed)
+		after(schedule.Reconcile, "19:00", ledger.NeedsPerson, ledger.Summary{}, report.UpToDate)
+	})
+}
+
 func TestStatusCountsEveryProblemAndListsTheMostPressingFirst(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *rt.Shop) {
 		at := s.At("2026-11-10 18:00")

@@ -122,6 +122,15 @@ func TestMetricsAreAlwaysPresentAndFollowTheLedger(t *testing.T) {
 	})
 }
 
+func TestTheHeadlineNamesWhatIsFailing(t *testing.T) {
+	inTheEvening(t, func(t *testing.T, s *site) {
+		s.Pass(schedule.Run, s.At("2026-11-10 21:30"), ledger.Unfinished, ledger.Summary{OnlyPending: true})
+		s.Pass(schedule.Run, time.Now(), "", ledger.Summary{Causes: []string{"the queue cannot be reached"}})
+		want(t, s.ask("GET /"), 200, "Work in hand", "run: the queue cannot be reached")
+		want(t, s.ask("GET /metrics"), 200, seconds(`finished_timestamp_seconds{kind="run"}`, s.At("2026-11-10 21:39")))
+	})
+}
+
 func TestALedgerThatCannotBeReadNeverLooksHealthy(t *testing.T) {
 	inTheEvening(t, func(t *testing.T, s *site) {
 		want(t, s.ask("GET /"), 200, "Not started")

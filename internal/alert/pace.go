@@ -1,0 +1,72 @@
+package alert
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/ledger"
+)
+
+const (
+	// A kind is a flood once floodSize of its problems have been alerted within floodGap. Its next alert waits for floodGap.
+	floodSize, floodGap = 10, 30 * time.Minute
+	// A problem that is due within timeToAct waits only for urgentGap, and one that is due within lastMinutes does not wait.
+	timeToAct, urgentGap, lastMinutes = 15 * time.Minute, 2 * time.Minute, 5 * time.Minute
+)
+
+// heldTopics lists the topics whose new problems must wait. One problem that cannot wait takes the rest of its topic with it.
+func heldTopics(waiting []ledger.Problem, history []ledger.AlertedTopic, now, cutOff time.Time) (held []string) {
+	last, recent := map[string]time.Time{}, map[string]int{}
+	for _, h := range history { // newest first
+		if last[h.Topic].IsZero() {
+			last[h.Topic] = h.At
+		}
+		if last[h.Topic].Sub(h.At) < floodGap {
+			recent[h.Topic] += h.Problems
+		}
+	}
+	hold := map[string]bool{}
+	for _, p := range waiting {
+		topic := p.Topic()
+		paced := p.Kind == ledger.Outage || recent[topic] >= floodSize
+		soFar, seen := hold[topic]
+		hold[topic] = (soFar || !seen) && paced && now.Sub(last[topic]) < gapBefore(p, now, cutOff)
+	}
+	for topic, waits := range hold {
+		if waits {
+			held = append(held, topic)
+		}
+	}
+	return held
+}
+
+// gapBefore is how long after its topic's last alert a problem of a flood may be alerted.
+func gapBefore(p ledger.Problem, now, cutOff time.Time) time.Duration {
+	switch left := cmp.Or(p.Deadline, cutOff).Sub(now); {
+	case !p.RemindedAt.IsZero(): // This is its last call.
+		return 0
+	case left <= 0 || left > timeToAct: // Haste cannot save an order that is already late.
+		return floodGap
+	case left > lastMinutes:
+		return urgentGap
+	}
+	return 0
+}
+
+// held reads from the ledger which topics must wait, so that every command keeps the same pace.
+func (c *Notifier) held(now time.Time) ([]string, error) {
+	waiting, err := c.Ledger.UnalertedProblems(now)
+	if err != nil || len(waiting) == 0 {
+		return nil, err
+	}
+	history, err := c.Ledger.AlertedTopics(now.Add(-2 * floodGap))
+	return heldTopics(waiting, history, now, c.nextCutOff(now)), err
+}
+
+func (c *Notifier) nextCutOff(now time.Time) time.Time {
+	if c.NextCutOff != nil {
+		return c.NextCutOff(now)
+	}
+	now = now.In(cmp.Or(c.Zone, time.UTC))
+	return time.Date(now.Year(), now.Month(), now.Day()+1, 0, 0, 0, 0, now.Location())
+}
