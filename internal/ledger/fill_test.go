@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -97,7 +98,7 @@ type orderAndHistory struct {
 func (s *shop) contents() (c contents) {
 	numbers := must(s.texts(`SELECT order_number FROM parcel UNION SELECT order_number FROM marketplace_order ORDER BY 1`))
 	check(s.t, s.View(s.now, numbers, func(o *order.Order) {
-		slices.SortFunc(o.Parcels, compareParcels)
+		slices.SortFunc(o.Parcels, inFixtureOrder)
 		c.Orders = append(c.Orders, orderAndHistory{o, must(s.History(o))})
 	}))
 	c.Open.Attempts, c.Open.Problems = must(s.OpenAttempts()), must(s.OpenProblems())
@@ -113,4 +114,15 @@ func (s *shop) contents() (c contents) {
 	c.Messages, c.Requests, c.Alerts = must(unreadables.list(s.Ledger, byID)), must(requests.list(s.Ledger, byID)), must(alerts.list(s.Ledger, byID))
 	c.LeftOut = must(leftOutMessages.list(s.Ledger, byID))
 	return c
+}
+
+// inFixtureOrder is the order in which the released fixtures list parcels: those that went out first, and then by when they left.
+func inFixtureOrder(a, b *order.Parcel) int {
+	unsent := func(p *order.Parcel) int {
+		if p.SentAt.IsZero() {
+			return 1
+		}
+		return 0
+	}
+	return cmp.Or(cmp.Compare(unsent(a), unsent(b)), a.DespatchedAt.Compare(b.DespatchedAt), cmp.Compare(a.Sequence, b.Sequence), cmp.Compare(a.Identity, b.Identity))
 }

@@ -23,7 +23,10 @@ func TestAParcelMovesOnlyAsTheStateTableSays(t *testing.T) {
 		{"a feed's error is not yet a refusal", []step{a, send, reject("feed")}, aIsOwed},
 		{"another attempt's news moves nothing", []step{a, send, withdraw("older"), reject("older"), func(o *order.Order) { o.Refuse("A1", "older", "no") }}, "A sent"},
 		{"late bad news unconfirms nothing", []step{a, send, accept("A1"), withdraw("feed"), reject("feed"), refuse("A1")}, "A confirmed"},
-		{"a dismissal outlasts a late acceptance", []step{a, send, dismiss, accept("A1")}, "A dismissed"},
+		{"a dismissal cannot recall what is sent", []step{a, send, dismiss}, "A sent"},
+		{"so a feed that lands confirms it", []step{a, send, dismiss, accept("A1")}, "A confirmed"},
+		{"and one that is not applied leaves it dismissed", []step{a, send, dismiss, withdraw("feed")}, "A dismissed"},
+		{"as does a feed's error", []step{a, send, dismiss, reject("feed")}, "A dismissed"},
 		{"another channel's", []step{box{number: "A1", otherChannel: true}.leaves}, "A other_channel"},
 		{"and then ours", []step{box{number: "A1", otherChannel: true}.leaves, a}, aIsOwed},
 		{"ours is not closed by another channel's", []step{a, box{number: "A1", otherChannel: true}.leaves}, aIsOwed},
@@ -124,7 +127,10 @@ func TestACorrectionGoesByFeedAndAFirstNumberMayGoDirectly(t *testing.T) {
 		if again := s.play(first, send).Consignments(order.Sent)[0]; c.Reference == "" || again.Reference != c.Reference {
 			t.Errorf("the reference is %q, and %q for a repeat", c.Reference, again.Reference)
 		}
-		expect(t, "a correction's reference", s.play(first, accept("A1"), bForA.leaves).Consignments(order.Owed)[0].Reference, "")
+		expect(t, "the reference of a correction of a number not yet shown", s.play(first, accept("A1"), bForA.leaves).Consignments(order.Owed)[0].Reference, "")
+		edit := s.play(first, read(feed.Shipped, "Z1", "A1")).Consignments(order.Owed)[0]
+		expect(t, "once it is shown, the correction is an edit", edit.Edit, true)
+		expect(t, "of that package", edit.Reference, "2")
 	})
 }
 

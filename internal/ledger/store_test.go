@@ -75,7 +75,7 @@ func TestMoreOrdersThanOneCommitHoldsAreEachChangedOnce(t *testing.T) {
 		check(t, s.Update(s.now, slices.Concat(numbers, numbers[:3]), boxA.leaves, func(o *order.Order) { committed = append(committed, o.Number) }))
 		expect(t, "each is committed once, in order", slices.Equal(committed, numbers), true)
 		check(t, s.View(s.now, numbers, dismiss))
-		expect(t, "after a view", must(s.CountUnsettled()), map[order.State]int{Owed: len(numbers)})
+		expect(t, "after a view", must(s.CountUnsettled()), map[order.State]int{order.Owed: len(numbers)})
 	})
 }
 
@@ -95,6 +95,37 @@ func TestOrdersAreFoundByStateTroubleNumberAndDay(t *testing.T) {
 		expect(t, "tracked", set(s.OrdersTracked(" a-1")), []string{first, second})
 		expect(t, "left today", set(s.OrdersDespatched(noon, midnight)), []string{first, second})
 		expect(t, "left before", set(s.OrdersDespatched(noon.AddDate(0, 0, -1), noon)), nil)
+	})
+}
+
+func TestOnlyParcelsWithNothingLeftToFollowAreListedAsSettled(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *shop) {
+		a := boxA.leaves
+		stories := []struct {
+			steps   []step
+			settled []string
+		}{
+			{nil, nil},
+			{[]step{a}, nil},
+			{[]step{a, send}, nil},
+			{[]step{a, send, refuse("A1")}, nil},
+			{[]step{a, boxB.leaves, send, accept("A1")}, []string{"A1", "B1"}},
+			{[]step{a, dismiss}, []string{"A1"}},
+			{[]step{a, send, dismiss}, nil},
+			{[]step{a, voids("A1")}, []string{"A1"}},
+			{[]step{a, send, accept("A1"), bForA.leaves}, nil},
+			{[]step{a, bForA.leaves, send, accept("B1")}, []string{"B1"}},
+		}
+		numbers, want := numbered(batchRows+len(stories)/2), map[order.Key]bool{}
+		for i, number := range numbers[len(numbers)-len(stories):] { // These straddle two queries.
+			s.play(number, stories[i].steps...)
+			for _, identity := range stories[i].settled {
+				want[order.Key{OrderNumber: number, Identity: identity}] = true
+			}
+		}
+		s.play(first, a, send, accept("A1"))
+		expect(t, "settled", must(s.SettledParcels(numbers)), want)
+		expect(t, "of no orders", len(must(s.SettledParcels(nil))), 0)
 	})
 }
 
