@@ -32,7 +32,7 @@ A tracking number finds it too, even one that has been corrected. It reads only 
 				return err
 			}
 			defer l.Close()
-			orders, err := report.FindOrders(l, cfg.Calendar.Zone(), time.Now(), args[0])
+			orders, err := report.FindOrders(l, cfg.Calendar, cfg.Feed, time.Now(), args[0])
 			if err != nil {
 				return err
 			}
@@ -52,15 +52,19 @@ A tracking number finds it too, even one that has been corrected. It reads only 
 
 func printOrder(w io.Writer, o report.Order) {
 	fmt.Fprintf(w, "%s  %s.\n\nDeadline:   %s\nAt Amazon:  %s\n\n", o.Number, o.Verdict.Title(), report.Exactly(o.Deadline), plain.Text(o.Marketplace.Summary()))
-	var parcels, history [][]string
+	var parcels, next, history [][]string
 	for _, p := range o.Parcels {
 		left := "left " + report.Exactly(p.DespatchedAt)
 		if p.Warehouse != "" {
 			left += " from " + p.Warehouse
 		}
 		parcels = append(parcels, []string{p.Label(), p.Shipping(), left, string(p.State), p.Reason})
+		if p.Next != "" {
+			next = append(next, []string{p.Label(), p.Next})
+		}
 	}
 	printSection(w, "Parcels", parcels, "")
+	printSection(w, "Next", next, "")
 	for _, e := range o.History {
 		history = append(history, []string{report.Exactly(e.At), e.Parcel, e.What, e.Detail})
 	}

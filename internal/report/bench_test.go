@@ -23,7 +23,7 @@ func BenchmarkReading(b *testing.B) {
 				fill(s, location, s.Calendar.Day(now).AddDate(0, 0, -days), days)
 				for verb, read := range map[string]func() error{
 					"status": func() error { _, err := report.ReadStatus(s.Ledger, s.Calendar, now, 10); return err },
-					"order":  func() error { _, err := report.FindOrders(s.Ledger, s.Calendar.Zone(), now, "T500000"); return err },
+					"order":  func() error { _, err := report.FindOrders(s.Ledger, s.Calendar, timing, now, "T500000"); return err },
 					"report": func() error { _, err := report.ReadLateRate(s.Ledger, s.Calendar, now); return err },
 					"watch":  func() error { return report.WatchLateRate(s.Ledger, s.Calendar, now) },
 				} {

@@ -7,9 +7,11 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/internal/schedule"
 )
 
 // An Order is all that the ledger knows of one order.
@@ -57,6 +59,8 @@ type Parcel struct {
 	Reason         string        `json:"reason,omitempty"`
 	DespatchedAt   time.Time     `json:"despatched_at"`
 	ConfirmedAt    time.Time     `json:"confirmed_at,omitzero"`
+	// Next is the reason that [order.Next] gives. It is empty once the parcel is settled.
+	Next string `json:"next,omitempty"`
 }
 
 // Label is never empty.
@@ -82,13 +86,13 @@ type Event struct {
 
 // FindOrders returns the order with a number, or else the first hundred that have or had it as a tracking number.
 // Case, spaces and hyphens do not matter.
-func FindOrders(l *ledger.Ledger, zone *time.Location, now time.Time, number string) ([]Order, error) {
+func FindOrders(l *ledger.Ledger, calendar *schedule.Calendar, timing config.Feed, now time.Time, number string) ([]Order, error) {
 	key := feed.TrackingKey(plain.Text(number))
 	if key == "" {
 		return nil, nil
 	}
 	if len(key) == len("20312345671234567") && feed.IsOrderNumber(hyphenate(key)) {
-		if found, err := readOrders(l, zone, now, hyphenate(key)); err != nil || len(found) > 0 {
+		if found, err := readOrders(l, calendar, timing, now, hyphenate(key)); err != nil || len(found) > 0 {
 			return found, err
 		}
 	}
@@ -96,7 +100,7 @@ func FindOrders(l *ledger.Ledger, zone *time.Location, now time.Time, number str
 	if err != nil {
 		return nil, err
 	}
-	return readOrders(l, zone, now, numbers...)
+	return readOrders(l, calendar, timing, now, numbers...)
 }
 
 func hyphenate(key string) string { return key[:3] + "-" + key[3:10] + "-" + key[10:] }
@@ -104,7 +108,8 @@ func hyphenate(key string) string { return key[:3] + "-" + key[3:10] + "-" + key
 // mostOrders bounds a search for a number that a warehouse has put on everything.
 const mostOrders = 100
 
-func readOrders(l *ledger.Ledger, zone *time.Location, now time.Time, numbers ...string) (found []Order, err error) {
+func readOrders(l *ledger.Ledger, calendar *schedule.Calendar, timing config.Feed, now time.Time, numbers ...string) (found []Order, err error) {
+	zone := calendar.Zone()
 	for _, number := range numbers[:min(len(numbers), mostOrders)] {
 		o, err := l.Order(now, number)
 		if err != nil {
@@ -119,7 +124,11 @@ func readOrders(l *ledger.Ledger, zone *time.Location, now time.Time, numbers ..
 		if len(history) == 0 {
 			continue
 		}
-		shown := orderOf(o, history, zone, now)
+		next, err := nextReasons(l, o, calendar, timing, now)
+		if err != nil {
+			return nil, err
+		}
+		shown := orderOf(o, history, next, zone, now)
 		problem, err := l.Problem(number)
 		if err != nil {
 			return nil, err
@@ -132,7 +141,7 @@ func readOrders(l *ledger.Ledger, zone *time.Location, now time.Time, numbers ..
 	return found, nil
 }
 
-func orderOf(o *order.Order, history []order.Event, zone *time.Location, now time.Time) Order {
+func orderOf(o *order.Order, history []order.Event, next map[string]string, zone *time.Location, now time.Time) Order {
 	shown := Order{Number: o.Number, Deadline: local(o.Seen.Deadline, zone), Parcels: []Parcel{}}
 	shown.Verdict, _ = judge(o, now)
 	if o.Seen.Status != "" {
@@ -149,7 +158,7 @@ func orderOf(o *order.Order, history []order.Event, zone *time.Location, now tim
 		shown.Parcels = append(shown.Parcels, Parcel{
 			TrackingNumber: p.TrackingNumber, Carrier: p.Shipping.Code, CarrierName: p.Shipping.Name, Service: p.Shipping.Method,
 			Warehouse: p.Warehouse, Items: p.Items, State: p.State, Closure: p.Closure, ReplacedBy: labels[p.ReplacedBy], Reason: p.Reason,
-			DespatchedAt: local(p.DespatchedAt, zone), ConfirmedAt: local(p.ConfirmedAt, zone),
+			DespatchedAt: local(p.DespatchedAt, zone), ConfirmedAt: local(p.ConfirmedAt, zone), Next: next[p.Identity],
 		})
 	}
 	for _, e := range history {

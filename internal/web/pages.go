@@ -87,7 +87,7 @@ func groupsOf(status report.Status) (groups []problemGroup) {
 
 func (s *site) order(w http.ResponseWriter, r *http.Request) {
 	query := plain.Clip(strings.TrimSpace(r.URL.Query().Get("q")), longestQuery)
-	orders, err := report.FindOrders(s.Ledger, s.Calendar.Zone(), time.Now(), query)
+	orders, err := report.FindOrders(s.Ledger, s.Calendar, s.Feed, time.Now(), query)
 	if err != nil {
 		s.fail(w, err)
 		return

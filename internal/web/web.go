@@ -10,6 +10,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/report"
@@ -26,6 +27,7 @@ const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src
 type Options struct {
 	Ledger   *ledger.Ledger
 	Calendar *schedule.Calendar
+	Feed     config.Feed
 	// Password is asked at each request, so that it can be rotated. With "", only this machine's names are answered.
 	Password func() (string, error)
 	// Notice is a banner on every page.

@@ -153,6 +153,16 @@ func TestThePageListsSomeOfManyProblemsAndCountsTheRest(t *testing.T) {
 	})
 }
 
+func TestTheOrderPageSaysWhatHappensNextUntilAParcelIsSettled(t *testing.T) {
+	inTheEvening(t, func(t *testing.T, s *site) {
+		owed, confirmed := s.Due(time.Now(), 1, "", time.Hour, 0)[0], s.Due(time.Now(), 1, "", time.Hour, 2*time.Hour)[0]
+		want(t, s.ask("GET /order?q="+owed), 200, "Next: it goes in the next feed.")
+		if page := s.ask("GET /order?q=" + confirmed).Body.String(); strings.Contains(page, "Next:") {
+			t.Errorf("a confirmed parcel has a next step:\n%s", page)
+		}
+	})
+}
+
 func TestASearchThatFindsNothingSaysSo(t *testing.T) {
 	inTheEvening(t, func(t *testing.T, s *site) {
 		want(t, s.ask("GET /order?q="+url.QueryEscape("\x00"+markup)), 404, "No such order", "&lt;b&gt;bold")
