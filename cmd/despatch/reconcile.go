@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -83,26 +82,15 @@ func dayOf(date string, calendar *schedule.Calendar) (time.Time, error) {
 }
 
 func (s *shop) reconcile(ctx context.Context, day time.Time, o job.Options) (r job.ReconcileResult, err error) {
-	pass := func(ctx context.Context, j *job.Job) job.Result {
-		r = j.Reconcile(ctx, day, o)
-		return r.Result
-	}
 	if o.DryRun {
-		err = s.rehearse(ctx, "reconcile", false, pass)
+		err = s.rehearse(ctx, "reconcile", false, func(ctx context.Context, j *job.Job) { r = j.Reconcile(ctx, day, o) })
 		return r, err
 	}
-	// Unlike a run, it is not done by whoever holds the lock, so it waits its turn.
-	for started, told := time.Now(), false; ; time.Sleep(time.Second) {
-		err = s.perform(ctx, "reconcile", pass)
-		busy, locked := errors.AsType[*ledger.BusyError](err)
-		if o.Timeout -= time.Since(started); !locked || ctx.Err() != nil || o.Timeout <= time.Second {
-			return r, err
-		}
-		if started = time.Now(); !told {
-			told = true
-			s.Log.Info("waiting, since " + busy.Error())
-		}
-	}
+	err = s.perform(ctx, func() (err error) {
+		r, err = s.PerformReconciliation(ctx, day, o)
+		return err
+	})
+	return r, err
 }
 
 func printReconciliation(w io.Writer, r job.ReconcileResult) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -61,14 +62,13 @@ func timeoutFlag(command *cobra.Command, o *job.Options) {
 }
 
 func (s *shop) run(ctx context.Context, o job.Options) (r runReport, err error) {
-	pass := func(ctx context.Context, j *job.Job) job.Result {
-		r.RunResult = j.Run(ctx, o)
-		return r.Result
-	}
 	if o.DryRun {
-		err = s.rehearse(ctx, "run", true, pass)
+		err = s.rehearse(ctx, "run", true, func(ctx context.Context, j *job.Job) { r.RunResult = j.Run(ctx, o) })
 	} else {
-		err = s.perform(ctx, "run", pass)
+		err = s.perform(ctx, func() (err error) {
+			r.RunResult, err = s.PerformRun(ctx, o)
+			return err
+		})
 	}
 	r.WouldSend = parcelsOf(r.RunResult.WouldSend, s.Config.Calendar.Zone())
 	return r, err
@@ -82,7 +82,11 @@ func printRun(w io.Writer, r runReport) {
 		printSome(w, parcelRows(r.WouldSend))
 	} else {
 		p := r.Parcels
-		fmt.Fprintf(w, "Parcels:  %d confirmed; %d owed, %d awaiting an outcome, %d refused\n", p.Confirmed, p.Owed, p.Sent, p.Refused)
+		confirmed := strconv.Itoa(p.Confirmed) + " confirmed"
+		if p.Late > 0 {
+			confirmed += fmt.Sprintf(" (%d late)", p.Late)
+		}
+		fmt.Fprintf(w, "Parcels:  %s; %d owed, %d awaiting an outcome, %d refused\n", confirmed, p.Owed, p.Sent, p.Refused)
 	}
 	if len(r.Feeds) > 0 {
 		fmt.Fprintf(w, "Feeds:    %s\n", plain.Text(strings.Join(r.Feeds, ", ")))

@@ -88,14 +88,14 @@ func (s *shop) open() error {
 	return err
 }
 
-// perform does one pass under the lock, with its alerts and its heartbeat.
-func (s *shop) perform(ctx context.Context, verb string, pass func(context.Context, *job.Job) job.Result) error {
+// perform opens the ledger for one pass, and alerts if it cannot.
+func (s *shop) perform(ctx context.Context, pass func() error) error {
 	if err := s.open(); err != nil {
 		s.Notifier.NotifyLedgerDown(ctx, err.Error())
 		return err
 	}
 	defer s.Ledger.Close()
-	_, err := s.Perform(ctx, verb, func(ctx context.Context) job.Result { return pass(ctx, s.Job) })
+	err := pass()
 	if ledger.IsBusy(err) {
 		return fmt.Errorf("%w\nIt is safe to try again when that has ended", err)
 	}
@@ -103,7 +103,7 @@ func (s *shop) perform(ctx context.Context, verb string, pass func(context.Conte
 }
 
 // rehearse does a dry run on a scratch copy of the ledger, and alerts nobody. Only one that receives needs the lock.
-func (s *shop) rehearse(ctx context.Context, verb string, receives bool, pass func(context.Context, *job.Job) job.Result) error {
+func (s *shop) rehearse(ctx context.Context, verb string, receives bool, pass func(context.Context, *job.Job)) error {
 	if err := s.open(); err != nil {
 		return err
 	}

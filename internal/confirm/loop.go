@@ -97,7 +97,7 @@ func (l *Lane) Hold() { l.locked(func() { l.loop.held = true }) }
 func (l *Lane) Release(direct bool) {
 	l.locked(func() {
 		now := time.Now()
-		l.loop.held, l.facts.PreferDirect = false, direct
+		l.loop.held, l.facts.PreferDirect = false, direct || l.audit != nil
 		l.loop.lookUntil = now.Add(min(lookLimit, plain.Earlier(l.settings.CutOff, l.settings.Stop).Sub(now)/2))
 	})
 	l.loop.signal()

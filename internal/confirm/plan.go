@@ -11,6 +11,9 @@ import (
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
+// voidGrace is how long an urgent parcel waits while the queue is being read, since its void or its correction may be just behind it.
+const voidGrace = 10 * time.Second
+
 // A task is an order that waits for a route.
 type task struct {
 	number string
@@ -118,7 +121,7 @@ func (l *Lane) steps(now time.Time) *plan {
 					p.atRisk[number] = step.Why
 				}
 			}
-			if l.isHeld(number, parcel, step) {
+			if l.isHeld(number, parcel, step, now) {
 				continue
 			}
 			p.count(parcel, step, now)
@@ -138,9 +141,10 @@ func (l *Lane) steps(now time.Time) *plan {
 
 // isHeld reports whether a step must wait for the queue to be read, or is not for a dry run.
 // An export's row waits even if it is urgent, since a message's number beats it.
-func (l *Lane) isHeld(number string, p *order.Progress, step order.Step) bool {
+func (l *Lane) isHeld(number string, p *order.Progress, step order.Step, now time.Time) bool {
 	_, asked := l.asked[number]
-	return l.settings.DryRun && step.Do != order.Read || l.loop.held && !asked && (!step.Urgent || p.RowOnly)
+	justCame := step.Do != order.Read && now.Sub(p.RecordedAt) < min(voidGrace, step.Due.Sub(now)/4)
+	return l.settings.DryRun && step.Do != order.Read || l.loop.held && !asked && (!step.Urgent || p.RowOnly || justCame)
 }
 
 func awaitsConfirming(p *order.Progress) bool {

@@ -58,19 +58,25 @@ func (l *Lane) askPeople(p *plan) error {
 
 // Left is what a lane leaves to later commands.
 type Left struct {
-	// Parcels counts those that are owed or await an outcome, and Pending those of them whose orders are pending and not yet urgent.
-	Parcels, Pending int
+	// Pending counts those of the owed parcels whose orders are pending and not yet urgent.
+	Owed, Sent, Pending int
 	// Failures says how the marketplace was failing at the end, if that held anything back.
 	Failures []string
 }
 
-// Finish stops the lane. It warns of what is unconfirmed and due before a time, since no command may be at work then, and of an outage.
-// wanted says that the command needed the marketplace even if no parcel did.
-func (l *Lane) Finish(warnBefore time.Time, wanted bool) (left Left, err error) {
-	l.Stop()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	now, p := time.Now(), &plan{atRisk: map[string]string{}}
+// OnlyPending reports whether nothing is left but to wait for the marketplace to release orders, if even that.
+func (l Left) OnlyPending() bool { return l.Owed+l.Sent == l.Pending }
+
+// Left counts what is not settled, as things stand.
+func (l *Lane) Left() (left Left) {
+	l.locked(func() { left, _ = l.left(time.Time{}) })
+	return left
+}
+
+// left also plans a warning for each order that is due before a time. The mutex is held.
+func (l *Lane) left(warnBefore time.Time) (left Left, p *plan) {
+	now := time.Now()
+	p = &plan{atRisk: map[string]string{}}
 	for number, e := range l.orders {
 		for i := range e.parcels {
 			parcel := &e.parcels[i]
@@ -78,7 +84,9 @@ func (l *Lane) Finish(warnBefore time.Time, wanted bool) (left Left, err error) 
 				continue
 			}
 			step := l.next(number, e, parcel, now)
-			if left.Parcels++; parcel.Pending && parcel.State == order.Owed && !parcel.ReadAt.Before(l.started) && !step.Urgent {
+			if parcel.State == order.Sent {
+				left.Sent++
+			} else if left.Owed++; parcel.Pending && !parcel.ReadAt.Before(l.started) && !step.Urgent {
 				left.Pending++
 			}
 			if awaitsConfirming(parcel) && !step.Due.Before(now) {
@@ -88,11 +96,21 @@ func (l *Lane) Finish(warnBefore time.Time, wanted bool) (left Left, err error) 
 			}
 		}
 	}
+	return left, p
+}
+
+// Finish is called once the lane has stopped. It warns of what is unconfirmed and due before a time, since no command may be at work then, and of an outage.
+// wanted says that the command needed the marketplace even if no parcel did.
+func (l *Lane) Finish(warnBefore time.Time, wanted bool) (left Left, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now := time.Now()
+	left, p := l.left(warnBefore)
 	if err := l.askPeople(p); err != nil {
 		return left, err
 	}
 	unreached := wanted && !l.routes.answered
-	if unreached || left.Parcels > left.Pending {
+	if unreached || !left.OnlyPending() {
 		left.Failures, _ = l.routes.failures()
 	}
 	if outage := unreached || len(left.Failures) > 0; outage || l.routes.answered && (!l.routes.outage || l.audit == nil) {
@@ -101,7 +119,7 @@ func (l *Lane) Finish(warnBefore time.Time, wanted bool) (left Left, err error) 
 	if err == nil && l.routes.answered && !l.routes.refused {
 		err = l.ledger.Resolve(now, credentialsID)
 	}
-	if err == nil && left.Parcels == left.Pending && !l.settings.OnlyAsked {
+	if err == nil && left.OnlyPending() && !l.settings.OnlyAsked {
 		err = l.ledger.Resolve(now, feedErrorsID)
 	}
 	return left, err

@@ -46,7 +46,7 @@ func Build(cfg *config.Config, s Services) (*Job, error) {
 }
 
 func buildNotifier(cfg *config.Config, s Services) *alert.Notifier {
-	n := &alert.Notifier{Zone: cfg.Calendar.Zone(), Log: s.Log}
+	n := &alert.Notifier{Zone: cfg.Calendar.Zone(), Log: s.Log, NextCutOff: cfg.Calendar.NextCutOff}
 	// A URL that cannot be read just now is still a channel: its alerts are kept, and the work goes on.
 	if url, err := cfg.Alerts.Webhook(); url != "" || err != nil {
 		n.Channels = append(n.Channels, alert.Webhook{Endpoint: alert.Endpoint{URL: cfg.Alerts.Webhook, HTTP: s.Web}})

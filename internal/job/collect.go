@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -21,22 +22,26 @@ const ParallelCalls = 128
 // loggedWarnings is enough to show a pattern without burying the log.
 const loggedWarnings = 20
 
+const queueAccessID, queueOutageID = "queue-access", "outage-queue"
+
 // An inbox is the messages that a pass holds, and what each is waiting for.
 type inbox struct {
-	*pass
+	job  *Job
+	pass *pass
 	hold *sqsdrain.Hold
 	held map[string]message
 
 	tried        bool
 	last         sqsdrain.Result // of the last drain
 	failure      string          // of the last drain
+	unreached    error           // of the last drain, if the queue itself failed
 	deferred     int             // messages whose payload could not be fetched
 	warnings     int
 	clearFailure error // of the last deleting
 	released     bool
+	warned       atomic.Bool // by the hold, of a call that failed
 	// wasUnreadable holds the ids of the kept bodies, which may be readable now.
 	wasUnreadable []string
-	problems      []string // ids of the problems that held messages have met
 	keep          keepCount
 	// settings is the digest under which left-out messages are kept.
 	settings string
@@ -53,57 +58,77 @@ type message struct {
 }
 
 func newInbox(p *pass) *inbox {
-	return &inbox{pass: p, held: map[string]message{}, settings: p.Config.ReadingDigest()}
+	return &inbox{job: p.job, pass: p, held: map[string]message{}, settings: p.job.Config.ReadingDigest()}
 }
 
 // collect drains the queue into the ledger, and returns the number of messages that were new.
 func (in *inbox) collect(ctx context.Context) int {
-	in.tried, in.last, in.failure = true, sqsdrain.Result{}, ""
-	var err error
-	if in.wasUnreadable, err = in.Ledger.OpenUnreadableIDs(); !in.ok(err) {
-		return 0
-	}
+	in.tried, in.last, in.failure, in.unreached = true, sqsdrain.Result{}, "", nil
+	in.pass.lane.Hold()
 	before := in.totals().Received
-	if err = in.openQueue(ctx); err == nil {
-		in.last, err = in.hold.Drain(ctx, func(batch []sqsdrain.Message) error { return in.take(ctx, batch) })
-	}
-	switch {
-	case ledger.IsFailure(err):
-		in.ok(err)
-		fallthrough
+	switch err := in.drain(ctx); {
 	case err != nil:
 		in.failure = "the queue could not be drained: " + err.Error()
+		in.pass.fail(in.noteFailure(err))
 	case in.last.Unfinished != "":
 		in.failure = "the queue is not drained: " + in.last.Unfinished
+		fallthrough
+	default:
+		in.pass.fail(in.job.Ledger.Resolve(time.Now(), queueAccessID, queueOutageID))
 	}
-	in.noteAccess(err)
 	received := in.totals().Received - before
-	in.Log.Info("queue read", zap.Int("received", received), zap.Int("delayed", in.last.Delayed), zap.Bool("drained", in.drained()))
+	in.job.Log.Info("queue read", zap.Int("received", received), zap.Int("delayed", in.last.Delayed), zap.Bool("drained", in.drained()))
 	return received
 }
 
-// noteAccess keeps a problem open while the queue refuses us, which no retry will mend.
-func (in *inbox) noteAccess(err error) {
-	const id = "queue-access"
-	if errors.Is(err, sqsdrain.ErrRefused) {
-		in.ok(in.Ledger.Raise(time.Now(), ledger.Problem{ID: id, Kind: ledger.Credentials, Detail: err.Error(), Deadline: in.confirm.CutOff}))
-	} else if err == nil {
-		in.ok(in.Ledger.Resolve(time.Now(), id))
+func (in *inbox) drain(ctx context.Context) (err error) {
+	if in.wasUnreadable, err = in.job.Ledger.OpenUnreadableIDs(); err != nil {
+		return err
 	}
+	if err = in.openQueue(ctx); err == nil {
+		in.last, err = in.hold.Drain(ctx, func(batch []sqsdrain.Message) error { return in.take(ctx, batch) })
+	}
+	return err
+}
+
+// noteFailure opens a problem if the queue refuses us, which no retry will mend. It returns any failure of the ledger.
+func (in *inbox) noteFailure(err error) error {
+	switch {
+	case ledger.IsFailure(err):
+		return err
+	case errors.Is(err, sqsdrain.ErrRefused):
+		return in.pass.raise(ledger.Problem{ID: queueAccessID, Kind: ledger.Credentials, Detail: err.Error(), Deadline: in.pass.cutOff})
+	}
+	in.unreached = err
+	return nil
+}
+
+// reportOutage tells a person that a run could not read its queue, unless it was stopped, or ran out of time while the queue was answering.
+func (in *inbox) reportOutage(ctx context.Context) error {
+	if in.unreached == nil || errors.Is(context.Cause(ctx), context.Canceled) || ctx.Err() != nil && in.hold != nil && !in.warned.Load() {
+		return nil
+	}
+	return in.pass.raise(ledger.Problem{ID: queueOutageID, Kind: ledger.Outage, Deadline: in.pass.cutOff,
+		Detail: "the queue could not be read, so its parcels are not being confirmed: " + in.unreached.Error()})
 }
 
 func (in *inbox) openQueue(ctx context.Context) (err error) {
 	if in.hold != nil {
 		return nil
 	}
-	in.progress("waiting for the queue to answer")
-	q := in.Config.Queue
-	in.hold, err = sqsdrain.Open(ctx, in.Queue, q.URL, sqsdrain.Options{
+	in.job.progress("waiting for the queue to answer")
+	q := in.job.Config.Queue
+	in.hold, err = sqsdrain.Open(ctx, in.job.Queue, q.URL, sqsdrain.Options{
 		Wait: q.Wait, Visibility: q.Visibility, MaxDrain: q.MaxDrain, EmptyPolls: q.EmptyPolls, DeadLetterURL: q.DeadLetterURL, MaxPollers: ParallelCalls,
 		Progress: func(p sqsdrain.Progress) {
-			in.progress(fmt.Sprintf("draining the queue: %s held, %d of %d empty polls", plain.Count(p.Held, "message"), p.EmptyPolls, q.EmptyPolls))
+			in.job.progress(fmt.Sprintf("draining the queue: %s held, %d of %d empty polls", plain.Count(p.Held, "message"), p.EmptyPolls, q.EmptyPolls))
 		},
-		Warn: func(err error) { in.Log.Warn("queue", zap.Error(err)) },
+		Warn: func(err error) {
+			in.job.Log.Warn("queue", zap.Error(err))
+			if !in.warned.Swap(true) {
+				in.pass.fail(in.pass.showFailures([]string{plain.Text(err.Error())}))
+			}
+		},
 	})
 	return err
 }
@@ -123,12 +148,6 @@ func (in *inbox) shortfall() (causes []string) {
 	return causes
 }
 
-func (in *inbox) reportShortfall() {
-	for _, cause := range in.shortfall() {
-		in.unfinished(cause)
-	}
-}
-
 func (in *inbox) totals() Messages {
 	if in.hold == nil {
 		return Messages{}
@@ -144,7 +163,7 @@ func (in *inbox) take(ctx context.Context, batch []sqsdrain.Message) error {
 		leftOut    []*ledger.LeftOutMessage
 		mended     []string
 	)
-	all, count := in.readAll(ctx, batch), 0
+	all, count := in.job.readAll(ctx, batch), 0
 	for _, c := range all {
 		count += len(c.records)
 	}
@@ -154,7 +173,7 @@ func (in *inbox) take(ctx context.Context, batch []sqsdrain.Message) error {
 		m := batch[i]
 		if c.postponed != nil {
 			in.deferred++
-			in.Log.Warn("could not fetch a message's payload", zap.String("message", plain.Text(m.ID)), zap.Error(c.postponed))
+			in.job.Log.Warn("could not fetch a message's payload", zap.String("message", plain.Text(m.ID)), zap.Error(c.postponed))
 			continue
 		}
 		in.warn(c.warnings)
@@ -167,16 +186,16 @@ func (in *inbox) take(ctx context.Context, batch []sqsdrain.Message) error {
 		if c.unreadable != "" {
 			in.warn([]string{"unreadable message: " + c.unreadable})
 			unreadable = append(unreadable, ledger.Unreadable{ID: ledger.UnreadableID(m.Body), MessageID: plain.Text(m.ID), Body: []byte(m.Body),
-				Attributes: m.Attributes, SentAt: m.SentAt, Reason: c.unreadable, Deadline: in.confirm.CutOff})
+				Attributes: m.Attributes, SentAt: m.SentAt, Reason: c.unreadable, Deadline: in.pass.cutOff})
 		} else if len(in.wasUnreadable) > 0 && slices.Contains(in.wasUnreadable, ledger.UnreadableID(m.Body)) {
 			mended = append(mended, ledger.UnreadableID(m.Body))
 		}
 	}
 
-	if err := in.confirm.Update(order.Numbers(records), order.Recorder(records, keys)); err != nil {
+	if err := in.pass.lane.Update(order.Numbers(records), order.Recorder(records, keys)); err != nil {
 		return err
 	}
-	if err := in.Ledger.SaveLeftOut(leftOut, nil); err != nil {
+	if err := in.job.Ledger.SaveLeftOut(leftOut, nil); err != nil {
 		return err
 	}
 	if err := in.keepUnreadable(unreadable, taken); err != nil {
@@ -188,16 +207,16 @@ func (in *inbox) take(ctx context.Context, batch []sqsdrain.Message) error {
 	if len(mended) == 0 {
 		return nil
 	}
-	return in.Ledger.Resolve(time.Now(), mended...)
+	return in.job.Ledger.Resolve(time.Now(), mended...)
 }
 
 func (in *inbox) keepUnreadable(unreadable []ledger.Unreadable, taken map[string]message) error {
 	if len(unreadable) == 0 {
 		return nil
 	}
-	dismissed, err := in.Ledger.KeepUnreadable(time.Now(), unreadable)
+	dismissed, err := in.job.Ledger.KeepUnreadable(time.Now(), unreadable)
 	for _, u := range unreadable {
-		in.problems = append(in.problems, u.ID)
+		in.pass.met(u.ID)
 	}
 	for _, id := range dismissed {
 		if m, ok := taken[id]; ok {
@@ -211,9 +230,9 @@ func (in *inbox) keepUnreadable(unreadable []ledger.Unreadable, taken map[string
 func (in *inbox) warn(warnings []string) {
 	for _, warning := range warnings {
 		if in.warnings++; in.warnings <= loggedWarnings {
-			in.Log.Warn(plain.Text(warning))
+			in.job.Log.Warn(plain.Text(warning))
 		} else if in.warnings == loggedWarnings+1 {
-			in.Log.Warn("further warnings about messages are left out")
+			in.job.Log.Warn("further warnings about messages are left out")
 		}
 	}
 }

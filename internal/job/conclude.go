@@ -1,22 +1,13 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/confirm"
-	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/reconcile"
-)
-
-const (
-	// lastCall is how long before the cut-off a reconciliation that is still at work says what it has not done.
-	lastCall = 8 * time.Minute
-	// A marketplace that fails for this long is worth a person's attention.
-	outageWorthTelling = 2 * time.Minute
-	lookoutPoll        = 10 * time.Second
 )
 
 // A ReconcileResult is what a reconciliation found.
@@ -36,82 +27,24 @@ func (r ReconcileResult) needsPerson() bool {
 	return slices.ContainsFunc(r.Orders, func(f confirm.Finding) bool { return f.Finding.NeedsPerson() })
 }
 
-// keepLookout tells a person of trouble while the reconciliation is still at work, since it may go on past the cut-off.
-func (r *reconciliation) keepLookout(ctx context.Context) (stop func()) {
-	started, cutOff := time.Now(), r.confirm.CutOff
-	callAt := cutOff.Add(-min(lastCall, cutOff.Sub(started)/2))
-	ctx, cancel := context.WithCancel(ctx)
-	var lookout sync.WaitGroup
-	r.spawn(&lookout, func() {
-		told := map[culprit]bool{}
-		for ticks := time.Tick(lookoutPoll); ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-ticks:
-			}
-			var marketDown bool
-			r.noteGap(func() { marketDown = r.marketGap != "" && time.Since(started) >= outageWorthTelling })
-			switch source := r.failingSource(); {
-			case !callAt.IsZero() && !time.Now().Before(callAt):
-				callAt = time.Time{}
-				r.reportAtStake()
-				r.remind()
-			case marketDown && !told[theMarketplace]:
-				told[theMarketplace] = true
-				r.reportAtStake()
-			case r.sweep.Failing(outageWorthTelling) && !told[theMarketplace]:
-				told[theMarketplace] = true
-				r.reportIncomplete(theMarketplace, slices.Concat(r.allGaps(), r.sweep.Failures()))
-			case source != theMarketplace && !told[source]:
-				told[source] = true
-				r.reportCulprits(source, r.sourceGaps())
-			}
-		}
-	})
-	return func() { cancel(); lookout.Wait() }
-}
-
-// reportAtStake judges the orders as they now stand, so that the alert can name them.
-func (r *reconciliation) reportAtStake() {
-	if findings, err := r.sweep.Findings(); r.ok(err) {
-		r.reportCulprits(r.blame(findings), r.shortfalls(findings))
-	}
-}
-
-func (r *reconciliation) blame(findings []confirm.Finding) culprit {
-	if len(r.sweep.Failures()) > 0 || len(r.allGaps()) > len(r.sourceGaps()) || anyUnconfirmed(findings) {
-		return theMarketplace
-	}
-	return r.failingSource()
-}
-
-func anyUnconfirmed(findings []confirm.Finding) bool {
-	return slices.ContainsFunc(findings, func(f confirm.Finding) bool { return f.Unconfirmed })
-}
-
 func anyMissing(findings []confirm.Finding) bool {
 	return slices.ContainsFunc(findings, func(f confirm.Finding) bool { return f.Finding == reconcile.Missing })
 }
 
-func (r *reconciliation) sourceGaps() (gaps []string) {
-	r.noteGap(func() { gaps = slices.Concat(r.queueGaps, r.warehouseGaps) })
-	return gaps
+// lastCall judges the orders as they now stand, so that the alerts can name them.
+func (r *reconciliation) lastCall() error {
+	findings, err := r.pass.lane.Judge()
+	if err != nil {
+		return err
+	}
+	if pressing, unaudited := r.notChecked(findings); len(pressing)+len(unaudited) > 0 {
+		err = r.noteGaps(fromMarketplace, slices.Concat(pressing, unaudited, r.pass.lane.Failures()))
+	}
+	return cmp.Or(err, r.remind())
 }
 
-func (r *reconciliation) allGaps() []string {
-	gaps := r.sourceGaps()
-	r.noteGap(func() {
-		if r.marketGap != "" {
-			gaps = append(gaps, r.marketGap)
-		}
-	})
-	return gaps
-}
-
-// shortfalls lists everything that keeps the result from being complete.
-func (r *reconciliation) shortfalls(findings []confirm.Finding) []string {
-	causes := r.allGaps()
+// notChecked says what the marketplace has not been asked: what may hide an unconfirmed order, and what is only the audit of accepted ones.
+func (r *reconciliation) notChecked(findings []confirm.Finding) (pressing, unaudited []string) {
 	var unconfirmed, accepted []string
 	for _, f := range findings {
 		if f.Unconfirmed {
@@ -121,68 +54,60 @@ func (r *reconciliation) shortfalls(findings []confirm.Finding) []string {
 		}
 	}
 	if len(unconfirmed) > 0 {
-		causes = append(causes, "left the warehouse, not known to be confirmed, and not read in time: "+confirm.NameOrders(unconfirmed))
+		pressing = append(pressing, "left the warehouse, not known to be confirmed, and not read in time: "+confirm.NameOrders(unconfirmed))
+	}
+	if !r.pass.lane.Searched() {
+		pressing = append(pressing, "the search of unshipped orders was not finished, so an order that is due may have been missed")
 	}
 	if len(accepted) > 0 {
-		causes = append(causes, "not read back in time: "+confirm.NameOrders(accepted))
+		unaudited = append(unaudited, "not read back in time: "+confirm.NameOrders(accepted))
 	}
-	if !r.sweep.Searched() {
-		causes = append(causes, "the search of unshipped orders was not finished, so an order that is due may have been missed")
-	}
-	if len(causes) > 0 || anyMissing(findings) {
-		causes = append(causes, r.sweep.Failures()...)
-	}
-	return causes
+	return pressing, unaudited
 }
 
-// conclude judges every order. It says that the day is complete only of what was checked.
+// conclude ends the work and judges every order. It says that the day is complete only of what was checked.
 func (r *reconciliation) conclude(ctx context.Context) ReconcileResult {
-	result := ReconcileResult{Date: r.record.Day, Orders: []confirm.Finding{}, Sources: len(r.Warehouses)}
-	findings, err := r.sweep.Findings()
-	r.ok(err)
+	p, result := r.pass, ReconcileResult{Date: r.date(), Orders: []confirm.Finding{}, Sources: len(r.job.Warehouses)}
+	p.endWork()
+	findings, err := p.lane.Judge()
+	p.fail(err)
+	left := p.finishLane(ctx)
 	bad, err := r.badRecords()
-	r.ok(err)
-	r.record.Summary.SearchedAt = r.sweep.CostlySearch(r.Supervised)
-	r.record.Summary.Findings = map[string]int{}
+	p.fail(err)
+	p.record.Summary.SearchedAt, p.record.Summary.Findings = p.lane.CostlySearch(p.options.Slot.Kind != ""), map[string]int{}
 	for _, f := range append(findings, bad...) {
-		r.record.Summary.Findings[string(f.Finding)]++
-		if f.Finding == reconcile.Matched {
+		if p.record.Summary.Findings[string(f.Finding)]++; f.Finding == reconcile.Matched {
 			result.Matched++
 		} else {
 			result.Orders = append(result.Orders, f)
 		}
 	}
 
-	// An audit that the next reconciliation will finish before the cut-off is nobody's concern yet.
-	onlyAudit := len(r.knownCauses())+len(r.allGaps()) == 0 && r.sweep.Searched() && !anyUnconfirmed(findings)
-	for _, cause := range r.shortfalls(findings) {
-		r.unfinished(cause)
+	pressing, unaudited := r.notChecked(findings)
+	p.unfinished(pressing...)
+	if anyMissing(findings) && !p.options.DryRun && (ctx.Err() != nil || len(left.Failures) > 0) && !left.OnlyPending() {
+		p.unfinished(describe(left))
 	}
-	if left := r.outstanding(); anyMissing(findings) && left != "" && !r.DryRun && ctx.Err() != nil {
-		r.unfinished(left)
+	// An audit that another reconciliation will finish before the cut-off is nobody's concern yet.
+	isLast := (r.next.IsZero() || !r.next.Before(p.cutOff)) && len(r.sourceGaps()) == 0
+	tell := len(p.knownCauses()) > 0 || len(unaudited) > 0 && isLast
+	if p.unfinished(unaudited...); len(p.knownCauses()) > 0 {
+		p.unfinished(p.lane.Failures()...)
+		p.noteWhyStopped(ctx)
 	}
-	if len(r.knownCauses()) == 0 {
-		r.resolveIncomplete()
-	} else if r.alive(ctx); !onlyAudit || r.night.Last {
-		r.reportCulprits(r.blame(findings), r.knownCauses())
+	var causes []string
+	if tell {
+		causes = p.knownCauses()
 	}
-	r.remind()
+	p.fail(r.noteGaps(fromMarketplace, causes))
+	if p.unfinished(r.sourceGaps()...); len(p.knownCauses()) == 0 {
+		p.fail(r.resolveEarlier())
+	}
+	p.fail(r.remind())
 	return result
 }
 
-// noteOpenFeeds makes a reconciliation unfinished, however complete its check, while a missing parcel awaits an outcome.
-func (r *reconciliation) noteOpenFeeds(result ReconcileResult) {
-	counts, err := r.Ledger.CountUnsettled()
-	if r.ok(err) && anyMissing(result.Orders) && counts[order.Sent] > 0 && !r.DryRun {
-		r.unfinished(r.outstanding())
-	}
-}
-
 // remind repeats the alerts of problems whose deadline comes before the next reconciliation.
-func (r *reconciliation) remind() {
-	before := r.next
-	if before.IsZero() {
-		before = r.confirm.CutOff
-	}
-	r.ok(r.Ledger.Remind(time.Now(), r.record.StartedAt, before))
+func (r *reconciliation) remind() error {
+	return r.job.Ledger.Remind(time.Now(), r.pass.started, cmp.Or(r.next, r.pass.cutOff))
 }

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,7 +41,7 @@ func (in *inbox) dispose(ctx context.Context) {
 		tidying, cancel := context.WithTimeout(context.WithoutCancel(ctx), clearLimit)
 		defer cancel()
 		in.clear(tidying)
-		in.reportOld()
+		in.pass.fail(in.reportOld())
 	}
 	in.release()
 }
@@ -49,11 +50,11 @@ func (in *inbox) dispose(ctx context.Context) {
 // It returns the number that left.
 func (in *inbox) clear(ctx context.Context) int {
 	sorted, err := in.sort()
-	if !in.ok(err) || in.DryRun {
+	if in.pass.fail(err); err != nil || in.pass.options.DryRun {
 		return 0
 	}
 	before := in.totals()
-	in.progress("deleting " + plain.Count(len(sorted.settled), "message"))
+	in.job.progress("deleting " + plain.Count(len(sorted.settled), "message"))
 	in.clearFailure = nil
 	if err := in.hold.Delete(ctx, sorted.settled); err != nil {
 		in.clearFailure = fmt.Errorf("settled messages could not be deleted, which the next run will do: %w", err)
@@ -65,7 +66,7 @@ func (in *inbox) clear(ctx context.Context) int {
 	if len(sorted.rejected) > 0 {
 		switch err := in.hold.DeadLetter(ctx, sorted.rejected); {
 		case errors.Is(err, sqsdrain.ErrNoDeadLetterQueue):
-			in.Log.Warn(plain.Count(len(sorted.rejected), "message") + " left on the queue for a person, since it has no dead-letter queue")
+			in.job.Log.Warn(plain.Count(len(sorted.rejected), "message") + " left on the queue for a person, since it has no dead-letter queue")
 		case err != nil:
 			in.clearFailure = errors.Join(in.clearFailure, fmt.Errorf("messages could not be dead-lettered, and stay on the queue: %w", err))
 		default:
@@ -79,7 +80,7 @@ func (in *inbox) clear(ctx context.Context) int {
 }
 
 func (in *inbox) sort() (sorted sorting, err error) {
-	unsettled, err := in.unsettledOrders()
+	settled, refusals, err := in.outcomes()
 	if err != nil {
 		return sorting{}, err
 	}
@@ -93,12 +94,14 @@ func (in *inbox) sort() (sorted sorting, err error) {
 		}
 		reason, waiting := m.unreadable, false
 		for _, key := range m.parcels {
-			o := unsettled[key.OrderNumber]
-			if o.refusals[key.Identity] != "" {
-				reason = "order " + key.OrderNumber + ": " + o.refusals[key.Identity]
-				in.problems = append(in.problems, key.OrderNumber)
+			switch refusal, refused := refusals[key]; {
+			case settled[key]:
+			case refused:
+				reason = "order " + key.OrderNumber + ": " + refusal
+				in.pass.met(key.OrderNumber)
+			default:
+				waiting = true
 			}
-			waiting = waiting || slices.Contains(o.waiting, key.Identity)
 		}
 		switch {
 		case waiting:
@@ -112,64 +115,77 @@ func (in *inbox) sort() (sorted sorting, err error) {
 	return sorted, nil
 }
 
-// unsettledParcels is an order's parcels whose messages may not simply be deleted, by identity.
-type unsettledParcels struct {
-	waiting  []string
-	refusals map[string]string
-}
-
-func (in *inbox) unsettledOrders() (map[string]unsettledParcels, error) {
-	numbers, err := in.Ledger.UnsettledOrders()
-	if err != nil {
-		return nil, err
+// outcomes reads from the ledger which of the held parcels are settled, and why any need a person. A parcel that it lacks is in neither.
+func (in *inbox) outcomes() (settled map[order.Key]bool, refusals map[order.Key]string, err error) {
+	var all, rest []string
+	for _, m := range in.held {
+		for _, key := range m.parcels {
+			all = append(all, key.OrderNumber)
+		}
 	}
-	orders := make(map[string]unsettledParcels, len(numbers))
-	return orders, in.Ledger.View(time.Now(), numbers, func(o *order.Order) {
-		var u unsettledParcels
+	slices.Sort(all)
+	if settled, err = in.job.Ledger.SettledParcels(slices.Compact(all)); err != nil {
+		return nil, nil, err
+	}
+	refusals = map[order.Key]string{}
+	for _, m := range in.held {
+		for _, key := range m.parcels {
+			if key.Identity == "" {
+				refusals[key] = fmt.Sprintf("it has over %d parcels, so this one was not recorded", order.MaxParcels)
+			} else if !settled[key] {
+				rest = append(rest, key.OrderNumber)
+			}
+		}
+	}
+	return settled, refusals, in.job.Ledger.View(time.Now(), rest, func(o *order.Order) {
 		for _, p := range o.Parcels {
 			// A replaced number's message stays until its correction has got through.
 			switch state := o.Successor(p).State; {
 			case state == order.Owed || state == order.Sent:
-				u.waiting = append(u.waiting, p.Identity)
-			case p.State == order.Refused && u.refusals == nil:
-				u.refusals = map[string]string{p.Identity: p.Reason}
 			case p.State == order.Refused:
-				u.refusals[p.Identity] = p.Reason
+				refusals[p.Key()] = p.Reason
+			default:
+				settled[p.Key()] = true
 			}
 		}
-		orders[o.Number] = u
 	})
 }
 
 // reportOld opens a problem for messages that are hours old and are going back on the queue,
-// unless they have a problem of their own or wait on a stuck feed that has one.
-func (in *inbox) reportOld() {
-	sorted, err := in.sort()
-	if !in.ok(err) {
-		return
+// unless they have a problem of their own, wait on a stuck feed that has one, or wait only for pending orders.
+func (in *inbox) reportOld() error {
+	var old []string
+	for id, m := range in.held {
+		if time.Since(m.sentAt) > oldMessage {
+			old = append(old, id)
+		}
 	}
-	open, err := in.Ledger.OpenProblems()
-	if !in.ok(err) {
-		return
+	if len(old) > 0 {
+		sorted, sortErr := in.sort()
+		open, openErr := in.job.Ledger.OpenProblems()
+		if err := cmp.Or(sortErr, openErr); err != nil {
+			return err
+		}
+		if old = sorted.settled; !in.pass.lane.Left().OnlyPending() && !slices.ContainsFunc(open, func(p ledger.Problem) bool { return p.Kind == ledger.FeedStuck }) {
+			old = append(old, sorted.waiting...)
+		}
+		old = slices.DeleteFunc(old, func(id string) bool { return time.Since(in.held[id].sentAt) <= oldMessage })
 	}
-	old := sorted.settled
-	if !slices.ContainsFunc(open, func(p ledger.Problem) bool { return p.Kind == ledger.FeedStuck }) {
-		old = append(old, sorted.waiting...)
-	}
-	old = slices.DeleteFunc(old, func(id string) bool { return time.Since(in.held[id].sentAt) <= oldMessage })
 	orders := map[string]bool{}
 	for _, id := range old {
 		for _, key := range in.held[id].parcels {
 			orders[key.OrderNumber] = true
 		}
 	}
-	if len(old) > 0 {
-		in.ok(in.Ledger.Raise(time.Now(), ledger.Problem{ID: oldMessageID, Kind: ledger.OldMessage, Deadline: in.confirm.CutOff,
+	switch {
+	case len(old) > 0:
+		return in.job.Ledger.Raise(time.Now(), ledger.Problem{ID: oldMessageID, Kind: ledger.OldMessage, Deadline: in.pass.cutOff,
 			Detail: fmt.Sprintf("%s over three hours old went back on the queue, for %s",
-				plain.Count(len(old), "message"), confirm.NameOrders(slices.Sorted(maps.Keys(orders))))}))
-	} else if in.drained() {
-		in.ok(in.Ledger.Resolve(time.Now(), oldMessageID))
+				plain.Count(len(old), "message"), confirm.NameOrders(slices.Sorted(maps.Keys(orders))))})
+	case in.drained():
+		return in.job.Ledger.Resolve(time.Now(), oldMessageID)
 	}
+	return nil
 }
 
 // release makes the rest visible again. It happens once, when no poll is open.
@@ -180,8 +196,8 @@ func (in *inbox) release() {
 	in.released = true
 	ctx, cancel := context.WithTimeout(context.Background(), releaseLimit)
 	defer cancel()
-	in.ok(in.clearFailure)
+	in.pass.fail(in.clearFailure)
 	if err := in.hold.Close(ctx); err != nil {
-		in.unfinished("messages could not be released, and will reappear within queue.visibility: " + err.Error())
+		in.pass.unfinished("messages could not be released, and will reappear within queue.visibility: " + err.Error())
 	}
 }

@@ -39,20 +39,19 @@ func (k *keepCount) add(c contents) {
 // keepLooksWrong reports whether the messages that keep left out must stay on the queue, and keeps a problem open while they do.
 // Dismissing the problem lets them go.
 func (in *inbox) keepLooksWrong() (bool, error) {
-	problem, err := in.Ledger.Problem(leftOutID)
+	problem, err := in.job.Ledger.Problem(leftOutID)
 	switch k := in.keep; {
 	case err != nil:
 		return true, err
 	case k.kept > 0, k.leftOut < manyLeftOut:
 		if problem.ID != "" && (k.kept > 0 || in.drained()) {
-			err = in.Ledger.Resolve(time.Now(), leftOutID)
+			err = in.job.Ledger.Resolve(time.Now(), leftOutID)
 		}
 		return false, err
 	case problem.Dismissed:
 		return false, nil
 	}
-	in.problems = append(in.problems, leftOutID)
-	return true, in.Ledger.Raise(time.Now(), ledger.Problem{ID: leftOutID, Kind: ledger.LeftOut, Deadline: in.confirm.CutOff,
+	return true, in.pass.raise(ledger.Problem{ID: leftOutID, Kind: ledger.LeftOut, Deadline: in.pass.cutOff,
 		Detail: fmt.Sprintf("message.keep left out every record on the queue, and %d of them have an Amazon order number, such as %s. "+
 			"Nothing was sent, and their messages stay on the queue; compare keep with one of them using despatch preview", in.keep.leftOut, in.keep.example)})
 }
@@ -63,22 +62,22 @@ func leftOutMessage(m sqsdrain.Message, settings string) *ledger.LeftOutMessage 
 }
 
 // rereadLeftOut records the parcels that an earlier keep left out and today's lets through. Their messages may be long deleted.
-func (p *pass) rereadLeftOut(ctx context.Context) error {
-	settings := p.inbox.settings
-	ids, err := p.Ledger.LeftOutUnderOtherSettings(time.Now(), settings)
+func (in *inbox) rereadLeftOut(ctx context.Context) error {
+	settings := in.settings
+	ids, err := in.job.Ledger.LeftOutUnderOtherSettings(time.Now(), settings)
 	for batch := range slices.Chunk(ids, leftOutBatch) {
 		if err == nil && ctx.Err() == nil {
-			err = p.rereadBatch(ctx, batch, settings)
+			err = in.rereadBatch(ctx, batch, settings)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	return p.Ledger.PruneLeftOut(time.Now())
+	return in.job.Ledger.PruneLeftOut(time.Now())
 }
 
-func (p *pass) rereadBatch(ctx context.Context, ids []string, settings string) error {
-	messages, err := p.Ledger.LeftOut(ids)
+func (in *inbox) rereadBatch(ctx context.Context, ids []string, settings string) error {
+	messages, err := in.job.Ledger.LeftOut(ids)
 	if err != nil {
 		return err
 	}
@@ -88,7 +87,7 @@ func (p *pass) rereadBatch(ctx context.Context, ids []string, settings string) e
 		forget  []string
 	)
 	for _, m := range messages {
-		c := p.read(ctx, sqsdrain.Message{Body: string(m.Body), Attributes: m.Attributes, SentAt: m.SentAt})
+		c := in.job.read(ctx, sqsdrain.Message{Body: string(m.Body), Attributes: m.Attributes, SentAt: m.SentAt})
 		switch m.Settings = settings; {
 		case c.postponed != nil:
 			continue
@@ -98,15 +97,15 @@ func (p *pass) rereadBatch(ctx context.Context, ids []string, settings string) e
 			forget = append(forget, m.ID)
 		}
 		if c.unreadable != "" {
-			p.inbox.warn([]string{"a message that keep once left out cannot be sent: " + c.unreadable})
+			in.warn([]string{"a message that keep once left out cannot be sent: " + c.unreadable})
 		}
 		records = append(records, slices.DeleteFunc(c.records, func(r order.Record) bool { return r.OtherChannel })...)
 	}
 	if len(records) > 0 {
-		p.Log.Info("keep now lets through "+plain.Count(len(records), "record")+" that it left out before", zap.String("first", records[0].OrderNumber))
+		in.job.Log.Info("keep now lets through "+plain.Count(len(records), "record")+" that it left out before", zap.String("first", records[0].OrderNumber))
 	}
-	if err := p.confirm.Update(order.Numbers(records), order.Recorder(records, nil)); err != nil {
+	if err := in.pass.lane.Update(order.Numbers(records), order.Recorder(records, nil)); err != nil {
 		return err
 	}
-	return p.Ledger.SaveLeftOut(keep, forget)
+	return in.job.Ledger.SaveLeftOut(keep, forget)
 }

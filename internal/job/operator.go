@@ -3,9 +3,9 @@ package job
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
+	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
@@ -40,7 +40,7 @@ func (j *Job) Request(ctx context.Context, verb string, o Options, requests ...*
 	for until := time.Now().Add(holderPatience); ; time.Sleep(holderPoll) {
 		var causes []string
 		busy := j.Locked(ctx, verb, func(ctx context.Context) error {
-			causes = j.attendTo(ctx, o, numbers)
+			causes = j.actOnRequests(ctx, o, numbers)
 			return nil
 		})
 		if busy != nil && !ledger.IsBusy(busy) {
@@ -68,23 +68,28 @@ func (j *Job) Request(ctx context.Context, verb string, o Options, requests ...*
 	}
 }
 
-// attendTo applies the waiting requests and gets the orders confirmed. It returns the causes of any failure.
-func (j *Job) attendTo(ctx context.Context, o Options, numbers []string) []string {
-	t := j.otherTurn(time.Now())
-	if least := time.Now().Add(holderPatience / 2); !t.ends.IsZero() && t.ends.Before(least) {
-		t.ends = least // it is worth a few seconds of a reconciliation's time
+// actOnRequests applies the waiting requests and gets the orders confirmed. It returns the causes of any failure.
+func (j *Job) actOnRequests(ctx context.Context, o Options, numbers []string) []string {
+	limit := j.otherLockDeadline(time.Now())
+	if !limit.at.IsZero() { // It is worth a few seconds of a reconciliation's time.
+		limit.at = plain.Later(limit.at, time.Now().Add(holderPatience/2))
 	}
-	ctx, p := j.begin(ctx, o, t)
+	ctx, p := j.begin(ctx, o, limit, true)
 	defer p.abandon()
-
-	if _, err := p.takeRequests(); p.ok(err) && len(numbers) > 0 && p.attend(ctx) && p.resume(ctx) {
-		if p.ok(p.confirm.SendNow(ctx, numbers)) {
-			p.sent(p.confirm.SendDirectly(ctx, numbers))
-		}
-		p.alive(ctx)
+	if len(numbers) == 0 {
+		p.fail(p.takeRequests())
+		return p.knownCauses()
 	}
-	p.requests.stop()
-	return p.finish(false).Causes
+	err := p.startLane(ctx)
+	if err == nil {
+		err = p.lane.Follow(numbers)
+	}
+	if p.fail(err); err == nil {
+		p.lane.Await(ctx, confirm.AllDone)
+	}
+	p.unfinished(p.finishLane(ctx).Failures...)
+	p.noteWhyStopped(ctx)
+	return p.knownCauses()
 }
 
 // review says whether the requests have been taken, and how many of their orders are still being sent.
@@ -107,11 +112,8 @@ func (j *Job) review(requests []*ledger.Request, numbers []string) (result Reque
 	if err != nil {
 		return result, false, 0, err
 	}
-	open, err := j.Ledger.OpenProblems()
-	for _, p := range open {
-		if slices.Contains(numbers, p.ID) {
-			result.Outcome, result.Problems = ledger.NeedsPerson, append(result.Problems, Problem{p.ID, p.Kind, p.OrderNumber, p.Detail})
-		}
+	if result.Problems, err = j.stillOpen(numbers); len(result.Problems) > 0 {
+		result.Outcome = ledger.NeedsPerson
 	}
 	return result, taken, left, err
 }

@@ -19,42 +19,53 @@ import (
 	"github.com/despatchfeed/despatch/internal/schedule"
 )
 
+// requestPoll is how often the lock's holder looks for an operator's requests.
+const requestPoll = 5 * time.Second
+
 // A pass is one run, reconciliation or operator's command in progress.
 type pass struct {
-	*Job
-	Options
-	confirm *confirm.Confirmer
+	job     *Job
+	options Options
+	lane    *confirm.Lane
 	inbox   *inbox
-	record  ledger.Pass
-
+	// cutOff is the next one, and deadline is when the work must end.
+	started, cutOff, deadline time.Time
 	// stop ends the work, with the cause.
-	stop     context.CancelCauseFunc
-	deadline time.Time
-	answered bool // by the marketplace
-	requests attendant
+	stop context.CancelCauseFunc
+	// working is closed when the steps are over, which ends the goroutines in beside.
+	working chan struct{}
+	beside  sync.WaitGroup
+	// endWork closes working, and waits for the confirmations that are under way.
+	endWork func()
 
 	mu     sync.Mutex
-	causes []string
-	broken bool // the ledger failed
+	record ledger.Pass
+	// causes say why the pass is unfinished, and problems has the ids of those that it met outside the lane.
+	causes, problems []string
+	ledgerFailed     bool
 }
 
-// begin starts a pass. Its context ends at the timeout, or with its turn.
-func (j *Job) begin(ctx context.Context, o Options, t turn) (context.Context, *pass) {
+func (j *Job) laneSettings(now time.Time) confirm.Settings {
+	f := j.Config.Feed
+	return confirm.Settings{Wait: f.Wait, Poll: f.Poll, Settle: f.Settle, CutOff: j.Config.Calendar.NextCutOff(now), Log: j.Log, Progress: j.progress}
+}
+
+// begin prepares a pass. Its context ends at the timeout, or when it must give up the lock.
+func (j *Job) begin(ctx context.Context, o Options, limit lockDeadline, onlyAsked bool) (context.Context, *pass) {
 	now, timeout := time.Now(), cmp.Or(o.Timeout, DefaultTimeout)
 	deadline, cause := now.Add(timeout), fmt.Errorf("the timeout of %s was reached", plain.Duration(timeout))
-	if !t.ends.IsZero() && t.ends.Before(deadline) {
-		deadline, cause = t.ends, t.why
+	if !limit.at.IsZero() && limit.at.Before(deadline) {
+		deadline, cause = limit.at, limit.why
 	}
 	ctx, expire := context.WithDeadlineCause(ctx, deadline, cause)
 	ctx, cancel := context.WithCancelCause(ctx)
 
-	p := &pass{Job: j, Options: o, deadline: deadline, record: ledger.Pass{StartedAt: now}}
+	s := j.laneSettings(now)
+	p := &pass{job: j, options: o, started: now, cutOff: s.CutOff, deadline: deadline, working: make(chan struct{}), record: ledger.Pass{StartedAt: now}}
+	s.Stop, s.DryRun, s.OnlyAsked, s.Failing, s.Fail = deadline, o.DryRun, onlyAsked, p.showFailures, p.abort
+	p.lane, p.inbox = confirm.New(j.Ledger, j.Market, s), newInbox(p)
 	p.stop = func(cause error) { cancel(cause); expire() }
-	p.confirm = confirm.New(j.Ledger, j.Market, confirm.Settings{
-		SellerID: j.Config.Amazon.SellerID, Wait: j.Config.Feed.Wait, Poll: j.Config.Feed.Poll, Settle: j.Config.Feed.Settle,
-		CutOff: j.Config.Calendar.NextCutOff(now), Deadline: deadline, DryRun: o.DryRun, Log: j.Log, Progress: j.progress,
-	})
-	p.inbox = newInbox(p)
+	p.endWork = sync.OnceFunc(func() { close(p.working); p.beside.Wait(); p.lane.Stop() })
 	return ctx, p
 }
 
@@ -64,58 +75,95 @@ func (j *Job) progress(text string) {
 	}
 }
 
-// open records that the pass has started, which also proves that the ledger can be written before anything is received.
-func (p *pass) open(kind schedule.Kind, day string) bool {
+// open records that a run or a reconciliation has started, which proves that the ledger can be written before anything is received.
+func (p *pass) open(ctx context.Context, kind schedule.Kind, day string) error {
 	p.record.Kind, p.record.Day = string(kind), day
-	p.Log.Info(string(kind) + " started")
-	return p.ok(p.Ledger.SavePass(&p.record))
+	p.job.Log.Info(string(kind) + " started")
+	if err := p.job.Ledger.SavePass(&p.record); err != nil {
+		return err
+	}
+	if err := p.startLane(ctx); err != nil {
+		return err
+	}
+	return p.inbox.rereadLeftOut(ctx)
 }
 
-// ok reports whether a step succeeded. A failure makes the pass unfinished, and the ledger's ends all work.
-func (p *pass) ok(err error) bool {
-	if err == nil {
-		return true
+// startLane gives the lane the waiting requests, and those that come while the pass is at work.
+func (p *pass) startLane(ctx context.Context) error {
+	if !p.options.DryRun {
+		if err := p.takeRequests(); err != nil {
+			return err
+		}
+		p.after(requestPoll, p.pollRequests)
 	}
-	if ledger.IsFailure(err) {
-		p.stop(err)
-		p.mu.Lock()
-		p.broken = true
-		p.mu.Unlock()
-	}
-	if !errors.Is(err, context.Canceled) || ledger.IsFailure(err) {
-		p.unfinished(err.Error())
-	}
-	return false
+	rules := p.job.Config.Rules
+	return p.lane.Start(ctx, func(o *order.Order) { o.Reroute(rules.Carriers, rules.SKUs) })
 }
 
-// spawn does work beside the pass. A panic in it stops the pass, which would otherwise go on with nobody to raise its alerts.
-func (p *pass) spawn(group *sync.WaitGroup, work func()) {
-	group.Go(func() {
-		if err := plain.Recover(p.Log, func() error { work(); return nil }); !p.ok(err) {
-			p.stop(err)
+func (p *pass) pollRequests() error {
+	defer p.after(requestPoll, p.pollRequests)
+	return p.takeRequests()
+}
+
+func (p *pass) takeRequests() error {
+	pending, err := p.job.Ledger.PendingRequests()
+	for i := 0; i < len(pending) && err == nil; i++ {
+		r := &pending[i]
+		if err = p.lane.Take(r); err == nil && r.Error == "" {
+			p.job.Log.Info("operator's request taken", zap.String("verb", string(r.Verb)), zap.String("target", r.Target))
+		}
+	}
+	return err
+}
+
+// after does work beside the pass when some time has gone by, unless the pass has ended by then.
+func (p *pass) after(d time.Duration, work func() error) {
+	p.beside.Go(func() {
+		select {
+		case <-p.working:
+		case <-time.After(d):
+			if err := plain.Recover(p.job.Log, work); err != nil {
+				p.abort(err)
+			}
 		}
 	})
 }
 
-func (p *pass) unfinished(cause string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if cause = plain.Text(strings.ReplaceAll(cause, "\n", "; ")); !slices.Contains(p.causes, cause) {
-		p.causes = append(p.causes, cause)
+// fail makes the pass unfinished if there is an error. A failure of the ledger also ends all work.
+func (p *pass) fail(err error) {
+	if ledger.IsFailure(err) {
+		p.stop(err)
+		p.mu.Lock()
+		p.ledgerFailed = true
+		p.mu.Unlock()
+	}
+	if err != nil && (!errors.Is(err, context.Canceled) || ledger.IsFailure(err)) {
+		p.unfinished(err.Error())
 	}
 }
 
-// alive reports whether work may go on, and records why not.
-func (p *pass) alive(ctx context.Context) bool {
-	switch cause := context.Cause(ctx); {
-	case cause == nil:
-		return true
-	case errors.Is(cause, context.Canceled):
+func (p *pass) abort(err error) {
+	p.fail(err)
+	p.stop(err)
+}
+
+func (p *pass) unfinished(causes ...string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, cause := range causes {
+		if cause = plain.Text(strings.ReplaceAll(cause, "\n", "; ")); !slices.Contains(p.causes, cause) {
+			p.causes = append(p.causes, cause)
+		}
+	}
+}
+
+// noteWhyStopped records what cut the work short, if anything did.
+func (p *pass) noteWhyStopped(ctx context.Context) {
+	if cause := context.Cause(ctx); errors.Is(cause, context.Canceled) {
 		p.unfinished("the command was stopped")
-	default:
+	} else if cause != nil {
 		p.unfinished(cause.Error())
 	}
-	return false
 }
 
 func (p *pass) knownCauses() []string {
@@ -124,68 +172,45 @@ func (p *pass) knownCauses() []string {
 	return append([]string{}, p.causes...)
 }
 
-// finish totals the pass and records how it ended. needsPerson adds to what the pass itself has met.
-func (p *pass) finish(needsPerson bool) Result {
-	defer p.stop(nil)
-	tally := p.confirm.Tally()
-	if p.answered && !tally.CredentialsRefused {
-		p.ok(p.Ledger.Resolve(time.Now(), confirm.CredentialsProblem))
-	}
-	r := Result{DryRun: p.DryRun, Messages: p.inbox.totals(), Feeds: append([]string{}, tally.Feeds...)}
-	counts, err := p.Ledger.CountUnsettled()
-	p.ok(err)
-	r.Parcels = Parcels{tally.Confirmed, counts[order.Owed], counts[order.Sent], counts[order.Refused]}
-	r.Problems = p.stillOpen(slices.Concat(tally.Flagged, p.inbox.problems))
-
-	p.record.Outcome = ledger.Finished
-	if needsPerson || len(r.Problems) > 0 {
-		p.record.Outcome = ledger.NeedsPerson
-	}
-	if len(p.knownCauses()) > 0 {
-		p.record.Outcome = ledger.Unfinished
-	}
-	if !p.save(r) {
-		p.record.Outcome = ledger.Unfinished
-	}
-	r.Outcome, r.Causes, r.LedgerFailed = p.record.Outcome, p.knownCauses(), p.broken
-	return r
-}
-
-func (p *pass) save(r Result) bool {
+// showFailures lets status name the cause while the pass is still trying.
+func (p *pass) showFailures(causes []string) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.record.ID == "" {
-		return true
+		return nil
 	}
-	s, m := &p.record.Summary, r.Messages
-	s.Received, s.Deleted, s.DeadLettered, s.Released = m.Received, m.Deleted, m.DeadLettered, m.Released
-	s.Confirmed, s.Causes = r.Parcels.Confirmed, p.knownCauses()
-	s.ReceivedNothing = !p.inbox.tried
-	s.Drained = p.inbox.drained() || p.Drained && !p.inbox.tried
-	p.record.EndedAt = time.Now()
-	p.Log.Info(p.record.Kind+" ended", zap.String("outcome", string(p.record.Outcome)), zap.Int("received", m.Received),
-		zap.Int("deleted", m.Deleted), zap.Int("dead_lettered", m.DeadLettered), zap.Int("released", m.Released),
-		zap.Int("confirmed", s.Confirmed), zap.Strings("causes", s.Causes))
-	return p.ok(p.Ledger.SavePass(&p.record))
+	p.record.Summary.Causes = causes
+	return p.job.Ledger.SavePass(&p.record)
 }
 
-func (p *pass) stillOpen(ids []string) []Problem {
-	met := []Problem{}
-	if len(ids) == 0 {
-		return met
+// raise opens a problem, which the result lists if it is still open at the end.
+func (p *pass) raise(problem ledger.Problem) error {
+	p.met(problem.ID)
+	return p.job.Ledger.Raise(time.Now(), problem)
+}
+
+func (p *pass) met(id string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.problems = append(p.problems, id)
+}
+
+// finishLane ends the work, and has a person warned of what is due before anything else can be relied on to send it.
+func (p *pass) finishLane(ctx context.Context) confirm.Left {
+	p.endWork()
+	next := time.Now()
+	if p.options.Slot.Kind == "" {
+		next = p.job.Config.Calendar.NextSlot(next)
 	}
-	slices.Sort(ids)
-	open, err := p.Ledger.OpenProblems()
-	p.ok(err)
-	for _, problem := range open {
-		if _, found := slices.BinarySearch(ids, problem.ID); found {
-			met = append(met, Problem{problem.ID, problem.Kind, problem.OrderNumber, problem.Detail})
-		}
-	}
-	return met
+	wanted := p.record.ID != "" && !errors.Is(context.Cause(ctx), context.Canceled) && !ledger.IsFailure(context.Cause(ctx))
+	left, err := p.lane.Finish(next.Add(confirm.WarnWithin), wanted)
+	p.fail(err)
+	return left
 }
 
 // abandon tidies up after a panic, so that the messages do not stay held and nothing goes on working without the lock.
 func (p *pass) abandon() {
 	p.stop(nil)
-	p.requests.stop()
+	p.endWork()
 	p.inbox.release()
 }

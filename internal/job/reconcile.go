@@ -2,18 +2,14 @@ package job
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/intake"
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/market"
-	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/report"
 	"github.com/despatchfeed/despatch/internal/schedule"
-	"github.com/despatchfeed/despatch/sqsdrain"
 )
 
 // shortAudit bounds the audit of a reconciliation that will have to be repeated anyway, so that the repeat comes in time.
@@ -21,166 +17,131 @@ const shortAudit = 2 * time.Minute
 
 // A reconciliation is a pass over one day.
 type reconciliation struct {
-	*pass
+	job   *Job
+	pass  *pass
 	night confirm.Night
-	sweep *confirm.Sweep
-	// next is the scheduled reconciliation after this one; zero if there is none.
-	next time.Time
+	// next is the scheduled reconciliation after this one, or zero.
+	next    time.Time
+	badRows []intake.BadRow
 
-	// gaps guards what the sources could not give, which the lookout reads while the steps go on.
-	gaps          sync.Mutex
-	marketGap     string
-	queueGaps     []string
-	warehouseGaps []string
-	badRows       []intake.BadRow
-	readQueue     bool
-	readWarehouse bool
+	// mu guards gaps, which has an entry for each source that has been asked, with what it could not give.
+	mu   sync.Mutex
+	gaps map[source][]string
 }
 
 // Reconcile compares the warehouse's records of a day with the marketplace, and sends the difference.
 func (j *Job) Reconcile(ctx context.Context, day time.Time, o Options) ReconcileResult {
-	ctx, r := j.beginReconciliation(ctx, day, o)
-	defer r.abandon()
-	stopLookout := r.keepLookout(ctx)
-	defer stopLookout()
-
-	if r.open(schedule.Reconcile, day.Format(time.DateOnly)) && r.attend(ctx) && r.resume(ctx) && r.ok(r.rereadLeftOut(ctx)) {
-		r.collect(ctx)
-		r.readWarehouses(ctx)
-		r.ok(r.sweep.LookAndSend(ctx))
-		r.uncoverTheRest(ctx)
-		r.audit(ctx)
-		if !r.inbox.tried { // what it left on the queue may now be settled
-			r.collect(ctx)
-		}
+	now, calendar := time.Now(), j.Config.Calendar
+	next := j.slotAfterOwn(now)
+	limit := j.lockDeadlineBefore(next)
+	if o.DryRun { // It holds no lock.
+		limit = lockDeadline{}
+	} else if day.Before(calendar.Day(now)) {
+		limit = j.otherLockDeadline(now)
 	}
-	r.requests.stop()
-	stopLookout()
-	result := r.conclude(ctx)
-	r.inbox.dispose(ctx)
+	ctx, p := j.begin(ctx, o, limit, false)
+	defer p.abandon()
+	r := &reconciliation{job: j, pass: p, next: next, gaps: map[source][]string{}, night: confirm.Night{
+		From: day.AddDate(0, 0, -j.Config.Reconcile.LookbackDays), Day: day, Until: day.AddDate(0, 0, 1), CutOff: calendar.CutOff(day),
+	}}
+	searchedAt, err := r.earlierSearch()
+	r.night.SearchedAt = searchedAt
+	if p.lane.Reconcile(r.night); err == nil {
+		err = r.compare(ctx)
+	}
+	p.fail(err)
 
-	r.keepHouse(ctx)
-	result.Complete = len(r.knownCauses()) == 0
-	r.noteOpenFeeds(result)
-	result.Result = r.finish(result.needsPerson())
+	result := r.conclude(ctx)
+	p.inbox.dispose(ctx)
+	if !o.DryRun && !ledger.IsFailure(context.Cause(ctx)) {
+		p.fail(report.WatchLateRate(j.Ledger, calendar, time.Now()))
+		_, err := j.Ledger.Prune(time.Now().AddDate(0, 0, -j.Config.History.KeepDays))
+		p.fail(err)
+	}
+	result.Complete = len(p.knownCauses()) == 0
+	// However complete its check, it is unfinished while a missing parcel awaits an outcome.
+	if left := p.lane.Left(); left.Sent > 0 && anyMissing(result.Orders) && !o.DryRun {
+		p.unfinished(describe(left))
+	}
+	result.Result = p.finish(result.needsPerson())
 	result.Complete = result.Complete && !result.LedgerFailed
 	return result
 }
 
-func (j *Job) beginReconciliation(ctx context.Context, day time.Time, o Options) (context.Context, *reconciliation) {
-	now, calendar := time.Now(), j.Config.Calendar
-	next := j.slotAfterOwn(now)
-	t := j.turnBefore(next)
-	if o.DryRun { // it holds no lock
-		t = turn{}
-	} else if day.Before(calendar.Day(now)) {
-		t = j.otherTurn(now)
-	}
-	ctx, p := j.begin(ctx, o, t)
-	r := &reconciliation{pass: p, next: next}
-	r.night = confirm.Night{
-		From: day.AddDate(0, 0, -j.Config.Reconcile.LookbackDays), Day: day, Until: day.AddDate(0, 0, 1),
-		CutOff: calendar.CutOff(day), Last: r.next.IsZero() || !r.next.Before(p.confirm.CutOff),
-	}
-	recent, err := j.Ledger.PassesSince(now.Add(-2 * time.Hour))
-	p.ok(err)
+// earlierSearch is [confirm.Night.SearchedAt].
+func (r *reconciliation) earlierSearch() (at time.Time, err error) {
+	recent, err := r.job.Ledger.PassesSince(r.pass.started.Add(-2 * time.Hour))
 	for _, earlier := range recent {
-		if earlier.Day == day.Format(time.DateOnly) && !earlier.Summary.SearchedAt.IsZero() {
-			r.night.SearchedAt = earlier.Summary.SearchedAt
+		if earlier.Day == r.date() && !earlier.Summary.SearchedAt.IsZero() {
+			at = earlier.Summary.SearchedAt
 		}
 	}
-	r.sweep = p.confirm.Sweep(r.night)
-	return ctx, r
+	return at, err
 }
 
-// resume waits for any part of the marketplace. Meanwhile the warehouse is read, so that an alert can name what is at stake.
-func (r *reconciliation) resume(ctx context.Context) bool {
-	err := r.confirm.PingAny(ctx)
-	if err != nil && !ledger.IsFailure(err) {
-		r.noteGap(func() { r.marketGap = "the marketplace does not answer: " + err.Error() })
-		r.readWarehouses(ctx)
-		if !errors.Is(err, market.ErrCredentials) {
-			err = r.confirm.AwaitMarketplace(ctx, r.confirm.PingAny)
-		}
-		r.noteGap(func() { r.marketGap = "" })
+func (r *reconciliation) date() string { return r.night.Day.Format(time.DateOnly) }
+
+// compare is the steps, in order.
+func (r *reconciliation) compare(ctx context.Context) error {
+	p := r.pass
+	if err := p.open(ctx, schedule.Reconcile, r.date()); err != nil {
+		return err
 	}
-	r.answered = r.ok(err)
-	return r.answered && r.ok(r.confirm.Resume(ctx, r.Config.Rules.Carriers, r.Config.Rules.SKUs))
+	// It may go on past the cut-off, so a person hears before then of what it has not done.
+	untilCutOff := time.Until(p.cutOff)
+	p.after(untilCutOff-min(confirm.WarnWithin, untilCutOff/2), r.lastCall)
+
+	if !p.lane.Reach(ctx, false) { // The warehouse is read meanwhile, so that an alert can name what is at stake.
+		if err := r.readWarehouses(ctx); err != nil || !p.lane.Reach(ctx, true) {
+			return err
+		}
+	}
+	// The queue comes first, because a message's number beats an export's.
+	r.collect(ctx)
+	if err := r.readWarehouses(ctx); err != nil {
+		return err
+	}
+	p.lane.SearchUnshipped()
+	p.send(ctx, true, confirm.AllSearched)
+	if p.inbox.fifo() && !p.inbox.drained() { // What was still hidden has another chance.
+		r.collect(ctx)
+	}
+	r.audit(ctx)
+	if !p.inbox.tried { // What an earlier try left on the queue may now be settled.
+		r.collect(ctx)
+		p.send(ctx, true, confirm.AllDone)
+	}
+	return nil
 }
 
-// collect reads the queue before the warehouse, because a message's number beats an export's. It never holds up the night for long.
+// collect leaves time to send what it finds, but is never too short for a healthy drain.
 func (r *reconciliation) collect(ctx context.Context) {
-	if r.DryRun || ctx.Err() != nil || r.nothingNew(ctx) {
+	p, queue := r.pass, r.job.Config.Queue
+	if p.options.DryRun || ctx.Err() != nil || p.nothingNew(ctx) {
 		return
 	}
+	limit := max(min(time.Until(p.deadline)*2/3, time.Until(p.cutOff)/2), r.job.healthyDrain()+2*time.Second)
 	// The margin lets a drain that meets its own limit finish its polls and say why.
-	limited, cancel := context.WithTimeout(ctx, min(r.Config.Queue.MaxDrain+2*r.Config.Queue.Wait+5*time.Second, r.timeToCollect()))
+	limited, cancel := context.WithTimeout(ctx, min(queue.MaxDrain+2*queue.Wait+5*time.Second, limit))
 	defer cancel()
-	r.inbox.collect(limited)
-	if r.inbox.fifo() {
-		r.uncoverDirectly(limited)
-		return // what is still hidden has another chance after the sending
-	}
-	r.noteQueueRead()
-}
-
-// nothingNew reports whether a retry would only receive what an earlier try put back, and could not delete it yet.
-func (r *reconciliation) nothingNew(ctx context.Context) bool {
-	if !r.Drained || r.Released == 0 || r.outstanding() == "" {
-		return false
-	}
-	queue, err := sqsdrain.Describe(ctx, r.Queue, r.Config.Queue.URL)
-	return err == nil && queue.Visible <= r.Released
-}
-
-func (r *reconciliation) uncoverTheRest(ctx context.Context) {
-	if r.inbox.fifo() {
-		if !r.inbox.drained() && ctx.Err() == nil {
-			r.inbox.collect(ctx)
-		}
-		r.uncoverDirectly(ctx)
-		r.noteQueueRead()
-	}
-}
-
-// uncoverDirectly is a run's FIFO rounds, without waiting for any feed.
-func (r *reconciliation) uncoverDirectly(ctx context.Context) {
-	for ctx.Err() == nil {
-		owed, err := r.Ledger.OrdersIn(order.Owed)
-		if r.ok(err) && len(owed) > 0 {
-			if err := r.confirm.SendNow(ctx, owed); ledger.IsFailure(err) {
-				r.ok(err)
-			}
-		}
-		if ctx.Err() != nil || r.inbox.clear(ctx) == 0 || r.inbox.collect(ctx) == 0 {
+	if p.inbox.collect(limited); p.inbox.fifo() {
+		p.send(limited, true, confirm.AllSent)
+		p.drainFIFORounds(limited, confirm.AllSent)
+		if limited.Err() != nil && !r.hasAsked(fromWarehouse) {
+			p.inbox.failure = "the FIFO queue was not drained in time"
 			return
 		}
 	}
+	p.fail(r.noteGaps(fromQueue, p.inbox.shortfall()))
 }
 
 func (r *reconciliation) audit(ctx context.Context) {
-	if r.Supervised && len(r.sourceGaps()) > 0 {
+	if r.pass.options.Slot.Kind != "" && len(r.sourceGaps()) > 0 {
+		r.pass.send(ctx, true, confirm.AllSent)
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, shortAudit)
 		defer cancel()
 	}
-	r.ok(r.sweep.Audit(ctx))
-}
-
-func (r *reconciliation) noteGap(note func()) {
-	r.gaps.Lock()
-	defer r.gaps.Unlock()
-	note()
-}
-
-func (r *reconciliation) noteQueueRead() {
-	r.noteGap(func() { r.queueGaps, r.readQueue = r.inbox.shortfall(), true })
-}
-
-// keepHouse watches the late rate, and keeps the ledger from growing without end.
-func (r *reconciliation) keepHouse(ctx context.Context) {
-	if ctx.Err() == nil && !r.DryRun && r.ok(report.WatchLateRate(r.Ledger, r.Config.Calendar, time.Now())) {
-		_, err := r.Ledger.Prune(time.Now().AddDate(0, 0, -r.Config.History.KeepDays))
-		r.ok(err)
-	}
+	r.pass.lane.Audit()
+	r.pass.send(ctx, true, confirm.AllDone)
 }

@@ -2,15 +2,17 @@ package job
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
-	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/order"
-	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/schedule"
+	"github.com/despatchfeed/despatch/sqsdrain"
 )
+
+// smallRound is the most messages of a later round on a FIFO queue that are confirmed directly, and not by another feed.
+const smallRound = 100
 
 // A RunResult is what a run did.
 type RunResult struct {
@@ -23,107 +25,87 @@ type RunResult struct {
 
 // Run drains the queue, sends one feed, and deletes the messages whose parcels are settled.
 func (j *Job) Run(ctx context.Context, o Options) RunResult {
-	ctx, p := j.begin(ctx, o, j.otherTurn(time.Now()))
+	ctx, p := j.begin(ctx, o, j.otherLockDeadline(time.Now()), false)
 	defer p.abandon()
-
-	if p.alive(ctx) && p.open(schedule.Run, "") && p.attend(ctx) && p.resume(ctx) && p.ok(p.rereadLeftOut(ctx)) && p.readyToReceive(ctx) {
-		p.collect(ctx)
-		p.lookAndSend(ctx)
-		p.uncover(ctx)
+	if ctx.Err() == nil {
+		p.fail(p.run(ctx))
 	}
-	p.requests.stop()
+	left := p.finishLane(ctx)
 	p.inbox.dispose(ctx)
 
-	return p.finishRun(ctx)
-}
-
-// resume waits for the marketplace, since a message received while it is down only spends its dead-letter
-// allowance, and then settles what earlier attempts left open.
-func (p *pass) resume(ctx context.Context) bool {
-	p.answered = p.ok(p.confirm.AwaitMarketplace(ctx, p.confirm.Ping))
-	return p.answered && p.ok(p.confirm.Resume(ctx, p.Config.Rules.Carriers, p.Config.Rules.SKUs))
-}
-
-// readyToReceive lets a retry finish what the ledger already holds before it touches the queue.
-func (p *pass) readyToReceive(ctx context.Context) bool {
-	if p.Drained {
-		p.lookAndSend(ctx)
-		return p.outstanding() == "" && ctx.Err() == nil
-	}
-	return ctx.Err() == nil
-}
-
-// collect is cut short only when no reconciliation is left to send what it finds.
-func (p *pass) collect(ctx context.Context) {
-	if p.pastLastCall(time.Now()) {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, p.timeToCollect())
-		defer cancel()
-	}
-	p.inbox.collect(ctx)
-}
-
-func (p *pass) lookAndSend(ctx context.Context) {
-	if ctx.Err() != nil || !p.ok(p.confirm.Look(ctx)) || p.DryRun {
-		return
-	}
-	if !p.pastLastCall(time.Now()) || p.ok(p.confirm.HurryWhatIsDue()) {
-		p.sent(p.confirm.Send(ctx))
-	}
-}
-
-// sent keeps a sending's failure only if something is left unsent.
-func (p *pass) sent(err error) {
-	if ledger.IsFailure(err) || err != nil && p.outstanding() != "" {
-		p.ok(err)
-	}
-}
-
-// uncover repeats the run on a FIFO queue, which hides the rest of a group while any of it is held.
-// The rounds are small, so they confirm directly.
-func (p *pass) uncover(ctx context.Context) {
-	for p.inbox.fifo() && !p.DryRun && ctx.Err() == nil {
-		if p.inbox.clear(ctx) == 0 || p.inbox.collect(ctx) == 0 {
-			return
-		}
-		p.sent(p.confirm.SendDirectly(ctx, nil))
-	}
-}
-
-// outstanding describes the parcels that are neither settled nor waiting for a person, or is empty.
-func (p *pass) outstanding() string {
-	counts, err := p.Ledger.CountUnsettled()
-	switch owed, sent := counts[order.Owed], counts[order.Sent]; {
-	case !p.ok(err):
-		return "the ledger could not be read"
-	case owed > 0 && sent > 0:
-		return fmt.Sprintf("%s still owed, and %d sent with no outcome yet", plain.Count(owed, "parcel"), sent)
-	case owed > 0:
-		return plain.Count(owed, "parcel") + " still owed"
-	case sent > 0:
-		return plain.Count(sent, "parcel") + " sent with no outcome yet; the next run or reconciliation follows it up"
-	}
-	return ""
-}
-
-func (p *pass) finishRun(ctx context.Context) RunResult {
 	r := RunResult{Delayed: p.inbox.last.Delayed}
-	if p.DryRun {
-		owed, err := p.confirm.Owed()
-		p.ok(err)
-		for _, c := range owed {
-			r.WouldSend = append(r.WouldSend, c.ByFeed)
-		}
-	} else if left := p.outstanding(); left != "" {
-		p.unfinished(left)
+	p.fail(p.inbox.reportOutage(ctx))
+	p.unfinished(append(left.Failures, p.inbox.shortfall()...)...)
+	if o.DryRun {
+		r.WouldSend = p.wouldSend()
+	} else if left.Owed+left.Sent > 0 {
+		p.record.Summary.OnlyPending = left.OnlyPending() && len(p.knownCauses()) == 0 && p.inbox.tried
+		p.unfinished(describe(left))
 	}
-	p.inbox.reportShortfall()
 	if len(p.knownCauses()) > 0 || !p.inbox.tried {
-		p.alive(ctx)
+		p.noteWhyStopped(ctx)
 	}
-	if !p.inbox.tried && len(p.knownCauses()) == 0 {
+	if len(p.knownCauses()) == 0 && !p.inbox.tried {
 		p.unfinished("the queue was not read")
 	}
 	r.Result = p.finish(false)
 	return r
+}
+
+func (p *pass) run(ctx context.Context) error {
+	if err := p.open(ctx, schedule.Run, ""); err != nil || !p.lane.Reach(ctx, true) {
+		return err
+	}
+	if p.nothingNew(ctx) {
+		if p.send(ctx, false, confirm.AllDone); ctx.Err() != nil || p.nothingNew(ctx) {
+			return nil
+		}
+	}
+	p.inbox.collect(ctx)
+	p.send(ctx, false, confirm.AllDone)
+	p.drainFIFORounds(ctx, confirm.AllDone)
+	return nil
+}
+
+// send lets the lane act for all that has been collected, until it reaches a goal.
+func (p *pass) send(ctx context.Context, direct bool, goal confirm.Goal) {
+	p.lane.Release(direct)
+	p.lane.Await(ctx, goal)
+}
+
+// nothingNew reports whether a repeated slot should leave the queue alone. An earlier try got it all into the ledger,
+// and each receive of a message that cannot be deleted yet spends its dead-letter allowance.
+func (p *pass) nothingNew(ctx context.Context) bool {
+	slot := p.options.Slot
+	if !slot.Drained || p.lane.Left().OnlyPending() {
+		return false
+	}
+	if slot.Kind == schedule.Run { // What has come since is for the next slot.
+		return true
+	}
+	queue, err := sqsdrain.Describe(ctx, p.job.Queue, p.job.Config.Queue.URL)
+	return err == nil && slot.Released > 0 && queue.Visible <= slot.Released
+}
+
+// drainFIFORounds deletes, collects and sends in turn, since a FIFO queue hides the rest of a group while any of it is held.
+func (p *pass) drainFIFORounds(ctx context.Context, goal confirm.Goal) {
+	for p.inbox.fifo() && ctx.Err() == nil && p.inbox.clear(ctx) > 0 {
+		received := p.inbox.collect(ctx)
+		if p.send(ctx, received <= smallRound, goal); received == 0 {
+			return
+		}
+	}
+}
+
+func (p *pass) wouldSend() (parcels []feed.Parcel) {
+	numbers, err := p.job.Ledger.OrdersIn(order.Owed)
+	p.fail(err)
+	p.fail(p.job.Ledger.View(time.Now(), numbers, func(o *order.Order) {
+		for _, c := range o.Consignments(order.Owed) {
+			if !o.Pending() {
+				parcels = append(parcels, c.ByFeed)
+			}
+		}
+	}))
+	return parcels
 }

@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/schedule"
@@ -22,6 +23,11 @@ const (
 	// brokenPause follows a try that the ledger may know nothing of, so that its own back-off cannot apply.
 	brokenPause = 15 * time.Second
 
+	// deadlinePoll is how often the ledger is checked for a deadline that another command has learnt of.
+	deadlinePoll = 5 * time.Minute
+	// urgentPause is the least time between a pass and another that is only for an urgent parcel.
+	urgentPause = time.Minute
+
 	lastStretch = DefaultTimeout + 30*time.Minute
 
 	missedID = "missed-slot"
@@ -33,10 +39,14 @@ type Server struct {
 
 	// toldUntil keeps a lasting fault of the ledger to one alert a slot.
 	toldUntil time.Time
+	// endedAt is when the last pass ended, or zero.
+	endedAt time.Time
+	shutOut shutOut
 }
 
 // Serve returns when ctx has ended and the work in hand has been put down.
 func (s *Server) Serve(ctx context.Context) {
+	s.Job.Notifier.Lasting = true
 	for ctx.Err() == nil {
 		var next time.Time
 		if err := plain.Recover(s.Job.Log, func() error { next = s.step(ctx); return nil }); err != nil {
@@ -62,6 +72,7 @@ func (s *Server) step(ctx context.Context) time.Time {
 			if slot, _, err = s.choose(); err != nil || slot.Kind == "" {
 				return Result{}
 			}
+			defer func() { s.endedAt = time.Now() }()
 			return s.work(ctx, slot)
 		})
 		if result.LedgerFailed {
@@ -69,13 +80,22 @@ func (s *Server) step(ctx context.Context) time.Time {
 		}
 		next, err = time.Now(), cmp.Or(lockErr, err)
 	}
-	switch {
-	case ledger.IsBusy(err):
+	if ledger.IsBusy(err) {
+		if slot.Kind == schedule.Reconcile && !s.isUnderWay(slot) {
+			s.shutOut.note(ctx, s.Job, s.Job.Config.Calendar.CutOff(slot.At), err, false)
+		}
 		return time.Now().Add(lockPoll)
-	case err != nil:
+	}
+	if s.shutOut = (shutOut{}); err != nil {
 		return s.broken(ctx, err.Error())
 	}
 	return next
+}
+
+// isUnderWay reports whether the lock's holder is itself doing a reconciliation's slot, and so gives its own alerts.
+func (s *Server) isUnderWay(slot schedule.Slot) bool {
+	passes, err := s.Job.Ledger.RecentPasses(1)
+	return err == nil && len(passes) == 1 && passes[0].Kind == string(slot.Kind) && passes[0].EndedAt.IsZero() && !passes[0].StartedAt.Before(slot.At.Add(-schedule.Grace))
 }
 
 // choose returns the slot to do now, or else when there may be one.
@@ -88,42 +108,60 @@ func (s *Server) choose() (ready schedule.Slot, next time.Time, err error) {
 	if err != nil {
 		return ready, next, err
 	}
-	next = s.nextSlot(now)
+	next = calendar.NextSlot(now)
 	reconciliation := calendar.Next(schedule.Reconcile, now)
-	crowded := !reconciliation.IsZero() && reconciliation.Sub(now) < s.Job.Runway()
-	for _, slot := range agenda.Due() {
-		tonights := slot.Kind == schedule.Reconcile && calendar.Day(slot.At).Equal(calendar.Day(now))
+	tooLate := !reconciliation.IsZero() && reconciliation.Sub(now) < s.Job.MinTimeBeforeReconcile()
+	due := agenda.Due()
+	for _, slot := range due {
+		tonights := s.Job.isTonights(slot, now)
 		switch {
-		case crowded && (!tonights || slot.Tries > 0): // it would only be in that reconciliation's way
+		case tooLate && (!tonights || slot.Tries > 0): // It would only be in that reconciliation's way.
 		case !slot.NotBefore.After(now):
 			return slot, now, nil
-		case slot.NotBefore.Before(next):
-			next = slot.NotBefore
+		default:
+			next = plain.Earlier(next, slot.NotBefore)
 		}
 		// Nothing that might still be waiting for a feed at the cut-off comes between this one's tries.
 		if left := calendar.CutOff(now).Sub(now); tonights && left > 0 && left < lastStretch {
 			break
 		}
 	}
-	return ready, next, nil
+	if tooLate {
+		return ready, next, nil
+	}
+	ready, urgent, err := s.chooseForDeadline(due, now)
+	return ready, plain.Earlier(next, urgent), err
 }
 
-func (s *Server) nextSlot(now time.Time) time.Time {
-	next := now.Add(24 * time.Hour)
-	for _, kind := range []schedule.Kind{schedule.Run, schedule.Reconcile} {
-		if at := s.Job.Config.Calendar.Next(kind, now); !at.IsZero() && at.Before(next) {
-			next = at
+// chooseForDeadline returns a run to do now because a parcel is urgent, or else when to look again.
+func (s *Server) chooseForDeadline(due []schedule.Slot, now time.Time) (ready schedule.Slot, next time.Time, err error) {
+	urgent, err := confirm.NextUrgent(s.Job.Ledger, s.Job.Market, s.Job.laneSettings(now))
+	if next = now.Add(deadlinePoll); err != nil || urgent.IsZero() {
+		return ready, next, err
+	}
+	if urgent = plain.Later(urgent, s.endedAt.Add(urgentPause)); urgent.After(time.Now()) {
+		return ready, plain.Earlier(next, urgent), nil
+	}
+	// It is a repeat of the last run, so it receives only if that one did not, or if it will be able to delete.
+	ready = schedule.Slot{Kind: schedule.Run, At: now, Drained: true}
+	for _, slot := range due {
+		if slot.Kind == schedule.Run {
+			ready = slot
 		}
 	}
-	return next
+	ready.ForDeadline = true
+	return ready, now, nil
 }
 
 func (s *Server) work(ctx context.Context, slot schedule.Slot) Result {
-	o := Options{Drained: slot.Drained, Released: slot.Released, Supervised: true}
-	if slot.Kind == schedule.Run {
-		return s.Job.Run(ctx, o).Result
+	o := Options{Slot: slot}
+	if slot.Kind == schedule.Reconcile {
+		return s.Job.Reconcile(ctx, s.Job.Config.Calendar.Day(slot.At), o).Result
 	}
-	return s.Job.Reconcile(ctx, s.Job.Config.Calendar.Day(slot.At), o).Result
+	if slot.ForDeadline { // An unfinished reconciliation may be waiting for the lock.
+		o.Timeout = interruption
+	}
+	return s.Job.Run(ctx, o).Result
 }
 
 // reportMissed keeps one problem open until the making up has begun.
@@ -153,7 +191,7 @@ func (s *Server) reportMissed(missed []schedule.Slot) error {
 func (s *Server) broken(ctx context.Context, causes ...string) time.Time {
 	s.Job.Log.Error("the work cannot go on, and will be tried again", zap.Strings("causes", causes))
 	if now := time.Now(); !now.Before(s.toldUntil) && s.Job.Notifier.NotifyLedgerDown(ctx, causes...) {
-		s.toldUntil = s.nextSlot(now)
+		s.toldUntil = s.Job.Config.Calendar.NextSlot(now)
 	}
 	return time.Now().Add(brokenPause)
 }

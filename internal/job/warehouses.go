@@ -22,40 +22,55 @@ import (
 // warehouseLimit keeps one slow source from costing the others their evening.
 const warehouseLimit = 3 * time.Minute
 
-// readWarehouses reads every source at once, and gives the sweep what they hold.
-func (r *reconciliation) readWarehouses(ctx context.Context) {
-	r.progress("reading the warehouse's records")
-	ctx, cancel := context.WithTimeout(ctx, min(warehouseLimit, time.Until(r.deadline)/2))
+// readWarehouses gives the lane the day's records, and those of any earlier day that could not be read at the time.
+func (r *reconciliation) readWarehouses(ctx context.Context) error {
+	j := r.job
+	j.progress("reading the warehouse's records")
+	ctx, cancel := context.WithTimeout(ctx, min(warehouseLimit, time.Until(r.pass.deadline)/2))
 	defer cancel()
-	records, errs := make([]intake.Rows, len(r.Warehouses)), make([]error, len(r.Warehouses))
+	all, gaps := j.readDay(ctx, r.night.Day, j.Config.Reconcile.LookbackDays)
+	unread, err := r.unreadDays()
+	if err != nil {
+		return err
+	}
+	var mended []string
+	for id, day := range unread {
+		rows, gaps := j.readDay(ctx, day, 0)
+		if day.Before(r.night.From) {
+			all.Records, all.Voids = append(rows.Records, all.Records...), append(rows.Voids, all.Voids...)
+		}
+		if r.pass.met(id); len(gaps) == 0 {
+			mended = append(mended, id)
+		}
+	}
+	r.badRows = all.Bad
+	return cmp.Or(r.pass.lane.Include(all.Records, all.Voids), r.noteGaps(fromWarehouse, gaps), j.Ledger.Resolve(time.Now(), mended...),
+		j.Ledger.Raise(time.Now(), slices.Collect(maps.Values(r.badRowProblems(all.Bad)))...))
+}
+
+// readDay reads every source at once, and says which could not be read in full.
+func (j *Job) readDay(ctx context.Context, day time.Time, lookbackDays int) (all intake.Rows, gaps []string) {
+	rows, errs := make([]intake.Rows, len(j.Warehouses)), make([]error, len(j.Warehouses))
 	var readers sync.WaitGroup
-	for i, w := range r.Warehouses {
+	for i, w := range j.Warehouses {
 		readers.Go(func() {
 			// Exports come from outside, and one that trips a parser must not stop the night.
-			errs[i] = plain.Recover(r.Log, func() (err error) {
-				records[i], err = w.Read(ctx, r.night.Day, r.Config.Reconcile.LookbackDays)
+			errs[i] = plain.Recover(j.Log, func() (err error) {
+				rows[i], err = w.Read(ctx, day, lookbackDays)
 				return err
 			})
 		})
 	}
 	readers.Wait()
-
-	var (
-		all  intake.Rows
-		gaps []string
-	)
-	for i, w := range r.Warehouses {
-		all.Voids = append(all.Voids, records[i].Voids...)
-		all.Records, all.Bad = append(all.Records, records[i].Records...), append(all.Bad, records[i].Bad...)
-		r.Log.Info("warehouse read", zap.String("source", w.Name()), zap.Int("parcels", len(records[i].Records)),
-			zap.Int("bad_rows", len(records[i].Bad)), zap.Error(errs[i]))
+	for i, w := range j.Warehouses {
+		all.Records, all.Voids, all.Bad = append(all.Records, rows[i].Records...), append(all.Voids, rows[i].Voids...), append(all.Bad, rows[i].Bad...)
+		j.Log.Info("warehouse read", zap.String("source", w.Name()), zap.String("date", day.Format(time.DateOnly)),
+			zap.Int("parcels", len(rows[i].Records)), zap.Int("bad_rows", len(rows[i].Bad)), zap.Error(errs[i]))
 		if errs[i] != nil {
 			gaps = append(gaps, fmt.Sprintf("warehouse %s: %v", w.Name(), errs[i]))
 		}
 	}
-	r.noteGap(func() { r.warehouseGaps, r.badRows, r.readWarehouse = gaps, all.Bad, true })
-	r.ok(r.Ledger.Raise(time.Now(), slices.Collect(maps.Values(r.badRowProblems(all.Bad)))...))
-	r.ok(r.sweep.Include(all.Records, all.Voids))
+	return all, gaps
 }
 
 // badRowProblems makes one problem of each file's bad rows. Its id changes when they do, so a new bad row is heard of.
@@ -81,8 +96,8 @@ func (r *reconciliation) badRowProblems(rows []intake.BadRow) map[string]ledger.
 
 // badRecords returns the findings for the bad rows that nobody has dismissed, and closes the problems of rows that are gone.
 func (r *reconciliation) badRecords() (findings []confirm.Finding, err error) {
-	dismissed, dismissedErr := r.Ledger.DismissedProblems(ledger.BadRecord)
-	open, openErr := r.Ledger.OpenProblems()
+	dismissed, dismissedErr := r.job.Ledger.DismissedProblems(ledger.BadRecord)
+	open, openErr := r.job.Ledger.OpenProblems()
 	if err := cmp.Or(dismissedErr, openErr); err != nil {
 		return nil, err
 	}
@@ -94,7 +109,7 @@ func (r *reconciliation) badRecords() (findings []confirm.Finding, err error) {
 				Detail: row.Reason, Source: row.Source, Line: row.Line, Problem: id})
 		}
 	}
-	if !r.readWarehouse || len(r.warehouseGaps) > 0 || !time.Now().Before(r.night.Until) {
+	if gaps, asked := r.gaps[fromWarehouse]; !asked || len(gaps) > 0 || !time.Now().Before(r.night.Until) {
 		return findings, nil
 	}
 	var gone []string
@@ -103,5 +118,5 @@ func (r *reconciliation) badRecords() (findings []confirm.Finding, err error) {
 			gone = append(gone, p.ID)
 		}
 	}
-	return findings, r.Ledger.Resolve(time.Now(), gone...)
+	return findings, r.job.Ledger.Resolve(time.Now(), gone...)
 }

@@ -173,3 +173,14 @@ func (c *Calendar) instant(wall time.Time) time.Time {
 	_, change := t.ZoneBounds()
 	return change
 }
+
+// NextSlot is the next slot of either kind, or a day from now if none comes sooner.
+func (c *Calendar) NextSlot(now time.Time) time.Time {
+	next := now.Add(24 * time.Hour)
+	for _, kind := range []Kind{Run, Reconcile} {
+		if at := c.Next(kind, now); !at.IsZero() && at.Before(next) {
+			next = at
+		}
+	}
+	return next
+}

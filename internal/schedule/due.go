@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 const (
@@ -32,6 +33,8 @@ type Slot struct {
 	// Drained is set if an earlier try got the whole queue into the ledger, and Released is how many messages it put back.
 	Drained  bool
 	Released int
+	// ForDeadline is set on a run that starts out of turn, because a parcel is urgent.
+	ForDeadline bool
 }
 
 // An Agenda is the calendar held against the ledger's passes at one moment.
@@ -94,7 +97,7 @@ func (a Agenda) slot(kind Kind, at time.Time) (s Slot, open bool) {
 		if !a.serves(p, kind, at) || p.StartedAt.Before(at) {
 			continue
 		}
-		if p.Outcome.Done() {
+		if p.Done() {
 			return s, false
 		}
 		if !p.StartedAt.Before(cutOff) {
@@ -123,7 +126,7 @@ func (a Agenda) backOff(s Slot) time.Duration {
 			longest = longestBackOff
 		}
 	}
-	return min(firstBackOff<<min(s.Tries-1, 10), longest)
+	return plain.Backoff(s.Tries, firstBackOff, longest)
 }
 
 // Missed lists, in order, the slots at which nothing was at work, and which nothing has made up since.
