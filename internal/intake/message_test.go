@@ -78,8 +78,19 @@ func TestWhatAMessageSaysOfLeavingIsUnderstoodOrGoesToAPerson(t *testing.T) {
 		`{USUAL, "status": "Already shipped"}`:                                               "#A",
 		`{USUAL, "status": "Notified"}`:                                                      "#A",
 		`{USUAL, "despatched_at": "2099-01-01"}`:                                             "#A",
+		`{USUAL, "cancelled_at": {"Time": "0001-01-01T00:00:00Z", "Valid": false}}`:          "!message.ignore",
+		`{USUAL, "void_label": "https://example.com/void/1"}`:                                "!message.ignore",
+		`{USUAL, "void": {"at": null, "reason": ""}}`:                                        "#A",
+		`{USUAL, "label": {"voided": true}}`:                                                 "#A void",
+		`{USUAL, "label": {"status": "void"}}`:                                               "#A void",
+		`{USUAL, "label": {"status": "created"}}`:                                            "#A",
+		`{USUAL, "event": "order.packed"}`:                                                   "!message.keep",
+		`{USUAL, "state": "pending"}`:                                                        "!message.keep",
+		`{USUAL, "on_hold": true}`:                                                           "!once it has left",
+		`{USUAL, "status": "Not manifested"}`:                                                "!once it has left",
 		`{USUAL, "partial": true}`:                                                           "!no items are named",
 	})
+	checkMessages(t, "message: {keep: {event: order.packed}}", map[string]string{`{USUAL, "event": "order.packed"}`: "#A"})
 	checkMessages(t, "message: {ignore: [status, Line Items, goods]}", map[string]string{
 		`{USUAL, "status": "pending", "line_items": [{"title": "Mug"}], "goods": [{"sku": "A"}]}`: "#A",
 	})

@@ -22,7 +22,7 @@ var (
 	serialDate   = regexp.MustCompile(`^[3-6]\d{4}([.,]\d+)?$`)
 	serialTime   = regexp.MustCompile(`^(0[.,]\d+|\d\.\d+e-\d+)$`)
 	unixTime     = regexp.MustCompile(`^(1\d{9})(?:(\d{3})|\.\d+)?$`)
-	noDate       = regexp.MustCompile(`^(0|(0000-00-00|0001-01-01|1899-12-3[01]|1900-01-0[01]|1970-01-01|0[01]/01/1900|01/01/0001|30/12/1899)([ t].*)?)$`)
+	noDate       = regexp.MustCompile(`^(0|(0000-00-00|0001-01-01|1753-01-01|1899-12-3[01]|1900-01-0[01]|1970-01-01|0[01]/01/1900|01/01/(0001|1753|1970)|30/12/1899)([ t].*)?)$`)
 	hoursFromUTC = map[string]int{"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2}
 )
 

@@ -289,7 +289,7 @@ func (e *Entry) applyKeep(conditions []condition, found [][]string) (leftOut boo
 	for i, c := range conditions {
 		switch {
 		case slices.ContainsFunc(found[i], c.want.Match):
-			for _, f := range []Field{Status, LabelStatus} {
+			for _, f := range []Field{Status, LabelStatus, Held, RecordType} {
 				e.values[f] = slices.Clone(e.values[f]) // Other boxes may have inherited them.
 				for j, v := range e.values[f] {
 					e.values[f][j].Kept = v.Kept || c.want.Match(v.Text) && slices.Contains(found[i], v.Text)

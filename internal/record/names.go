@@ -30,9 +30,11 @@ const (
 	Packages
 	// Shipped says yes or no to the parcel's having left.
 	Shipped
+	// Held is a hold or a back order, or a line's own status. It says only that something stayed.
+	Held
 	// Partial says that the parcel holds only part of its order.
 	Partial
-	// RecordType is a label's or an event's type. It says only whether that is a void or a return.
+	// RecordType is a type, an event or a state. Such words have other uses, so only a whole value that is known counts.
 	RecordType
 	// Channel is the marketplace or shop at which the order was placed.
 	Channel
@@ -46,7 +48,7 @@ const (
 var fieldNames = [fieldCount]string{
 	"order_number", "tracking_number", "despatched_at", "despatched_time", "carrier", "carrier_name", "service", "warehouse",
 	"item_id", "sku", "quantity", "replaces", "status", "label_status", "void", "return", "items", "packages",
-	"shipped", "partial", "type", "channel", "quantity_ordered", "other_quantity",
+	"shipped", "held", "partial", "type", "channel", "quantity_ordered", "other_quantity",
 }
 
 func (f Field) String() string { return fieldNames[f] }
@@ -90,7 +92,7 @@ const (
 	seller = `(sales|channel|external|marketplace|customer|client|source|store|web|platform|merchant|seller)`
 
 	shippedFlag = `(is|has)?(despatch|dispatch|shipp)ed(flag|yn)?`
-	ownStatus   = `(` + left + `|parcel|package|fulfill?ment)status`
+	ownStatus   = `(` + left + `|parcel|fulfill?ment)status`
 	orderStatus = `(order)?status(name)?`
 )
 
@@ -146,14 +148,16 @@ var spellings = []spelling{
 
 	{Replaces, 0, always, `replaces(tracking(number)?)?|(previous|old)trackingnumber`},
 	{Status, 0, always, ownStatus},
+	{Status, 2, always, `packagestatus`},
 	{Status, 1, always, orderStatus},
 	{LabelStatus, 0, always, `label(status|state)`},
-	{Void, 0, always, `(is|label|shipment)?(void|voided|cancell?ed)(flag|label)?|(void|voided|cancell?ed|cancellation)(date|at|on)`},
+	{Void, 0, always, `(is|label|shipment)?(void|voided|cancell?ed|deleted)(flag|label)?|(void|voided|cancell?ed|cancellation|deleted)(date|at|on)`},
 	{Return, 0, always, `(is)?(return|returned)(label|flag|shipment)?`},
 	{Shipped, 0, always, shippedFlag},
+	{Held, 0, always, `(is)?(onhold|held|backorder(ed)?)|(order)?(line|item|lineitem)(fulfill?ment)?status`},
 	{Partial, 0, always, `(is)?(part|partial)(shipment|despatch|dispatch)|(is)?partial|(is)?(part|partly|partially)(shipped|despatched|dispatched|fulfilled)`},
 	{Partial, 0, headingOnly, orderStatus}, // Beside the parcel's own status, the order's can still say that some of it stayed.
-	{RecordType, 0, always, `(label|shipment|parcel|record|event)?type|direction|event(name)?`},
+	{RecordType, 0, always, `(label|shipment|parcel|record|event)?type|direction|event(name)?|(order|shipment|parcel|fulfill?ment)?state|trackingstatus`},
 	{RecordType, 0, keyOnly, `action`},
 	{Channel, 0, always, `(sales|order)?(channel|source|store|marketplace|platform)(name)?`},
 

@@ -57,6 +57,7 @@ func (w *walk) gather(n node, wanted func(Field) bool, unused func(key string)) 
 			f = Shipped
 		}
 		switch {
+		case !known && value.isObject() && w.gatherLabel(&o, key, value):
 		case !known && value.isList() && w.listsItems(key, value):
 			o.unlisted = key
 			fallthrough
@@ -76,6 +77,24 @@ func (w *walk) gather(n node, wanted func(Field) bool, unused func(key string)) 
 		}
 	}
 	return o
+}
+
+// gatherLabel adds the marks and the status of an object that describes the parcel's label, and reports whether it has any.
+func (w *walk) gatherLabel(o *object, key string, label node) (found bool) {
+	if name := plain.Fold(key); name != "label" && name != "shippinglabel" || slices.Contains(w.ignored, name) {
+		return false
+	}
+	for inner, value := range label.members() {
+		row, known := w.meaning(inner)
+		f := spellings[row].field
+		if f == Status {
+			f = LabelStatus
+		}
+		if known && value != "null" && (f == LabelStatus || f == Void || f == Return) {
+			o.members[f], found = append(o.members[f], member{inner, value, row}), true
+		}
+	}
+	return found
 }
 
 // suits reports whether a value is of the kind that its key's field takes. Under a less usual key, one that is not means something else.
@@ -163,9 +182,11 @@ func valueOf(f Field, key string, n node) Value {
 		}
 	case n == "false", n == "null":
 	case f == Void, f == Return:
-		for range n.members() { // The details of a void say that there is one.
-			v.Text = plain.Clip(string(n), 60)
-			break
+		for _, detail := range n.members() { // The details of a void say that there is one.
+			if !IsNothing(detail.text()) {
+				v.Text = strings.Join(strings.Fields(plain.Clip(string(n), maxName)), " ")
+				break
+			}
 		}
 	case !f.holdsBack():
 		v.Fault = fmt.Errorf("%s is %s, not text; send text, or give its path as message.fields.%s", plain.Quote(key), plain.Quote(string(n)), f)

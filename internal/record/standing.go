@@ -17,7 +17,7 @@ const (
 	void
 	cancelled
 	returned
-	// undecided is a void that is asked for or denied. The label may or may not be used.
+	// undecided is a void that is asked for, denied or partial, or a label that failed. The label may or may not be used.
 	undecided
 	gone
 	partlyGone
@@ -31,6 +31,8 @@ const (
 const (
 	partly = `^(order|item)?(part|partly|partial|partially|split)`
 	wholly = `^(order|item|fully|already)?`
+	// subjects are the words around the verb in an event's name, such as shipment.label.voided.
+	subjects = `((order|label|shipping|shipment|consignment|parcel|package|fulfill?ment|event)s?)*`
 	// goneWords and soundWords are undone by stillInside, as in "Sent to warehouse".
 	goneWords  = `(despatched|dispatched|shipped|sent|posted|complete|delivered|intransit|outfordelivery|collected|pickedup|manifested|fulfilled)`
 	soundWords = `(processed|invoiced|closed|paid|active|valid$|success|ok$|done)`
@@ -43,15 +45,16 @@ var statuses = []struct {
 }{
 	{regexp.MustCompile(`^(not|non|un)(void|cancel)`), sound},
 	{regexp.MustCompile(partly + `(refund|return)`), sound},
-	{regexp.MustCompile(partly + `($|ship|despatch|dispatch|fulfil|sent|posted|complete|deliver|cancel|void)|(shipped|despatched|dispatched|fulfilled)(in)?part`), partlyGone},
+	{regexp.MustCompile(partly + `(cancel|void)|^(order|item)?split$|^(label|shipment)?(fail(ed|ure)?|error|invalid|expired|rejected)$`), undecided},
+	{regexp.MustCompile(partly + `($|ship|despatch|dispatch|fulfil|sent|posted|complete|deliver)|(shipped|despatched|dispatched|fulfilled)(in)?part`), partlyGone},
 	{regexp.MustCompile(`(void|cancel).*(request|pending|fail|reject|denied|refused)|(pending|await|request).*(void|cancel)`), undecided},
 	{regexp.MustCompile(`void|deleted`), void},
 	{regexp.MustCompile(`cancel`), cancelled},
-	{regexp.MustCompile(`return|refund`), returned},
+	{regexp.MustCompile(`(return|refund)($|[^a]|a[^b])`), returned},
 	{regexp.MustCompile(wholly + goneWords), gone},
 	{regexp.MustCompile(`(` + wholly + `|` + partly + `)` + soundWords), sound},
 	{regexp.MustCompile(`^(label)?(printed|created)$|label(printed|created|generated|purchased)`), labelled},
-	{regexp.MustCompile(`^(order|item)?(not(yet|ship|despatch|dispatch|sent|fulfil|process|paid|pick|pack|print|start|collect|post)|` +
+	{regexp.MustCompile(`^(order|item)?(not(yet|ship|despatch|dispatch|sent|fulfil|process|paid|pick|pack|print|start|collect|post|manifest|complete)|` +
 		`un(shipped|fulfilled|processed|paid|despatched|dispatched)|tobe|new|open|draft|created|picked|picking|packed|packing|processing|inprogress|allocated|pretransit)|` +
 		`await|pending|hold|held|ready|backorder|print`), waiting},
 }
@@ -59,8 +62,13 @@ var statuses = []struct {
 var (
 	stillInside   = regexp.MustCompile(`await|pending|hold|warehouse|wms|3pl|supplier|picking|packing|fail|error`)
 	returnService = regexp.MustCompile(`(?i)(\b|_)returns?(\b|_)`)
-	voidType      = whole(`(label|shipment|parcel|fulfill?ment)?(void(ed)?|cancel(l?ed)?|deleted?)(label|shipment)?`)
-	returnType    = whole(`(return|inbound)(label|shipment|parcel)?(created)?`)
+	voidType      = whole(subjects + `(void(ed)?|cancel(l?ed|lation)?|deleted?)` + subjects)
+	returnType    = whole(subjects + `(returns?|inbound)` + subjects + `(tosender|created|` + goneWords + `)?` + subjects)
+	waitingType   = whole(subjects + `(draft|pending|picked|picking|packed|packing|(on)?hold|held|backorder(ed)?)` + subjects)
+	// stayed is a line's status that cannot be true of a line in the box, as "picked" or "new" can.
+	stayed = regexp.MustCompile(`^(not|un)(yet)?(ship|despatch|dispatch|sent|fulfil)|^(cancel|void|short|pending$)|await|hold|backorder|outofstock`)
+	// doubtfulMark is a value under a name such as "void" that is neither a no nor the news of a void.
+	doubtfulMark = regexp.MustCompile(`(?i)^(\w+://|(pending|requested|unknown|failed|rejected|denied)$)|^[{\[].*\bfalse\b`)
 
 	meanings, types memo[meaning]
 )
@@ -84,6 +92,8 @@ func meaningOfType(name string) meaning {
 			return void
 		case returnType.MatchString(name):
 			return returned
+		case waitingType.MatchString(name):
+			return waiting
 		}
 		return unknown
 	})
@@ -122,17 +132,43 @@ func (e *Entry) has(f Field, test func(Value) bool) bool {
 // means reports whether any status or type has a meaning.
 func (e *Entry) means(m meaning) bool {
 	status := func(v Value) bool { return meaningOf(v.Text) == m }
-	return e.has(Status, status) || e.has(LabelStatus, status) || e.has(RecordType, func(v Value) bool { return meaningOfType(v.Text) == m })
+	// What became of the order does not undo the parcel's own word that it left.
+	counts := func(v Value) bool {
+		return status(v) && (!strings.HasPrefix(Letters(v.Name), "order") || !e.has(Status, saysGone))
+	}
+	// An export that has both statuses keeps the order's under Partial.
+	return e.has(Status, counts) || len(e.values[Status]) == 0 && e.has(Partial, status) ||
+		e.has(LabelStatus, status) || e.has(RecordType, func(v Value) bool { return meaningOfType(v.Text) == m })
+}
+
+func saysGone(v Value) bool { return meaningOf(v.Text) == gone }
+
+func isDoubtful(v Value) bool { return isSet(v) && doubtfulMark.MatchString(v.Text) }
+
+func isVoidMark(v Value) bool { return isSet(v) && !doubtfulMark.MatchString(v.Text) }
+
+// isRefunded reads a label's status, in which a refund is that of the postage.
+func isRefunded(v Value) bool { return strings.EqualFold(v.Text, "refunded") }
+
+func isHeld(v Value) bool {
+	if strings.HasSuffix(Letters(v.Name), "status") {
+		return !v.Kept && stayed.MatchString(Letters(v.Text))
+	}
+	return isYes(v.Text)
 }
 
 // Standing says whether the entry's parcel is on its way to a buyer, and if not, why not. With Unclear, why names the next step.
 func (e *Entry) Standing() (kind Kind, why string) {
 	mark, markedReturn := e.says(Return, isSet)
+	doubt, doubtful := e.says(Void, isDoubtful)
 	switch {
-	case e.has(Void, isSet), e.means(void):
+	case e.has(Void, isVoidMark), e.means(void), e.has(LabelStatus, isRefunded):
 		return Voided, "marked void"
 	case e.means(cancelled):
 		return Voided, "marked cancelled"
+	case doubtful: // A void cannot be taken back.
+		return Unclear, fmt.Sprintf("%s is %s, which does not say whether the label is void; give true or false, or %s",
+			plain.Quote(doubt.Name), plain.Quote(doubt.Text), e.ignoreAdvice(doubt))
 	case markedReturn && e.message && !isYes(mark.Text):
 		// A message that is passed over is deleted, and this may only be a return label that is in the box.
 		return Unclear, fmt.Sprintf("%s is %s, which does not say whether this parcel is a return; send true or false, or %s",
@@ -140,12 +176,23 @@ func (e *Entry) Standing() (kind Kind, why string) {
 	case markedReturn, e.means(returned), e.has(Service, namesReturn), e.has(Carrier, namesReturn):
 		return Inbound, "marked as a return"
 	}
-	for _, f := range []Field{Shipped, DespatchedAt} {
-		if flag, found := e.says(f, func(v Value) bool { return isFlag(v) && isNo(v.Text) }); found {
-			return NotYet, fmt.Sprintf("not despatched: %s is %s", plain.Quote(flag.Name), plain.Quote(flag.Text))
-		}
+	if v, found := e.notYet(); found {
+		return NotYet, fmt.Sprintf("not despatched: %s is %s", plain.Quote(v.Name), plain.Quote(v.Text))
 	}
 	return e.standingByStatus()
+}
+
+// notYet finds a value, other than a status, which says that the parcel is still in the warehouse.
+func (e *Entry) notYet() (Value, bool) {
+	for _, f := range []Field{Shipped, DespatchedAt} {
+		if flag, found := e.says(f, func(v Value) bool { return isFlag(v) && isNo(v.Text) }); found {
+			return flag, true
+		}
+	}
+	if v, found := e.says(Held, isHeld); found || !e.message {
+		return v, found
+	}
+	return e.says(RecordType, func(v Value) bool { return !v.Kept && meaningOfType(v.Text) == waiting && !e.has(Status, saysGone) })
 }
 
 func isFlag(v Value) bool {

@@ -42,7 +42,7 @@ func (r *row) load(next table.Row) {
 			case record.TrackingNumber, record.ItemID, record.Replaces:
 				exact, err := r.Identifier(column)
 				v.Text, v.Fault = record.Clean(exact), err
-			case record.Status, record.LabelStatus:
+			case record.Status, record.LabelStatus, record.Held:
 				v.Kept = r.keep[column].Match(v.Text)
 			}
 			r.entry.Add(f, v)
