@@ -106,8 +106,23 @@ func TestWhatAMessageSaysOfItsContentsIsUnderstoodOrGoesToAPerson(t *testing.T) 
 		`{USUAL, "lines": 3, "contents": "crockery", "parcels": 2, "quantity": 1}`:                        "#A",
 		`{USUAL, "items": [{"sku": "MUG", "qty": 0}]}`:                                                    "!none of the items",
 		`{USUAL, "items": [{"sku": "MUG", "qty_in_box": 1}]}`:                                             "!message.fields.quantity",
+		`{USUAL, "items": [{"sku": "MUG", "ordered": 3, "shipped": 2}]}`:                                  "!message.fields.quantity",
+		`{USUAL, "items": [{"sku": "MUG", "quantity": 3, "shipped": 1}]}`:                                 "!message.fields.quantity",
+		`{USUAL, "items": [{"sku": "MUG", "quantity": 1, "shipped": 1}, {"sku": "JUG", "shipped": 0}]}`:   "#A 1 x MUG",
+		`{USUAL, "items": [{"sku": "MUG", "count": 1}]}`:                                                  "!message.fields.quantity",
+		`{USUAL, "items": [{"sku": "MUG", "status": "part shipped"}]}`:                                    "!has no quantity",
+		`{USUAL, "items": [{"sku": "MUG", "qty": 1}, {"sku": "JUG", "qty": 1, "backordered": true}]}`:     "#A 1 x MUG",
+		`{USUAL, "item": {"sku": "MUG", "qty": 1}}`:                                                       "#A 1 x MUG",
+		`{USUAL, "goods": {"sku": "MUG", "qty": 1}}`:                                                      "!message.fields.items",
+		`{USUAL, "goods": [{"code": "MUG", "qty": 1}]}`:                                                   "!message.fields.items",
+		`{USUAL, "line_items": "MUG x 1"}`:                                                                "!is not a list",
+		`{USUAL, "productCode": "P", "packaging": {"sku": "BOX"}, "line_items": "2"}`:                     "#A",
 		`{USUAL, "goods": [{"sku": "MUG", "qty": 1}]}`:                                                    "!message.fields.items",
 		`{USUAL, "line_items": [{"id": 7, "title": "Mug"}]}`:                                              "!message.ignore",
+	})
+	checkMessages(t, "message: {keep: {status: packed}, fields: {order_number: data.ref, tracking_number: data.barcode, quantity: shipped}}", map[string]string{
+		`{USUAL, "status": "packed", "items": [{"sku": "MUG", "shipped": 2, "qty_short": 1, "status": "Packed"}]}`: "#A 2 x MUG",
+		`{"carrier": "DPD", "data": {"ref": "ORDER", "barcode": "#A", "sku": "MUG", "quantity": 1}}`:               "#A 1 x MUG",
 	})
 }
 

@@ -111,7 +111,7 @@ func (v node) objects() (all []node) {
 // read lays one object's fields over those around it, and returns its lists of packages. last is set if the path to the boxes ends here.
 func (w *walk) read(n node, depth int, name string, b box, whole, last bool) (box, []member) {
 	here := func(p place) bool { return w.depthOf(p) == depth || last && w.depthOf(p) > depth }
-	o := w.gather(n, func(f Field) bool { return whole || f.holdsBack() || f == Items || f == Packages }, w.noteUnused(n, name, depth))
+	o := w.gather(n, func(f Field) bool { return whole || f.holdsBack() || f.inItem() || f == Items || f == Packages }, w.noteUnused(n, name, depth))
 	for f, p := range w.mapped {
 		// An item's fields are mapped from the item, and one item may stand beside the order.
 		from := depth
@@ -231,7 +231,7 @@ func (w *walk) goods(o *object) *goods {
 			g.err = errors.New("items are given twice, with different values; send one list, or name the right one as message.fields.items")
 		}
 	}
-	if g == nil && len(o.members[SKU])+len(o.members[ItemID]) > 0 {
+	if g == nil && o.namesItem() {
 		if item, err := w.entry(o).Item(); err != nil || item != (Item{}) {
 			g = &goods{items: []Item{item}, err: err}
 		}
@@ -241,6 +241,12 @@ func (w *walk) goods(o *object) *goods {
 			plain.Quote(o.unlisted))}
 	}
 	return g
+}
+
+// namesItem reports whether an object may have one item beside its order. A product code with no quantity is usually the carrier's product.
+func (o *object) namesItem() bool {
+	return len(o.members[ItemID])+len(o.members[Quantity]) > 0 ||
+		slices.ContainsFunc(o.members[SKU], func(m member) bool { return m.row == mappedRow || plain.Fold(m.key) != "productcode" })
 }
 
 // list never passes over a line that it cannot read: without it, the parcel would confirm something else.
@@ -274,7 +280,7 @@ func (w *walk) list(members []member) *goods {
 		}
 	}
 	if len(g.items) == 0 {
-		g.err = fmt.Errorf("none of the items in %s has left, by their quantities and statuses; send the message once one has", key)
+		g.err = fmt.Errorf("none of the items in %s has left, by their quantities and statuses; send the message once one has, or name their status in message.keep", key)
 	}
 	return g
 }
@@ -290,6 +296,9 @@ func (w *walk) item(line node, name string) (item Item, left bool, err error) {
 		}
 	}
 	e := w.entry(&o)
+	for _, c := range w.keep { // A status that means "left" for the parcel means so for its items too.
+		e.markKept(c.want, nil)
+	}
 	kind, why := e.Standing()
 	switch item, err = e.Item(); {
 	case kind == Unclear:
@@ -298,6 +307,8 @@ func (w *walk) item(line node, name string) (item Item, left bool, err error) {
 		return item, false, nil
 	case err == nil && item == (Item{}):
 		err = errUnnamedItem
+	case err == nil && item.Quantity == 0:
+		err = e.checkPart([]Item{item})
 	}
 	return item, true, err
 }

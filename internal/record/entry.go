@@ -20,6 +20,8 @@ type Value struct {
 	Fault error
 	// Kept is set when keep asks for this very value, which is the user's word that it means "left".
 	Kept bool
+	// Mapped is set when the configuration names this key or column for its field.
+	Mapped bool
 }
 
 // An Entry is the named fields of one row, or of one box in a message.
@@ -272,9 +274,16 @@ func (e *Entry) Records(r Record) ([]Record, error) {
 
 // checkPart refuses to let a part shipment stand for its whole order.
 func (e *Entry) checkPart(items []Item) error {
-	if v, partial := e.partial(); partial && len(items) == 0 {
-		return fmt.Errorf("%s is %s, but no items are named, so nothing says which part left; give each item's SKU and quantity",
-			plain.Quote(v.Name), plain.Quote(v.Text))
+	v, partial := e.partial()
+	lacking := "no items are named"
+	switch {
+	case !partial:
+		return nil
+	case slices.ContainsFunc(items, func(item Item) bool { return item.Quantity == 0 }):
+		lacking = "an item has no quantity"
+	case len(items) > 0:
+		return nil
 	}
-	return nil
+	return fmt.Errorf("%s is %s, but %s, so nothing says which part left; give each item's SKU and quantity, or %s",
+		plain.Quote(v.Name), plain.Quote(v.Text), lacking, e.ignoreAdvice(v))
 }

@@ -2,6 +2,7 @@ package record
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -31,17 +32,12 @@ func NewPatterns(values []string) Patterns {
 
 // Match reports whether clean text is one of the values.
 func (p Patterns) Match(text string) bool {
-	for _, value := range p.exact {
-		if strings.EqualFold(value, text) {
-			return true
-		}
-	}
-	for _, pattern := range p.wild {
-		if pattern.MatchString(text) {
-			return true
-		}
-	}
-	return false
+	return p.names(text) || slices.ContainsFunc(p.wild, func(pattern *regexp.Regexp) bool { return pattern.MatchString(text) })
+}
+
+// names reports whether text is one of the values that have no *.
+func (p Patterns) names(text string) bool {
+	return slices.ContainsFunc(p.exact, func(value string) bool { return strings.EqualFold(value, text) })
 }
 
 // Empty reports whether no value was given.

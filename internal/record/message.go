@@ -289,12 +289,7 @@ func (e *Entry) applyKeep(conditions []condition, found [][]string) (leftOut boo
 	for i, c := range conditions {
 		switch {
 		case slices.ContainsFunc(found[i], c.want.Match):
-			for _, f := range []Field{Status, LabelStatus, Held, RecordType} {
-				e.values[f] = slices.Clone(e.values[f]) // Other boxes may have inherited them.
-				for j, v := range e.values[f] {
-					e.values[f][j].Kept = v.Kept || c.want.Match(v.Text) && slices.Contains(found[i], v.Text)
-				}
-			}
+			e.markKept(c.want, found[i])
 		case len(found[i]) > 0:
 			leftOut = true
 		case !c.shared:
@@ -302,6 +297,16 @@ func (e *Entry) applyKeep(conditions []condition, found [][]string) (leftOut boo
 		}
 	}
 	return leftOut
+}
+
+// markKept marks the statuses that keep asks for. They must be among found, or where that is nil, be written out in full.
+func (e *Entry) markKept(want Patterns, found []string) {
+	for _, f := range []Field{Status, LabelStatus, Held, RecordType} {
+		e.values[f] = slices.Clone(e.values[f]) // Other boxes may have inherited them.
+		for i, v := range e.values[f] {
+			e.values[f][i].Kept = v.Kept || found == nil && want.names(v.Text) || slices.Contains(found, v.Text) && want.Match(v.Text)
+		}
+	}
 }
 
 // detached copies a record's text out of the body, which may be large and can then be freed.

@@ -38,8 +38,11 @@ const (
 	RecordType
 	// Channel is the marketplace or shop at which the order was placed.
 	Channel
-	// orderedQuantity is known, and says nothing of what left.
+	// orderedQuantity says nothing of what left, except beside a smaller quantity shipped.
 	orderedQuantity
+	// handledQuantity is how many were picked or packed, and shortQuantity how many stayed. Either can show that a plain quantity is the ordered one.
+	handledQuantity
+	shortQuantity
 	// unknownQuantity may be how many left, so it cannot be passed over.
 	unknownQuantity
 	fieldCount
@@ -48,7 +51,7 @@ const (
 var fieldNames = [fieldCount]string{
 	"order_number", "tracking_number", "despatched_at", "despatched_time", "carrier", "carrier_name", "service", "warehouse",
 	"item_id", "sku", "quantity", "replaces", "status", "label_status", "void", "return", "items", "packages",
-	"shipped", "held", "partial", "type", "channel", "quantity_ordered", "other_quantity",
+	"shipped", "held", "partial", "type", "channel", "quantity_ordered", "quantity_handled", "quantity_short", "other_quantity",
 }
 
 func (f Field) String() string { return fieldNames[f] }
@@ -91,6 +94,7 @@ const (
 	number = `(number|no|num|nr|id|ref|reference|code)s?`
 	seller = `(sales|channel|external|marketplace|customer|client|source|store|web|platform|merchant|seller)`
 
+	stayedWords = `((on)?backorder(ed)?|cancell?ed|short|outstanding)`
 	shippedFlag = `(is|has)?(despatch|dispatch|shipp)ed(flag|yn)?`
 	ownStatus   = `(` + left + `|parcel|fulfill?ment)status`
 	orderStatus = `(order)?status(name)?`
@@ -139,12 +143,15 @@ var spellings = []spelling{
 	{ItemID, 1, fallback, `itemid`},
 	{SKU, 0, always, `(seller|merchant|channel|amazon)sku`},
 	{SKU, 1, fallback, `(item|product)?sku(code)?`},
-	{SKU, 2, fallback, `(item|product|stock)code`},
+	{SKU, 2, fallback, `(item|product|stock)code|(line|lineitem)sku`},
 	{Quantity, 0, always, `(quantity|qty)(` + left + `|sent|fulfilled)|(` + left + `|sent|fulfilled)(quantity|qty)`},
-	{Quantity, 1, fallback, `(item|product|line)?(quantity|qty)`},
+	{Quantity, 1, fallback, `(item|product|line|lineitem)?(quantity|qty)`},
 	{Quantity, 2, fallback, `(no|number)ofitems|units|(quantity|qty)packed|packed(quantity|qty)`},
 	{orderedQuantity, 0, always, `(quantity|qty)(ordered|purchased|sold)|(order|ordered|purchased|sold)(quantity|qty)`},
-	{unknownQuantity, 0, always, `.*(quantity|qty).*`},
+	{handledQuantity, 0, always, `(quantity|qty)(picked|packed)|(picked|packed)(quantity|qty)`},
+	{shortQuantity, 0, always, `(quantity|qty)` + stayedWords + `|` + stayedWords + `(quantity|qty)`},
+	{unknownQuantity, 0, always, `.*(quantity|qty).*|menge|anzahl|aantal|quantité|quantite|quantità|cantidad`},
+	{unknownQuantity, 0, keyOnly, `count|amount|pieces|pcs`},
 
 	{Replaces, 0, always, `replaces(tracking(number)?)?|(previous|old)trackingnumber`},
 	{Status, 0, always, ownStatus},
@@ -162,7 +169,8 @@ var spellings = []spelling{
 	{Channel, 0, always, `(sales|order)?(channel|source|store|marketplace|platform)(name)?`},
 
 	{Items, 0, always, `(order)?items`},
-	{Items, 1, always, `(line|orderline|` + left + `|package|parcel|fulfill?ment|fulfilled)items|(order|` + left + `|package|parcel)?lines|products|contents`},
+	{Items, 1, always, `(line|orderline|` + left + `|package|parcel|fulfill?ment|fulfilled)items|skus`},
+	{Items, 2, always, `(order|` + left + `|package|parcel)?lines|products|contents|(line)?item`},
 	{Packages, 0, always, `packages?|parcels?|shipments?|boxes|cartons|fulfill?ments?`},
 }
 
@@ -221,6 +229,11 @@ func spellingsOf(name string) []int {
 		}
 		return rows
 	})
+}
+
+// hasTier reports whether a name is one of a field's in a tier of the table.
+func hasTier(name string, f Field, tier int) bool {
+	return slices.ContainsFunc(spellingsOf(name), func(row int) bool { return spellings[row].field == f && spellings[row].tier == tier })
 }
 
 // Columns holds the positions of each field's headings. A field has several when they are equally good.

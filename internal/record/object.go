@@ -56,12 +56,16 @@ func (w *walk) gather(n node, wanted func(Field) bool, unused func(key string)) 
 		if f == DespatchedAt && isFlag(Value{Name: key, Text: value.text()}) {
 			f = Shipped
 		}
+		// Beside a SKU, a small number under "shipped" is a count as often as it is a flag.
+		if (f == Shipped || f == DespatchedAt) && wanted(SKU) && !wanted(Carrier) && isCount(key, value) {
+			f = handledQuantity
+		}
 		switch {
 		case !known && value.isObject() && w.gatherLabel(&o, key, value):
-		case !known && value.isList() && w.listsItems(key, value):
+		case !known && value.isNested() && w.listsItems(key, value):
 			o.unlisted = key
 			fallthrough
-		case !known, !wanted(f), f == Channel, f == orderedQuantity, !suits(row, value):
+		case !known, !wanted(f), f == Channel, !suits(row, value):
 			unused(key)
 		case value == "null":
 		case o.members[f] == nil:
@@ -73,6 +77,10 @@ func (w *walk) gather(n node, wanted func(Field) bool, unused func(key string)) 
 	}
 	for f, members := range &o.members {
 		if len(members) > 1 {
+			if Field(f) == Quantity { // A packed quantity gives way to a plain one, but must not be smaller.
+				o.members[handledQuantity] = slices.Concat(o.members[handledQuantity],
+					slices.DeleteFunc(slices.Clone(members), func(m member) bool { return !hasTier(m.key, handledQuantity, 0) }))
+			}
 			o.members[f] = best(Field(f), members)
 		}
 	}
@@ -100,7 +108,9 @@ func (w *walk) gatherLabel(o *object, key string, label node) (found bool) {
 // suits reports whether a value is of the kind that its key's field takes. Under a less usual key, one that is not means something else.
 func suits(row int, value node) bool {
 	switch s := spellings[row]; {
-	case s.field == Packages, s.field == Items && s.tier > 0:
+	case s.field == Items && s.tier == 1: // A number is a count of the lines, but text is the lines in a form that cannot be read.
+		return value.isNested() || value.isString() && !allDigits(value.text()) && !IsNothing(value.text())
+	case s.field == Packages, s.field == Items && s.tier > 1:
 		return value.isNested()
 	case s.use != fallback, s.field.inItem():
 		return true
@@ -123,17 +133,29 @@ func best(f Field, members []member) []member {
 	return slices.DeleteFunc(slices.Clone(members), func(m member) bool { return spellings[m.row].tier > spellings[members[0].row].tier })
 }
 
-// listsItems reports whether a list under a key that is not known begins with something that has a SKU or an item id.
-func (s *shape) listsItems(key string, list node) bool {
-	for _, first := range list.members() {
-		for name := range first.members() {
-			if row, known := keyMeaning(name); known && (spellings[row].field == SKU || spellings[row].field == ItemID) {
-				return !slices.Contains(s.ignored, plain.Fold(key))
-			}
+// listsItems reports whether a key that is not known holds a list whose first entry has a SKU, an item id or a quantity.
+// A lone object needs both a name and a quantity, since it may describe the carrier's product or the packaging.
+func (s *shape) listsItems(key string, value node) bool {
+	first := value
+	if value.isList() {
+		for _, first = range value.members() {
+			break
 		}
-		break
 	}
-	return false
+	var named, counted bool
+	for name := range first.members() {
+		if row, known := keyMeaning(name); known {
+			f := spellings[row].field
+			named, counted = named || f == SKU || f == ItemID, counted || f == Quantity
+		}
+	}
+	return (named && counted || value.isList() && (named || counted)) && !slices.Contains(s.ignored, plain.Fold(key))
+}
+
+func isCount(key string, value node) bool {
+	const mostDigits = 3
+	text := value.text()
+	return len(text) <= mostDigits && allDigits(text) && text != "0" && shippedFlagName.MatchString(Letters(key))
 }
 
 // appendValues turns a field's members into what an entry holds.
@@ -165,7 +187,9 @@ func appendValues(all []Value, f Field, members []member) []Value {
 				}
 			}
 		default:
-			add(valueOf(f, m.key, m.node))
+			v := valueOf(f, m.key, m.node)
+			v.Mapped = m.row == mappedRow
+			add(v)
 		}
 	}
 	return all

@@ -52,9 +52,11 @@ func TestKeepTakesListsAndPatternsAndNeverHidesAVoid(t *testing.T) {
 func TestACancelledItemVoidsItsLabelOnlyIfNothingElseIsUnderIt(t *testing.T) {
 	const items = headings + ",SKU,Status"
 	checkFiles(t, map[string]fileCase{
-		"alone":              {lines(items, row2+",LID,Cancelled"), gives().andVoid(number2)},
-		"another has left":   {lines(items, row2+",LID,Cancelled", row2+",BIN-7,Shipped"), gives(parcel2 + " MUG*0")},
-		"another is to come": {lines(items, row2+",LID,Cancelled", row2+",MUG,Packed"), gives()},
+		"alone":                  {lines(items, row2+",LID,Cancelled"), gives().andVoid(number2)},
+		"another has left":       {lines(items, row2+",LID,Cancelled", row2+",BIN-7,Shipped"), gives(parcel2 + " MUG*0")},
+		"in another case":        {lines(items, row2+",LID,Shipped", row2+",lid,Cancelled"), gives().andVoid(number2)},
+		"by a line's own status": {lines(headings+",SKU,Line status", row2+",LID,Backordered", row2+",MUG,Picked"), gives(parcel2 + " MUG*0")},
+		"another is to come":     {lines(items, row2+",LID,Cancelled", row2+",MUG,Packed"), gives()},
 	})
 }
 

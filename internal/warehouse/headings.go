@@ -20,6 +20,8 @@ type layout struct {
 	columns  record.Columns
 	// keep has the values wanted in each of these columns.
 	keep map[int]record.Patterns
+	// mapped marks the fields that the source's columns setting names.
+	mapped map[record.Field]bool
 	// unknown lists the columns that nothing accounts for.
 	unknown []int
 	// fields lists those that have a column.
@@ -31,7 +33,7 @@ func findLayout(cells []string, source config.Source) (layout, error) {
 	if len(cells) > maxColumns {
 		return layout{}, fmt.Errorf("there are over %d columns; export fewer", maxColumns)
 	}
-	l := layout{headings: make([]string, len(cells)), keep: map[int]record.Patterns{}}
+	l := layout{headings: make([]string, len(cells)), keep: map[int]record.Patterns{}, mapped: map[record.Field]bool{}}
 	folded := make([]string, len(cells))
 	for i, cell := range cells {
 		l.headings[i], folded[i] = record.Clean(cell), record.Letters(cell)
@@ -50,7 +52,7 @@ func findLayout(cells []string, source config.Source) (layout, error) {
 	for _, name := range slices.Sorted(maps.Keys(source.Columns)) {
 		if i := named("columns."+name, source.Columns[name]); i >= 0 {
 			f, _ := record.FieldNamed(name) // The configuration has been checked.
-			l.columns[f] = []int{i}
+			l.columns[f], l.mapped[f] = []int{i}, true
 		}
 	}
 	for _, heading := range slices.Sorted(maps.Keys(source.Keep)) {

@@ -42,6 +42,8 @@ func (r *row) load(next table.Row) {
 			case record.TrackingNumber, record.ItemID, record.Replaces:
 				exact, err := r.Identifier(column)
 				v.Text, v.Fault = record.Clean(exact), err
+			case record.Quantity:
+				v.Mapped = r.mapped[f]
 			case record.Status, record.LabelStatus, record.Held:
 				v.Kept = r.keep[column].Match(v.Text)
 			}

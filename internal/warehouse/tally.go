@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"cmp"
 	"fmt"
 	"hash/maphash"
 	"maps"
@@ -71,6 +72,7 @@ func (t *tally) add(export string, cells []string, parcels []ledger.Record) erro
 		if p.DespatchedAt.Before(known.DespatchedAt) {
 			known.DespatchedAt = p.DespatchedAt
 		}
+		known.FirstBox = cmp.Or(known.FirstBox, p.FirstBox)
 		for _, item := range p.Items {
 			known.count(item)
 		}
@@ -169,7 +171,7 @@ func (t *tally) take(complete func(order string) bool) (rows intake.Rows, withdr
 
 // covers reports whether the items of a label's void rows include one. A row that names none voids them all.
 func covers(gone []string, item string) bool {
-	return slices.Contains(gone, "") || slices.Contains(gone, item)
+	return slices.ContainsFunc(gone, func(other string) bool { return other == "" || strings.EqualFold(other, item) })
 }
 
 func everyOrder(string) bool { return true }
