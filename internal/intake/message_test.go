@@ -144,6 +144,26 @@ func TestEachPackageIsAParcelWithTheFieldsAroundIt(t *testing.T) {
 	})
 }
 
+func TestPackagesNeitherHideTheirParcelNorConfirmWhatStayed(t *testing.T) {
+	const order, mug = `"order_id": "ORDER", "carrier": "DPD"`, `"items": [{"sku": "MUG", "qty": 1}]`
+	checkMessages(t, "", map[string]string{
+		`{USUAL, "shipments": [{"tracking": "#B", "voided": true, ` + mug + `}]}`:                                          "#A; #B 1 x MUG void",
+		`{USUAL, "parcels": [{"parcel_number": "P000123456", ` + mug + `}, {"parcel_number": "P000123457", ` + mug + `}]}`: "#A 2 x MUG",
+		`{` + order + `, "consignment": "#A", "parcels": [{"parcel_number": "#B", ` + mug + `}]}`:                          "#B 1 x MUG",
+		`{` + order + `, "shipments": [{"tracking": "#A"}, {"tracking": "#B", "status": "pending"}]}`:                      "!give each package its own items",
+		`{` + order + `, "shipments": [{"tracking": "#A", ` + mug + `}, {"status": "pending"}]}`:                           "#A 1 x MUG !once it has left",
+		`{` + order + `, ` + mug + `, "fulfillment_status": "partial", "fulfillments": [{"tracking": "#A"}]}`:              "!nothing says which part left",
+		`{` + order + `, ` + mug + `, "status": "partial", "packages": [{"tracking": "#A"}]}`:                              "#A 1 x MUG",
+	})
+	checkMessages(t, "message: {keep: {type: shipment, status: S40}, fields: {order_number: reference, item_id: id}}", map[string]string{
+		`{USUAL, "type": "shipment", "parcel": {"type": "box"}}`:                                                                          "#A",
+		`{USUAL, "status": "S40", "parcels": [{"status": "S10"}]}`:                                                                        "!message.keep",
+		`{"reference": "ORDER", "carrier": "DPD", "parcels": [{"tracking": "#A", "status": "S40"}, {"tracking": "#B", "status": "S10"}]}`: "#B left out !its own items",
+		`{USUAL, "parcels": [{"status": "S10"}]}`:                                                                                         "#A left out",
+		`{"reference": "ORDER", "carrier": "DPD", "tracking": "#A", ` + mug + `, "parcels": [{"reference": "box 1", "id": 7}]}`:           "#A 1 x MUG",
+	})
+}
+
 func TestOneEntryMakesOnlySoManyBoxesOfAnOrder(t *testing.T) {
 	var packages []string
 	for i := range 1500 {

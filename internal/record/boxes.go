@@ -19,7 +19,11 @@ type box struct {
 	goods *goods
 	// says is set if the innermost object has any field of its own.
 	says bool
-	err  error
+	// ownNumber and ownGoods are set if the innermost object has a tracking number, or items, of its own.
+	ownNumber, ownGoods bool
+	// orderGoods is set if the box is in a list of shipments, and its goods are listed outside that, and so may be the whole order's.
+	orderGoods bool
+	err        error
 }
 
 type goods struct {
@@ -45,6 +49,17 @@ type walk struct {
 	itemEntry Entry
 }
 
+// A role is how an object was reached, which decides the keys that are read in it.
+type role int
+
+const (
+	wholeObject   role = iota // the entry, or one of a list that a mapped path goes through
+	passedObject              // on a mapped path
+	packageObject             // in a list of packages
+)
+
+var shipmentsName = whole(`shipments?|fulfill?ments?`)
+
 // boxes appends those at or below a node that lies so many steps along the shape's path to them. name is its own path.
 func (w *walk) boxes(found []box, n node, depth int, name string, outer box) []box {
 	var inner []node
@@ -52,8 +67,11 @@ func (w *walk) boxes(found []box, n node, depth int, name string, outer box) []b
 		inner = slices.DeleteFunc(n.at(w.toBoxes[depth], nil), func(value node) bool { return !value.isNested() })
 	}
 	// An object that a plain path only passes through may hold a parcel back, but its other keys may be about something else.
-	whole := depth == 0 || w.toBoxes[depth-1] == "*"
-	b, packages := w.read(n, depth, name, outer, whole, len(inner) == 0)
+	as := passedObject
+	if depth == 0 || w.toBoxes[depth-1] == "*" {
+		as = wholeObject
+	}
+	b, packages := w.read(n, depth, name, outer, as, len(inner) == 0)
 	if len(inner) == 0 {
 		return w.packages(found, b, packages, depth, name)
 	}
@@ -69,7 +87,9 @@ func (w *walk) packages(found []box, b box, lists []member, depth int, name stri
 	for _, list := range lists {
 		before, within, says := len(found), name+list.key+".", false
 		for _, n := range list.node.objects() {
-			inner, nested := w.read(n, depth, within, b, true, true)
+			outer := b
+			outer.orderGoods = b.orderGoods || list.node.isList() && shipmentsName.MatchString(Letters(list.key))
+			inner, nested := w.read(n, depth, within, outer, packageObject, true)
 			found, says = w.packages(found, inner, nested, depth, within), says || inner.says
 		}
 		if !says { // It gives only weights and sizes.
@@ -83,7 +103,7 @@ func (w *walk) packages(found []box, b box, lists []member, depth int, name stri
 }
 
 // standsBeside reports whether an object has a tracking number that none of its packages has, as a consignment may.
-// It is left out where the packages name their own items, since it would stand for the rest of the order.
+// It is left out where live packages name their own items, since it would stand for the rest of the order.
 func (b box) standsBeside(packages []box) bool {
 	own := b.values[TrackingNumber]
 	if len(own) == 0 || NoTrackingNumber(own[0].Text) || len(b.values[Carrier])+len(b.values[Service]) == 0 {
@@ -91,8 +111,14 @@ func (b box) standsBeside(packages []box) bool {
 	}
 	key := TrackingKey(own[0].Text)
 	return !slices.ContainsFunc(packages, func(inner box) bool {
-		return inner.goods != b.goods || TrackingKey(inner.values[TrackingNumber][0].Text) == key
+		return TrackingKey(inner.values[TrackingNumber][0].Text) == key || inner.goods != b.goods && inner.isLive()
 	})
+}
+
+// isLive reports whether the box is neither void nor a return.
+func (b *box) isLive() bool {
+	kind, _ := (&Entry{message: true, values: b.values}).Standing()
+	return kind != Voided && kind != Inbound
 }
 
 // objects returns the objects in a list, or the one object that stands in place of a list.
@@ -109,22 +135,30 @@ func (v node) objects() (all []node) {
 }
 
 // read lays one object's fields over those around it, and returns its lists of packages. last is set if the path to the boxes ends here.
-func (w *walk) read(n node, depth int, name string, b box, whole, last bool) (box, []member) {
+func (w *walk) read(n node, depth int, name string, b box, as role, last bool) (box, []member) {
 	here := func(p place) bool { return w.depthOf(p) == depth || last && w.depthOf(p) > depth }
-	o := w.gather(n, func(f Field) bool { return whole || f.holdsBack() || f.inItem() || f == Items || f == Packages }, w.noteUnused(n, name, depth))
+	o := w.gather(n, func(f Field) bool {
+		return as != passedObject || f.holdsBack() || f.inItem() || f == Items || f == Packages
+	}, w.noteUnused(n, name, depth))
 	for f, p := range w.mapped {
 		// An item's fields are mapped from the item, and one item may stand beside the order.
 		from := depth
-		if f.inItem() && w.depthOf(p) < depth {
+		switch {
+		case f.inItem() && as == packageObject && b.goods != nil: // A key such as "id" is the package's own here.
+			continue
+		case f.inItem() && w.depthOf(p) < depth:
 			from = 0
-		} else if !here(p) {
+		case !here(p):
 			continue
 		}
 		if found := p.find(n, from, w.attributes); len(found) > 0 {
 			o.members[f], b.mapped[f] = found, true
 		}
 	}
-	b.says = o.unlisted != ""
+	if own := o.members[TrackingNumber]; len(own) > 0 && b.hasUsualNumber() && own[0].row != mappedRow && spellings[own[0].row].tier == parcelNumberTier {
+		o.members[TrackingNumber] = nil // Under a tracking number, a parcel number is usually the warehouse's own.
+	}
+	b.says, b.ownNumber = o.unlisted != "", len(o.members[TrackingNumber]) > 0
 	for f, members := range &o.members {
 		b.says = b.says || len(members) > 0
 		if f := Field(f); len(members) > 0 && f != Items && f != Packages && !f.inItem() {
@@ -133,8 +167,9 @@ func (w *walk) read(n node, depth int, name string, b box, whole, last bool) (bo
 			b.overlay(f, slices.Clip(w.values[start:]), members[0].row == mappedRow)
 		}
 	}
-	if g := w.goods(&o); g != nil {
-		b.goods = g
+	g := w.goods(&o)
+	if b.ownGoods = g != nil; b.ownGoods {
+		b.goods, b.orderGoods = g, false
 	}
 	b.keep = slices.Clone(b.keep)
 	for i, c := range w.keep {
@@ -145,10 +180,17 @@ func (w *walk) read(n node, depth int, name string, b box, whole, last bool) (bo
 	return b, o.members[Packages]
 }
 
+// hasUsualNumber reports whether the box has a tracking number under a name that can mean nothing else.
+func (b *box) hasUsualNumber() bool {
+	return slices.ContainsFunc(b.values[TrackingNumber], func(v Value) bool {
+		return !NoTrackingNumber(v.Text) && (v.Mapped || hasTier(v.Name, TrackingNumber, 0) || hasTier(v.Name, TrackingNumber, 1))
+	})
+}
+
 func (b *box) overlay(f Field, own []Value, mapped bool) {
 	switch {
 	case len(own) == 0, b.mapped[f] && !mapped && !f.holdsBack():
-	case f.holdsBack(), f == OrderNumber && !mapped:
+	case f.holdsBack(), f == OrderNumber:
 		// A void around a package voids it too, and a package's own reference does not hide its order's.
 		b.values[f] = append(own, b.values[f]...)
 	case len(b.values[f]) == 0, slices.ContainsFunc(own, hasText):
@@ -172,8 +214,16 @@ func (b *box) setKeep(i int, c condition, found []member) {
 			}
 		}
 	}
-	if texts != nil {
+	switch {
+	case texts == nil:
+	case !slices.ContainsFunc(b.keep[i], c.want.Match) || slices.ContainsFunc(texts, c.want.Match):
 		b.keep[i] = texts
+	// The object around this one is kept, and a package's own "type" is another matter. Its own status is not.
+	case hasTier(found[0].key, Status, 0) || hasTier(found[0].key, Status, 1):
+		if meaningOf(texts[0]) == unknown {
+			b.err = fmt.Errorf("a package's %s is %s, which does not say whether it has left; if it has, add that value to message.keep",
+				plain.Quote(c.written), plain.Quote(texts[0]))
+		}
 	}
 }
 

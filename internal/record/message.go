@@ -124,6 +124,7 @@ type messageReading struct {
 type scratch struct {
 	walk  walk
 	boxes []box
+	found []boxRecord
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
@@ -174,61 +175,6 @@ func (t *messageReading) readEntry(object node) {
 	t.scratch.boxes = boxes
 }
 
-// A sameBox identifies the records that packages with no tracking number of their own would repeat.
-type sameBox struct {
-	order, number string
-	kind          Kind
-	leftOut       bool
-	goods         *goods
-}
-
-func (t *messageReading) readBoxes(s *shape, boxes []box) {
-	var (
-		seen     = map[sameBox]bool{}
-		counts   = map[string]int{}
-		replaced = map[string]bool{}
-		last     string
-	)
-	// Packages that inherit a fault would each report it.
-	fail := func(err error) {
-		if err.Error() != last {
-			last = err.Error()
-			t.fail(err)
-		}
-	}
-	for i := range boxes {
-		b := &boxes[i]
-		e := &Entry{Terms: t.reader.terms, message: true, values: b.values}
-		order, orderErr := e.OrderNumber()
-		var records []Record
-		if counts[order.Text]++; counts[order.Text] <= maxBoxes {
-			var err error
-			if records, err = t.records(s, b, e, order.Text, orderErr); err != nil {
-				fail(err)
-			}
-			counts[order.Text] += max(len(records)-1, 0)
-		}
-		if counts[order.Text] > maxBoxes {
-			fail(fmt.Errorf("order %s has over %d boxes, and only the first were read; check what the warehouse sent", plain.Clip(order.Text, 60), maxBoxes))
-		}
-		for _, r := range records[:min(len(records), maxBoxes)] {
-			if len(boxes) > 1 {
-				key, old := sameBox{r.OrderNumber, TrackingKey(r.TrackingNumber), r.Kind, r.LeftOut, b.goods}, r.Replaces
-				if seen[key] {
-					continue
-				}
-				if replaced[old] { // Only one number can take the old one's place.
-					r.Replaces = ""
-				}
-				seen[key], replaced[old] = true, true
-			}
-			if err := t.take(r, b.goods, e.warnings); err != nil {
-				fail(err)
-			}
-		}
-	}
-}
-
 func (t *messageReading) take(r Record, g *goods, doubts []string) error {
 	if len(r.Items) > 0 && !NoTrackingNumber(r.TrackingNumber) {
 		r.FirstBox = g.firstBox
@@ -248,9 +194,7 @@ func (t *messageReading) take(r Record, g *goods, doubts []string) error {
 }
 
 // records reads one box. What is left out, or is a return, is never an error.
-func (t *messageReading) records(s *shape, b *box, e *Entry, order string, orderErr error) ([]Record, error) {
-	r := Record{OrderNumber: order}
-	r.LeftOut = e.applyKeep(s.keep, b.keep)
+func (t *messageReading) records(b *box, e *Entry, r Record, orderErr error) ([]Record, error) {
 	kind, why := e.Standing()
 	r.Kind = kind
 	r.DespatchedAt, r.StatedTime = e.messageTime(t.reader.zone, t.message.SentAt)
@@ -263,6 +207,7 @@ func (t *messageReading) records(s *shape, b *box, e *Entry, order string, order
 		err = cmp.Or(err, fmt.Errorf("%s; send the message once it has left, or use message.keep to say which messages mean that", why))
 	case kind == Unclear:
 		err = cmp.Or(err, errors.New(why))
+	case b.orderGoods && e.isPartial(): // Records refuses it, as a part that names no items.
 	case b.goods != nil && b.goods.err == nil:
 		r.Items = b.goods.items
 	case b.goods != nil && kind == Left:
@@ -278,8 +223,8 @@ func (t *messageReading) records(s *shape, b *box, e *Entry, order string, order
 		}
 		r.Carrier, r.TrackingNumber = e.Text(Carrier), e.Text(TrackingNumber)
 		return []Record{r}, nil
-	case e.IsOrderNumber(order):
-		err = fmt.Errorf("order %s: %w", order, err)
+	case e.IsOrderNumber(r.OrderNumber):
+		err = fmt.Errorf("order %s: %w", r.OrderNumber, err)
 	}
 	return nil, err
 }

@@ -100,6 +100,9 @@ const (
 	orderStatus = `(order)?status(name)?`
 )
 
+// parcelNumberTier holds the names that may be of a number which the carrier never sees.
+const parcelNumberTier = 3
+
 // spellings is the one table of names. Earlier rows choose first, and are the more trusted in a message.
 // No pattern for the date takes an order date, a ship-by date or the day on which a label was printed.
 var spellings = []spelling{
@@ -111,7 +114,7 @@ var spellings = []spelling{
 	{TrackingNumber, 1, always, `(tracking|shippertracking)(` + number + `)?`},
 	{TrackingNumber, 1, fallback, `(carrier|courier|parcel|package|shipment|shipping|postal)?(tracking|track)(` + number + `){0,2}`},
 	{TrackingNumber, 2, fallback, `consignment(` + number + `)?|con(no|number)|(awb|waybill|airwaybill)(` + number + `)?`},
-	{TrackingNumber, 3, fallback, `parcel(number|no)|(parcel|label|2d|1d)barcode`},
+	{TrackingNumber, parcelNumberTier, fallback, `parcel(number|no)|(parcel|label|2d|1d)barcode`},
 
 	{DespatchedAt, 0, always, left + `(at|datetime|dateandtime|timestamp)(utc|local)?`},
 	{DespatchedAt, 0, always, left + `(date|on|dt)(utc|local)?|(date|datetime)(of)?` + left},

@@ -229,6 +229,16 @@ func (e *Entry) standingByStatus() (Kind, string) {
 	return Left, ""
 }
 
+func (e *Entry) isNotYet() bool {
+	kind, _ := e.Standing()
+	return kind == NotYet
+}
+
+func (e *Entry) isPartial() bool {
+	_, partial := e.partial()
+	return partial
+}
+
 // partial finds the value which says that only part of the order left.
 func (e *Entry) partial() (Value, bool) {
 	if v, found := e.says(Status, func(v Value) bool { return meaningOf(v.Text) == partlyGone }); found {
