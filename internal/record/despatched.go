@@ -54,12 +54,23 @@ func Day(day time.Time) Stamp {
 	return Stamp{wall: time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, time.UTC)}
 }
 
-// LooksLikeDate reports whether text could be a despatch date around a day. A bare number counts only within a month of it.
+// LooksLikeDate reports whether text could be a despatch date around a day.
+// A code such as 01-02-03 can be read as a date, so one counts only within a year of the day, and a bare number within a month.
 func LooksLikeDate(text string, day time.Time) bool {
+	days := time.Duration(366)
+	if allDigits(text) || serialDate.MatchString(text) {
+		days = 31
+	}
 	return len(text) <= maxDate && slices.ContainsFunc([]string{"DMY", "MDY"}, func(order string) bool {
 		s, err := parseStamp(text, order, false)
-		return err == nil && (strings.Trim(text, "0123456789") != "" && !serialDate.MatchString(text) || s.wall.Sub(day).Abs() < 31*24*time.Hour)
+		return err == nil && s.wall.Sub(day).Abs() < days*24*time.Hour
 	})
+}
+
+// StandsForNoDate reports whether text is what a column of dates holds for a parcel that has not left.
+func StandsForNoDate(text string) bool {
+	return IsNothing(text) || noDate.MatchString(strings.ToLower(text)) ||
+		!HasDigit(text) && (meaningOf(text) == waiting || slices.Contains([]string{"notyet", "no", "tbc", "tbd", "tba"}, Letters(text)))
 }
 
 // Stated writes what the stamp says for [SameTime]: its day in the shop's calendar, and then its instant if it has one.

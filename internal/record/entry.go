@@ -183,6 +183,8 @@ func (e *Entry) carrier() (string, error) {
 		return name, nil
 	case len(values) == 0:
 		return "", err
+	case len(values) == 1 && e.isBesideCarriersService(values[0]):
+		return e.Text(Service), nil
 	case len(values) == 1:
 		return values[0].Text, nil
 	}
@@ -193,6 +195,12 @@ func (e *Entry) carrier() (string, error) {
 		e.warn(doubt)
 	}
 	return name, err
+}
+
+// isBesideCarriersService reports whether a value is a service's vendor that is no known carrier, where the service names one.
+func (e *Entry) isBesideCarriersService(vendor Value) bool {
+	service := e.Text(Service)
+	return service != "" && hasTier(vendor.Name, Carrier, serviceVendorTier) && e.Carriers.Company(vendor.Text) == "" && e.Carriers.Company(service) != ""
 }
 
 // remark reads a field that is not worth holding an order back for.

@@ -100,8 +100,12 @@ const (
 	orderStatus = `(order)?status(name)?`
 )
 
-// parcelNumberTier holds the names that may be of a number which the carrier never sees.
-const parcelNumberTier = 3
+const (
+	// parcelNumberTier holds the names that may be of a number which the carrier never sees.
+	parcelNumberTier = 3
+	// serviceVendorTier holds the names that may be of a broker or a fulfilment house, and not of the carrier.
+	serviceVendorTier = 3
+)
 
 // spellings is the one table of names. Earlier rows choose first, and are the more trusted in a message.
 // No pattern for the date takes an order date, a ship-by date or the day on which a label was printed.
@@ -131,7 +135,7 @@ var spellings = []spelling{
 	{Carrier, 0, always, `(carrier|courier)code`},
 	{Carrier, 1, fallback, `(shipping|shipment|delivery|postal|despatch|dispatch)(carrier|courier)(name|code)?`},
 	{Carrier, 2, fallback, `(shipping|delivery|tracking|postal)(provider|company|vendor)|shipper|shipvia|shippedvia|haulier`},
-	{Carrier, 2, fallback, `(shipping|delivery|postal)?service(provider|company|vendor|carrier)`},
+	{Carrier, serviceVendorTier, fallback, `(shipping|delivery|postal)?service(provider|company|vendor|carrier)`},
 	{CarrierName, 0, always, `(carrier|courier)name`},
 
 	{Service, 0, always, `(shipping)?service`},
@@ -198,7 +202,9 @@ var (
 	// otherMeaning is an aside that cannot be dropped, as in "Date (ordered)" or "Tracking number (return)".
 	otherMeaning = regexp.MustCompile(`(?i)[(\[].*\b(` + otherOccasions + `|return|inbound|old|prev|orig|void)`)
 	otherDate    = regexp.MustCompile(`(?i)(\b|_)(` + otherOccasions + `|purchas|receiv|pay|import|export|updat|modif|invoic)`)
-	wordStart    = regexp.MustCompile(`([a-z])([A-Z])`)
+	// orderLeft begins a heading such as "Order shipped on", in which the first word does not name the occasion.
+	orderLeft = regexp.MustCompile(`(?i)(order|label)[\s_-]*(despatch|dispatch|ship|sent|left|out|scanned|collected|fulfilled)`)
+	wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
 )
 
 // otherOccasions begin the words for the dates in an order's life at which its parcel has not left.
@@ -206,7 +212,7 @@ const otherOccasions = `order|due|by\b|expect|est|latest|earliest|plan|promis|de
 
 // NamesAnotherDate reports whether a heading is known to be of some other date than the despatch, as "Ship by" is.
 func NamesAnotherDate(heading string) bool {
-	return otherDate.MatchString(wordStart.ReplaceAllString(heading, "$1 $2"))
+	return otherDate.MatchString(orderLeft.ReplaceAllString(wordStart.ReplaceAllString(heading, "$1 $2"), "$2"))
 }
 
 // maxName keeps a line that is no heading row from being searched at length.

@@ -37,11 +37,20 @@ func TestAFilesDayNeverStandsForDatesUnderAnUnknownHeading(t *testing.T) {
 	checkFiles(t, map[string]fileCase{
 		"the row that stayed comes first": {export("Left on", undated, row1), gives().andBad(`2: columns: {despatched_at: "Left on"}`, "3: holds dates")},
 		"serial dates":                    {export("Out", order1+",DPD,15509900000101,45994"), gives().andBad("2: holds dates")},
+		"words where none has left":       {export("Gone", undated+"not yet", row1), gives().andBad("2: holds dates", "3: holds dates")},
+		"when the order left":             {export("Order shipped on", row1), gives().andBad("2: holds dates")},
+		"when the order must leave":       {export("Order ship by", row1), gives(onDay)},
+		"a shelf":                         {export("Bin", order1+",DPD,15509900000101,01-02-03"), gives(onDay)},
 		"an order date":                   {export("OrderDate", row1), gives(onDay)},
 		"a number":                        {export("Zip", order1+",DPD,15509900000101,60601"), gives(onDay)},
 	})
 	gives(parcel1).fromFile(t, export("Left on", undated, row1), "columns: {despatched_at: Left on}")
 	gives(onDay).fromFile(t, export("Picked", row1), "ignore: picked")
+}
+
+func TestAServiceThatNamesItsCarrierOutranksAVendorThatIsNone(t *testing.T) {
+	gives("1 DPD 15509900000101 2025-12-03 23:59").fromFile(t,
+		lines("Order,Service,Service provider,Tracking,Ship date", order1+",DPD Next Day,Acme Fulfilment,15509900000101,03/12/2025"), "")
 }
 
 func TestKeepTakesListsAndPatternsAndNeverHidesAVoid(t *testing.T) {

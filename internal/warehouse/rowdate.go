@@ -61,7 +61,7 @@ func (e *export) checkNoUnknownDates(r *row) error {
 		e.lookAhead(func(ahead *row, order string) {
 			for _, column := range ahead.unknown {
 				switch cell := ahead.cell(column); {
-				case order == "" || record.IsNothing(cell):
+				case order == "" || record.StandsForNoDate(cell):
 				case record.LooksLikeDate(cell, e.day):
 					e.datesUnder[ahead.headings[column]]++
 				default:
