@@ -301,7 +301,7 @@ func (o *object) namesItem() bool {
 
 // list never passes over a line that it cannot read: without it, the parcel would confirm something else.
 func (w *walk) list(members []member) *goods {
-	key := plain.Quote(members[0].key)
+	key := members[0].key
 	var lines []node
 	for _, m := range members {
 		switch {
@@ -310,27 +310,27 @@ func (w *walk) list(members []member) *goods {
 		case m.node.isObject():
 			lines = append(lines, m.node)
 		case m.node != `""`:
-			return &goods{err: fmt.Errorf(`%s is not a list; send one like [{"sku": "MUG-1", "quantity": 2}], or leave it out to confirm the whole order`, key)}
+			return &goods{err: fmt.Errorf(`%s is not a list; send one like [{"sku": "MUG-1", "quantity": 2}], or leave it out to confirm the whole order`, plain.Quote(key))}
 		}
 	}
 	switch {
 	case len(lines) == 0:
 		return nil
 	case len(lines) > maxItems:
-		return &goods{err: fmt.Errorf("%s has over %d lines; leave it out to confirm the whole order", key, maxItems)}
+		return &goods{err: fmt.Errorf("%s has over %d lines; leave it out to confirm the whole order", plain.Quote(key), maxItems)}
 	}
 	g := &goods{}
 	for i, line := range lines {
-		item, left, err := w.item(line, members[0].key+".")
+		item, left, err := w.item(line, key+".")
 		switch {
 		case err != nil:
-			return &goods{err: fmt.Errorf("item %d of %s: %w", i+1, key, err)}
+			return &goods{err: fmt.Errorf("item %d of %s: %w", i+1, plain.Quote(key), err)}
 		case left:
 			g.items = append(g.items, item)
 		}
 	}
 	if len(g.items) == 0 {
-		g.err = fmt.Errorf("none of the items in %s has left, by their quantities and statuses; send the message once one has, or name their status in message.keep", key)
+		g.err = fmt.Errorf("none of the items in %s has left, by their quantities and statuses; send the message once one has, or name their status in message.keep", plain.Quote(key))
 	}
 	return g
 }
