@@ -15,7 +15,7 @@ export AWS_EC2_METADATA_DISABLED = true
 unexport AWS_PROFILE AWS_DEFAULT_PROFILE AWS_SESSION_TOKEN AWS_IGNORE_CONFIGURED_ENDPOINT_URLS
 unexport AWS_ENDPOINT_URL_SQS AWS_ENDPOINT_URL_S3 AWS_ENDPOINT_URL_SNS
 
-.PHONY: build demo test test-race vet lint fuzz test-independent check-deploy dist soak october bench
+.PHONY: build demo test proofs test-race vet lint fuzz test-independent check-deploy dist soak october bench
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o despatch ./cmd/despatch
@@ -29,6 +29,10 @@ test:
 	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || echo 'PostgreSQL was not found, so its tests skip'
 	@command -v mariadb-install-db >/dev/null || echo 'MariaDB was not found, so its tests skip'
 	@command -v chromium >/dev/null || echo 'Chromium was not found, so its tests skip'
+
+# make test plays a sample of these.
+proofs:
+	go test ./test/proof -full -timeout 30m
 
 test-race:
 	CGO_ENABLED=1 go test -race -timeout 40m ./...
@@ -55,7 +59,7 @@ dist:
 	scripts/dist $(VERSION) $(PLATFORMS)
 
 soak:
-	go test ./test/proof -run '^TestBadEvenings$$' -evenings 10000 -timeout 0 -v
+	go -C test/proof test -run '^TestBadEvenings$$' -evenings 10000 -timeout 0
 
 october:
 	go test ./test/proof -run '^TestOctober$$' -v -chart $(CURDIR)/docs/october.svg

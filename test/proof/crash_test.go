@@ -1,7 +1,6 @@
 package proof
 
 import (
-	"flag"
 	"testing"
 	"time"
 
@@ -10,8 +9,6 @@ import (
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
 	"github.com/despatchfeed/despatch/test/world"
 )
-
-var stride = flag.Int("stride", defaultStride, "stop the work at every nth step only")
 
 // A workload sets a scene. It returns the parcels that must end up confirmed, and the verb that does it.
 type workload struct {
@@ -101,19 +98,19 @@ func converge(w *world.World, verb func(*world.Process) job.Result) {
 }
 
 func TestKilledAtAnyStepTheNextCommandFinishesTheWork(t *testing.T) {
-	atEveryStep(t, *stride, (*world.Process).Kill)
+	atEveryStep(t, stride(), (*world.Process).Kill)
 }
 
 func TestStoppedAtAnyStepTheNextCommandFinishesTheWork(t *testing.T) {
-	atEveryStep(t, 3**stride, (*world.Process).Stop)
+	atEveryStep(t, 3*stride(), (*world.Process).Stop)
 }
 
 func TestALedgerThatCannotBeWrittenFromAnyStepLosesNothing(t *testing.T) {
-	atEveryStep(t, 3**stride, (*world.Process).ProtectLedger)
+	atEveryStep(t, 3*stride(), (*world.Process).ProtectLedger)
 }
 
 func TestAFullDiskLosesNothingAndAPersonHearsOfIt(t *testing.T) {
-	for step := 1; step < 200; step += 13 * *stride {
+	for step := 1; step < 200; step += 13 * stride() {
 		world.Play(t, world.Setup{}, func(w *world.World) {
 			parcels := w.Orders(100)
 			w.Despatch(parcels...)

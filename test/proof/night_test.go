@@ -15,7 +15,7 @@ import (
 const readableInAnHour = (20+20)*100 + 30 + 1800
 
 func TestWholeNightsUnderThePublishedRateLimits(t *testing.T) {
-	for size := 300; size <= largestNight; size *= 10 {
+	for size := 300; size <= largestNight(); size *= 10 {
 		for _, stuck := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%d parcels, feed stuck=%t", size, stuck), func(t *testing.T) {
 				t.Parallel()

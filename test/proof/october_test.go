@@ -15,7 +15,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/test/proof/chart"
 	"github.com/despatchfeed/despatch/test/world"
 )
 
@@ -45,6 +47,13 @@ func (h history) leftBehind() (least, most int) {
 		counts[i] = n.leftBehind
 	}
 	return slices.Min(counts), slices.Max(counts)
+}
+
+func (h history) month() (m chart.Month) {
+	for day, n := range h {
+		m.LeftBehind, m.Rate = append(m.LeftBehind, float64(n.leftBehind)), append(m.Rate, h.rate(day, 10))
+	}
+	return m
 }
 
 // replay plays the same seeded days to whatever start starts. slot is called at 17:30 and at 21:30.
@@ -103,11 +112,10 @@ func shortPollLoop(w *world.World) (slot, stop func()) {
 				handles = append(handles, types.DeleteMessageBatchRequestEntry{Id: m.MessageId, ReceiptHandle: m.ReceiptHandle})
 			}
 		}
-		document, _, err := feed.Document(amazonsim.SellerID, parcels)
+		feeds := p.Market.(market.Batcher)
+		id, _, err := feeds.Stage(ctx, parcels)
 		w.Must(err)
-		id, err := p.Market.Upload(ctx, document)
-		w.Must(err)
-		_, err = p.Market.CreateFeed(ctx, id)
+		_, err = feeds.CreateFeed(ctx, id)
 		w.Must(err)
 		time.Sleep(10 * time.Minute)
 		for batch := range slices.Chunk(handles, 10) {
@@ -121,8 +129,8 @@ func TestOctober(t *testing.T) {
 	days := 2
 	if *chartPath != "" {
 		days = 31
-	} else if largestNight < 3000 {
-		t.Skip("too slow under the race detector")
+	} else if !*full {
+		t.Skip("it is played with -full")
 	}
 	before := replay(t, days, shortPollLoop)
 	after := replay(t, days, func(w *world.World) (slot, stop func()) { return func() {}, w.Start().Serve() })
@@ -139,7 +147,7 @@ func TestOctober(t *testing.T) {
 		t.Errorf("the simulated queue does not mislead a short poll: %+v", before)
 	}
 	if *chartPath != "" {
-		if err := os.WriteFile(*chartPath, chart(before, after), 0o600); err != nil {
+		if err := os.WriteFile(*chartPath, chart.SVG(before.month(), after.month()), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}

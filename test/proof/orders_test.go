@@ -10,14 +10,18 @@ import (
 
 // drawOrder scripts one order's evening.
 func (e *evening) drawOrder() {
+	deadline := e.drawDeadline()
+	place := func(adjust ...func(*amazonsim.Order)) *world.Parcel {
+		return e.Order(append([]func(*amazonsim.Order){func(o *amazonsim.Order) { o.Deadline = deadline }}, adjust...)...)
+	}
 	left := e.between("17:00", "23:37")
-	if e.chance(0.4) {
+	if e.chance(0.4) || deadline.Before(left) && e.chance(0.8) {
 		left = e.between("17:00", "17:30")
 	}
 	later := left.Add(e.upTo(e.At("23:58").Sub(left)))
-	switch e.IntN(20) {
+	switch e.IntN(22) {
 	case 0: // the first label is wrong
-		old := e.Order()
+		old := place()
 		correction := e.Correction(old)
 		e.leave(old, left)
 		e.at(later, func() { e.Send(correction) })
@@ -26,13 +30,13 @@ func (e *evening) drawOrder() {
 		}
 		e.guaranteed, e.standing = append(e.guaranteed, old), append(e.standing, correction)
 	case 1: // an extra box
-		first := e.Order()
+		first := place()
 		extra := e.Another(first)
 		e.leave(first, left)
 		e.at(later, func() { e.Send(extra) })
 		e.guaranteed = append(e.guaranteed, first)
 	case 2: // a split shipment
-		first := e.Order(func(o *amazonsim.Order) { o.Items = []amazonsim.Item{{SKU: "MUG"}, {SKU: "JUG", Quantity: 2}} })
+		first := place(func(o *amazonsim.Order) { o.Items = []amazonsim.Item{{SKU: "MUG"}, {SKU: "JUG", Quantity: 2}} })
 		first.Items = []feed.Item{{SKU: "MUG", Quantity: 1}}
 		second := e.Another(first, feed.Item{SKU: "JUG", Quantity: 2})
 		e.at(left, func() { e.Send(first) })
@@ -41,7 +45,7 @@ func (e *evening) drawOrder() {
 			e.guaranteed = append(e.guaranteed, first)
 		}
 	case 3: // someone confirms it in Seller Central
-		p := e.Order()
+		p := place()
 		number := []string{p.Tracking, "SELLERCENTRAL1"}[e.IntN(2)]
 		e.at(e.between("17:00", "23:37"), func() {
 			if e.Truth(p).Status == amazonsim.Unshipped {
@@ -51,35 +55,62 @@ func (e *evening) drawOrder() {
 		e.leave(p, left)
 		e.guaranteed = append(e.guaranteed, p)
 	case 4: // Amazon will never take it
-		e.leave(e.Order(func(o *amazonsim.Order) {
+		e.leave(place(func(o *amazonsim.Order) {
 			if o.Refuse = "the tracking number is invalid"; e.chance(0.4) {
 				o.Refuse, o.Status = "", amazonsim.Cancelled
 			}
 		}), left)
 	case 5: // it never leaves, or nothing says so
-		e.Order()
+		place()
 	case 6:
-		p := e.Order().Untracked()
+		p := place().Untracked()
 		e.leave(p, left)
 		e.standing = append(e.standing, p)
 	case 7: // its only record may come too late
-		p := e.Order()
+		p := place()
 		e.at(e.between("23:41", "23:59"), func() { e.Send(p) })
 		e.standing = append(e.standing, p)
 	case 8: // its payment clears during the evening
-		p := e.Order(func(o *amazonsim.Order) { o.Status = amazonsim.Pending })
-		e.at(e.between("17:00", "23:37"), func() { e.Market.SetStatus(p.Order, amazonsim.Unshipped) })
+		p := place(func(o *amazonsim.Order) { o.Status = amazonsim.Pending })
+		cleared := e.between("17:00", "23:37")
+		if deadline.Before(e.lastSecond) { // It clears before its healthy minutes, and before a reconciliation could pass over it.
+			cleared = e.At("17:00").Add(e.upTo(min(deadline.Sub(e.At("17:00"))-healthyTime, 6*time.Hour)))
+		}
+		e.at(cleared, func() { e.Market.SetStatus(p.Order, amazonsim.Unshipped) })
 		e.plainOrder(p, left)
 	case 9: // it is accepted, and not applied
-		e.plainOrder(e.Order(func(o *amazonsim.Order) { o.Forget = 1 }), left)
+		e.plainOrder(place(func(o *amazonsim.Order) { o.Forget = 1 }), left)
 		e.guaranteed = e.guaranteed[:len(e.guaranteed)-1]
 	case 10:
 		quirks := []amazonsim.Quirks{{RefuseFeed: "internal error"}, {Unsearchable: true}, {HideTracking: true}, {HideCounts: true}}[e.IntN(4)]
-		e.plainOrder(e.Order(func(o *amazonsim.Order) { o.Quirks = quirks }), left)
+		if quirks.Unsearchable && deadline.Before(e.lastSecond) { // A run need not learn a deadline that its search does not show.
+			deadline = e.lastSecond
+		}
+		e.plainOrder(place(func(o *amazonsim.Order) { o.Quirks = quirks }), left)
 	case 11:
 		e.at(left, func() { e.SendBody(`{"order_number": "cut off at ` + left.String()) })
+	case 12, 13:
+		e.voidLabel(place(), left)
 	default:
-		e.plainOrder(e.Order(), left)
+		p := place()
+		e.plainOrder(p, left)
+		e.untouched = append(e.untouched, p)
+	}
+}
+
+// voidLabel scripts a label that is voided by message or by export, before or after its own record. Most are followed by a live one.
+func (e *evening) voidLabel(dead *world.Parcel, left time.Time) {
+	soonOrLater := func() time.Time {
+		if e.chance(0.5) {
+			return left.Add(e.upTo(2*time.Minute) - min(time.Minute, left.Sub(e.At("17:00"))))
+		}
+		return left.Add(e.upTo(e.At("23:38").Sub(left)))
+	}
+	e.leave(dead, left)
+	void := []func(*world.Parcel){e.SendVoid, e.ExportVoid}[e.IntN(2)]
+	e.at(soonOrLater(), func() { void(dead) })
+	if e.chance(0.75) {
+		e.plainOrder(e.Relabel(dead), soonOrLater())
 	}
 }
 

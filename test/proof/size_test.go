@@ -1,5 +1,26 @@
-//go:build !race
-
 package proof
 
-const defaultStride, defaultEvenings, largestNight = 1, 100, 30_000
+import (
+	"cmp"
+	"flag"
+)
+
+// Without -full the proofs play a sample, which keeps `make test` short and suits the race detector.
+var (
+	full         = flag.Bool("full", false, "play the full set of proofs, not a sample")
+	strideFlag   = flag.Int("stride", 0, "stop the work at every nth step only")
+	eveningsFlag = flag.Int("evenings", 0, "how many bad evenings to play")
+)
+
+func bySize(sample, whole int) int {
+	if *full {
+		return whole
+	}
+	return sample
+}
+
+func stride() int { return cmp.Or(*strideFlag, bySize(11, 1)) }
+
+func evenings() int { return cmp.Or(*eveningsFlag, bySize(10, 100)) }
+
+func largestNight() int { return bySize(300, 30_000) }

@@ -3,6 +3,7 @@ package proof
 import (
 	"hash/fnv"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"time"
 
@@ -12,13 +13,18 @@ import (
 	"github.com/despatchfeed/despatch/test/world"
 )
 
+var (
+	feedsAPI  = []string{"createFeedDocument", "createFeed", "getFeed", "getFeeds", "cancelFeed", "getFeedDocument"}
+	ordersAPI = []string{"searchOrders", "getOrder", "confirmShipment"}
+)
+
 // drawTrouble turns some kinds of fault on for the evening, so that each also meets the others' absence.
 func (e *evening) drawTrouble() {
-	e.AWS.Inject(e.drawSpells(nil, []string{"ReceiveMessage"}, []string{"DeleteMessageBatch", "SendMessage"},
-		[]string{"ChangeMessageVisibilityBatch"}, []string{"GetQueueAttributes"}))
-	e.Market.Faults.Inject(e.drawSpells(nil, []string{"token"}, []string{"createFeed"}, []string{"upload", "download"},
-		[]string{"getFeed", "getFeeds", "cancelFeed", "getFeedDocument"}, []string{"searchOrders"}, []string{"getOrder"},
-		[]string{"confirmShipment"}, []string{"searchOrders", "getOrder", "confirmShipment"}))
+	e.AWS.Inject(e.inject(e.drawSpells(nil, []string{"ReceiveMessage"}, []string{"DeleteMessageBatch", "SendMessage"},
+		[]string{"ChangeMessageVisibilityBatch"}, []string{"GetQueueAttributes"})))
+	e.Market.Faults.Inject(e.inject(slices.Concat(e.drawOutages(), e.drawSpells(nil, []string{"token"}, []string{"createFeed"},
+		[]string{"upload", "download"}, []string{"getFeed", "getFeeds", "cancelFeed", "getFeedDocument"},
+		[]string{"searchOrders"}, []string{"getOrder"}, []string{"confirmShipment"}, ordersAPI))))
 	e.drawQueueQuirks()
 	e.drawFeedTrouble()
 	e.drawAccountTrouble()
@@ -49,15 +55,36 @@ type spell struct {
 	fault      sandbox.Fault
 }
 
-func (e *evening) drawSpells(targets ...[]string) func(sandbox.Call) sandbox.Fault {
+func (e *evening) drawSpells(targets ...[]string) (spells []spell) {
 	faults := []sandbox.Fault{{Status: 500}, {Status: 503}, {Status: 429}, {Drop: true}, {Hang: true}, {LoseReply: true}, {LoseReply: true}, {Delay: 8 * time.Second}}
-	var spells []spell
 	for e.chance(0.65) {
 		s := spell{from: e.duringWork().Add(-2 * time.Minute), operations: targets[e.IntN(len(targets))],
 			share: []float64{0.1, 0.5, 1, 1}[e.IntN(4)], fault: faults[e.IntN(len(faults))]}
 		s.to = s.from.Add(e.upTo([]time.Duration{5 * time.Minute, time.Hour, 7 * time.Hour}[e.IntN(3)]))
-		e.Note("from %s to %s, %.0f%% of %v: %+v", s.from.Format(time.TimeOnly), s.to.Format(time.TimeOnly), 100*s.share, s.operations, s.fault)
 		spells = append(spells, s)
+	}
+	return spells
+}
+
+// drawOutages makes every call fail for a long time: of one operation by throttling, of one API, or of the whole marketplace.
+func (e *evening) drawOutages() (spells []spell) {
+	add := func(status int, operations []string) {
+		from := e.duringWork().Add(-e.upTo(20 * time.Minute))
+		spells = append(spells, spell{from, from.Add(20*time.Minute + e.upTo(4*time.Hour)), operations, 1, sandbox.Fault{Status: status}})
+	}
+	if e.chance(0.15) {
+		operations := slices.Concat(feedsAPI, ordersAPI, ordersAPI)
+		add(http.StatusTooManyRequests, []string{operations[e.IntN(len(operations))]})
+	}
+	if e.chance(0.15) {
+		add(http.StatusServiceUnavailable, [][]string{feedsAPI, feedsAPI, ordersAPI, ordersAPI, nil}[e.IntN(5)])
+	}
+	return spells
+}
+
+func (e *evening) inject(spells []spell) func(sandbox.Call) sandbox.Fault {
+	for _, s := range spells {
+		e.Note("from %s to %s, %.0f%% of %v: %+v", s.from.Format(time.TimeOnly), s.to.Format(time.TimeOnly), 100*s.share, s.operations, s.fault)
 	}
 	return func(call sandbox.Call) sandbox.Fault {
 		now := time.Now()
@@ -86,8 +113,8 @@ func (e *evening) drawQueueQuirks() {
 		DamagedBody: maybe(0.05), EntryFailure: maybe(0.3), CounterLag: time.Duration(maybe(1) * float64(world.MaxCounterLag)), AbandonedPolls: e.chance(0.5)}
 	e.Note("queue: %+v", quirks)
 	e.AWS.SetQuirks(quirks)
-	if !e.healthy.IsZero() {
-		e.at(e.healthy, func() { e.AWS.SetQuirks(awssim.Quirks{CounterLag: quirks.CounterLag}) })
+	if start, found := e.healthy[e.lastSecond]; found {
+		e.at(start, func() { e.AWS.SetQuirks(awssim.Quirks{CounterLag: quirks.CounterLag}) })
 	}
 }
 

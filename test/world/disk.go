@@ -3,6 +3,7 @@ package world
 import (
 	"context"
 	"database/sql/driver"
+	"strings"
 )
 
 // FillDisk makes every write that needs a new page fail from now on, as SQLite reports a full disk.
@@ -28,7 +29,7 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	guarded := connection{inner.(fullConnection), c.process}
+	guarded := &connection{fullConnection: inner.(fullConnection), process: c.process}
 	// Only the process is ever killed, never the machine, and thousands of evenings would otherwise spend their time in fsync.
 	return guarded, guarded.exec(ctx, "PRAGMA synchronous = OFF")
 }
@@ -42,9 +43,16 @@ type fullConnection interface {
 type connection struct {
 	fullConnection
 	process *Process
+	// wrotePass is set while the open transaction has written to the pass table.
+	wrotePass bool
 }
 
-func (c connection) exec(ctx context.Context, query string) error {
+func (c *connection) PrepareContext(ctx context.Context, query string) (driver.Stmt, error) {
+	c.wrotePass = c.wrotePass || strings.Contains(query, "INTO pass ") || strings.HasPrefix(query, "UPDATE pass ")
+	return c.fullConnection.PrepareContext(ctx, query)
+}
+
+func (c *connection) exec(ctx context.Context, query string) error {
 	statement, err := c.Prepare(query)
 	if err != nil {
 		return err
@@ -54,28 +62,32 @@ func (c connection) exec(ctx context.Context, query string) error {
 	return err
 }
 
-func (c connection) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
+func (c *connection) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
 	if pragma := c.process.pragma.Load(); pragma != nil {
 		if err := c.exec(ctx, *pragma); err != nil {
 			return nil, err
 		}
 	}
 	tx, err := c.fullConnection.BeginTx(ctx, options)
-	return transaction{tx, c.process}, err
+	c.wrotePass = false
+	return transaction{tx, c}, err
 }
 
 type transaction struct {
 	driver.Tx
-	process *Process
+	conn *connection
 }
 
 func (t transaction) Commit() error {
-	if err := t.process.step(); err != nil {
+	if err := t.conn.process.step(); err != nil {
 		_ = t.Rollback()
 		return err
 	}
 	if err := t.Tx.Commit(); err != nil {
 		return err
 	}
-	return t.process.step()
+	if t.conn.wrotePass {
+		t.conn.process.world.readPasses()
+	}
+	return t.conn.process.step()
 }

@@ -2,6 +2,7 @@ package world
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,55 +12,62 @@ import (
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 )
 
-// A claim is what a pass said of itself as it ended.
-type claim struct {
-	kind, outcome string
-	at            time.Time
-}
-
-// A listener reads a process's log, which is how the outside world learns what a pass claims.
-type listener struct {
-	world   *World
+// A processLog copies a process's log into the world's. Its wording decides nothing: only a stack trace does, which shows a panic.
+type processLog struct {
+	zapcore.LevelEnabler
 	process *Process
-	started time.Time
+	fields  []zapcore.Field
 }
 
-func (w *World) logger(p *Process) *zap.Logger {
-	encoder := zapcore.NewConsoleEncoder(zapcore.EncoderConfig{MessageKey: "message"})
-	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(&listener{world: w, process: p})), zap.InfoLevel))
+func (p *Process) logger() *zap.Logger {
+	return zap.New(processLog{LevelEnabler: zap.InfoLevel, process: p})
 }
 
-func (l *listener) Write(text []byte) (int, error) {
-	if l.process.Killed() {
-		return len(text), nil
-	}
-	line := strings.TrimSpace(string(text))
-	l.world.Note("%s", line)
-	switch kind, rest, _ := strings.Cut(line, " "); {
-	case kind == "panic":
-		l.world.breach("it panicked: %s", rest)
-	case kind != "run" && kind != "reconcile":
-	case rest == "started":
-		l.started = time.Now()
-	case strings.HasPrefix(rest, "ended"):
-		_, outcome, _ := strings.Cut(rest, `"outcome": "`)
-		outcome, _, _ = strings.Cut(outcome, `"`)
-		l.world.checkClaim(claim{kind, outcome, time.Now()}, l.started)
-	}
-	return len(text), nil
+func (l processLog) With(fields []zapcore.Field) zapcore.Core {
+	l.fields = slices.Concat(l.fields, fields)
+	return l
 }
+
+func (l processLog) Check(e zapcore.Entry, checked *zapcore.CheckedEntry) *zapcore.CheckedEntry {
+	if !l.Enabled(e.Level) || l.process.Killed() {
+		return checked
+	}
+	return checked.AddCore(e, l)
+}
+
+func (l processLog) Write(e zapcore.Entry, fields []zapcore.Field) error {
+	values := zapcore.NewMapObjectEncoder()
+	for _, f := range slices.Concat(l.fields, fields) {
+		f.AddTo(values)
+	}
+	l.process.world.Note("%s %v", e.Message, values.Fields)
+	if _, stack := values.Fields["stack"]; stack && e.Level >= zap.ErrorLevel {
+		l.process.world.breach("it panicked: %v", values.Fields)
+	}
+	return nil
+}
+
+func (processLog) Sync() error { return nil }
 
 // Note adds a line to the log that is printed if the test fails.
 func (w *World) Note(format string, args ...any) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.noteLocked(format, args...)
+}
+
+func (w *World) clock(t time.Time) string {
+	return t.In(w.Config.Calendar.Zone()).Format(time.TimeOnly)
+}
+
+func (w *World) noteLocked(format string, args ...any) {
 	w.log = append(w.log, time.Now().In(w.Config.Calendar.Zone()).Format("Jan 2 15:04:05 ")+fmt.Sprintf(format, args...))
 }
 
 // Describe tells an order's story as the marketplace saw it.
 func Describe(o amazonsim.Order) string {
 	clock := func(t time.Time) string { return t.In(o.Deadline.Location()).Format(time.TimeOnly) }
-	text := fmt.Sprintf("order %s is %s %+v", o.Number, o.Status, o.Quirks)
+	text := fmt.Sprintf("order %s, due %s, is %s %+v", o.Number, o.Deadline.Format("Jan 2 15:04:05"), o.Status, o.Quirks)
 	for _, c := range o.Confirmations {
 		text += fmt.Sprintf("; %s sent %s in feed %q, processed %s, applied=%t repeat=%t %s",
 			c.TrackingNumber, clock(c.Submitted), c.FeedID, clock(c.At), c.Applied, c.Repeat, c.Refusal)

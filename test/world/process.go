@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/sandbox"
@@ -21,20 +22,25 @@ type Process struct {
 	*job.Job
 	// OnStep, unless nil, is called at each step, counting from 1.
 	OnStep func(n int)
+	// MayBeBusy says that the story expects another command to hold the lock at times.
+	MayBeBusy bool
+	// WrapHTTP, unless nil, comes between the process and every server. It is set before the verb.
+	WrapHTTP func(r *http.Request, next RoundTripper) (*http.Response, error)
 
-	world  *World
-	ctx    context.Context
-	stop   context.CancelFunc
-	steps  atomic.Int64
-	killed atomic.Bool
-	pragma atomic.Pointer[string]
+	outages map[service]*outage // guarded by the world's lock
+	world   *World
+	ctx     context.Context
+	stop    context.CancelFunc
+	steps   atomic.Int64
+	killed  atomic.Bool
+	pragma  atomic.Pointer[string]
 }
 
 // Start opens the ledger and builds the adapters, as the binary does.
 func (w *World) Start() *Process {
-	p := &Process{world: w}
+	p := &Process{world: w, outages: map[service]*outage{}}
 	p.ctx, p.stop = context.WithCancel(context.Background())
-	cfg, log := w.Config, w.logger(p)
+	cfg, log := w.Config, p.logger()
 	l, err := ledger.OpenThrough(filepath.Join(w.Dir, "despatch.db"), p.guardCommits)
 	w.Must(err)
 	p.steps.Store(0)
@@ -46,8 +52,14 @@ func (w *World) Start() *Process {
 	p.Job, err = job.Build(cfg, job.Services{AWS: cloud, Web: p.client(web), Log: log})
 	w.Must(err)
 	p.UseLedger(l)
+	if w.NoFeeds {
+		hideFeeds(p.Job)
+	}
 	return p
 }
+
+// hideFeeds leaves the job a marketplace that is no market.Batcher.
+func hideFeeds(j *job.Job) { j.Market = struct{ confirm.Marketplace }{j.Market} }
 
 // Stop is SIGTERM.
 func (p *Process) Stop() { p.stop() }
@@ -55,6 +67,7 @@ func (p *Process) Stop() { p.stop() }
 // Kill is SIGKILL: no call, release, delete or commit follows it.
 func (p *Process) Kill() {
 	p.killed.Store(true)
+	p.world.noteKill()
 	p.stop()
 }
 
@@ -71,21 +84,31 @@ func (p *Process) step() error {
 	return nil
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
+// A RoundTripper makes one HTTP call.
+type RoundTripper func(*http.Request) (*http.Response, error)
 
-func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+// RoundTrip implements http.RoundTripper.
+func (f RoundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
 func (p *Process) client(server http.Handler) *http.Client {
 	inner := sandbox.Client(server).Transport
-	return &http.Client{Transport: roundTripper(func(r *http.Request) (*http.Response, error) {
+	call := func(r *http.Request) (*http.Response, error) {
 		if err := p.step(); err != nil {
 			return nil, err
 		}
+		started := time.Now()
 		response, err := inner.RoundTrip(r)
 		if dead := p.step(); dead != nil {
 			return nil, dead
 		}
+		p.noteCall(r, started, response, err)
 		return response, err
+	}
+	return &http.Client{Transport: RoundTripper(func(r *http.Request) (*http.Response, error) {
+		if p.WrapHTTP != nil {
+			return p.WrapHTTP(r, call)
+		}
+		return call(r)
 	})}
 }
 
@@ -95,8 +118,11 @@ func (p *Process) exit() {
 }
 
 func (p *Process) locked(verb string, pass func(context.Context) job.Result) {
+	if !p.MayBeBusy {
+		p.world.noteReturn()
+	}
 	defer p.exit()
-	if _, err := p.Perform(p.ctx, verb, pass); err != nil {
+	if _, err := p.Perform(p.ctx, verb, pass); err != nil && (!p.MayBeBusy || !ledger.IsBusy(err)) {
 		p.world.T.Errorf("%s: %v", verb, err)
 	}
 }
@@ -124,6 +150,9 @@ func (p *Process) Request(requests ...*ledger.Request) job.RequestResult {
 		if r.Verb == ledger.DismissOrder || r.Verb == ledger.DismissProblem {
 			p.world.dismissed = append(p.world.dismissed, r.Target)
 		}
+		if r.Verb == ledger.RetryOrder {
+			p.world.retries[r.Target] = append(p.world.retries[r.Target], time.Now())
+		}
 	}
 	p.world.mu.Unlock()
 	r, err := p.Job.Request(p.ctx, "retry", job.Options{}, requests...)
@@ -135,6 +164,7 @@ func (p *Process) Request(requests ...*ledger.Request) job.RequestResult {
 
 // Serve is `despatch serve`, in the background. The function returned stops it and waits for its end.
 func (p *Process) Serve() (stop func()) {
+	p.world.noteReturn()
 	done := make(chan struct{})
 	go func() {
 		defer close(done)

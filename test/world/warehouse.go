@@ -25,10 +25,12 @@ type Parcel struct {
 
 	// recorded is when its first message or row appeared, and deleted when a message of it first left the queue as settled.
 	recorded, deleted time.Time
-	// voided is when the warehouse first said that its label is void.
-	voided time.Time
+	// messaged and exported are when its first message and its first row appeared, and received is when despatch got a message.
+	messaged, exported, received time.Time
+	// voided is when the warehouse first said that its label is void. The others are when a row said so, and when despatch got a message that did.
+	voided, voidExported, voidReceived time.Time
 	// leftOut is set if the story expects message.keep to exclude it.
-	messaged, extra, leftOut bool
+	extra, leftOut, relabel bool
 }
 
 // Order places an order that is due tonight, and returns its parcel. Nothing records yet that it left.
@@ -42,6 +44,9 @@ func (w *World) Order(adjust ...func(*amazonsim.Order)) *Parcel {
 		change(&o)
 	}
 	w.Market.Place(o)
+	w.mu.Lock()
+	w.placed[o.Number] = time.Now()
+	w.mu.Unlock()
 	return w.add(&Parcel{Order: o.Number, Carrier: "DPD", Left: time.Now().Add(-5 * time.Minute).Truncate(time.Second)})
 }
 
@@ -78,6 +83,14 @@ func (w *World) Correction(old *Parcel) *Parcel {
 	return w.add(&Parcel{Order: old.Order, Carrier: old.Carrier, Left: old.Left.Add(2 * time.Minute), Replaces: old.Tracking})
 }
 
+// Relabel returns the label that follows a void one. Unlike a correction, it does not say what it replaces.
+func (w *World) Relabel(void *Parcel) *Parcel {
+	return w.add(&Parcel{Order: void.Order, Carrier: void.Carrier, Left: void.Left.Add(2 * time.Minute), relabel: true})
+}
+
+// Corrects reports whether the parcel's number is meant to take the place of another.
+func (p *Parcel) Corrects() bool { return p.Replaces != "" || p.relabel }
+
 // Send puts a message on the queue for each parcel.
 func (w *World) Send(parcels ...*Parcel) {
 	for _, p := range parcels {
@@ -91,7 +104,7 @@ func (w *World) SendBody(body string, parcels ...*Parcel) {
 	w.mu.Lock()
 	w.bodies[body] = parcels
 	for _, p := range parcels {
-		p.messaged = true
+		p.messaged = cmp.Or(p.messaged, time.Now())
 	}
 	w.mu.Unlock()
 	w.Vouch(parcels...)
@@ -115,12 +128,19 @@ func (w *World) SendLeftOut(body string, p *Parcel) {
 // SendVoid sends the message that a parcel's label is void.
 func (w *World) SendVoid(p *Parcel) {
 	w.void(p)
-	w.SendBody(fmt.Sprintf(`{"order_number": %q, "tracking_number": %q, "status": "voided"}`, p.Order, p.Tracking), p)
+	w.SendBody(voidMessage(p), p)
+}
+
+func voidMessage(p *Parcel) string {
+	return `{"order_number": "` + p.Order + `", "tracking_number": "` + p.Tracking + `", "status": "voided"}`
 }
 
 // ExportVoid adds the row that says so.
 func (w *World) ExportVoid(p *Parcel) {
 	w.void(p)
+	w.mu.Lock()
+	p.voidExported = cmp.Or(p.voidExported, time.Now())
+	w.mu.Unlock()
 	w.ExportText(fmt.Sprintf("%s,%s,%s,%s,yes\n", p.Order, p.Carrier, p.Tracking, p.Left.Format(time.RFC3339)))
 }
 
@@ -156,9 +176,12 @@ func (w *World) Despatch(parcels ...*Parcel) {
 // Export adds a row for each parcel to today's export, which it starts if need be.
 func (w *World) Export(parcels ...*Parcel) {
 	var rows strings.Builder
+	w.mu.Lock()
 	for _, p := range parcels {
+		p.exported = cmp.Or(p.exported, time.Now())
 		fmt.Fprintf(&rows, "%s,%s,%s,%s,\n", p.Order, p.Carrier, p.Tracking, p.Left.Format(time.RFC3339))
 	}
+	w.mu.Unlock()
 	w.Vouch(parcels...)
 	w.ExportText(rows.String())
 }

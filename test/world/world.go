@@ -35,6 +35,10 @@ type Setup struct {
 	Market amazonsim.Settings
 	// Planted is for tests of the checker itself: a broken promise does not fail the test.
 	Planted bool
+	// NoFeeds hides Amazon's feeds from despatch, as at a marketplace that has none.
+	NoFeeds bool
+	// Quiet leaves the log out of a failure's report.
+	Quiet bool
 }
 
 // An Alert is what a person was told.
@@ -54,6 +58,8 @@ type World struct {
 	Webhook sandbox.Faults
 	// Dir holds the ledger and the exports.
 	Dir string
+	// NoFeeds is the Setup's.
+	NoFeeds bool
 
 	group func(order string) string
 
@@ -64,9 +70,17 @@ type World struct {
 	dismissed []string // orders and problems
 	alerts    []Alert
 	beats     []time.Time
-	claims    []claim
 	broken    []string
 	log       []string
+
+	// The rest is what the checker has seen. Every list of times is in order.
+	passReader     *ledger.Ledger
+	passes         []ledger.Pass
+	placed         map[string]time.Time   // by order
+	reads, retries map[string][]time.Time // by order
+	faults         map[service][]time.Time
+	answered       map[service]time.Time
+	deaths         []period
 }
 
 // Play runs a story from 17:00 on the first day, and fails the test if a promise is broken on the way.
@@ -76,7 +90,10 @@ func Play(t *testing.T, setup Setup, story func(*World)) {
 	synctest.Test(t, func(t *testing.T) {
 		w := build(t, setup, dir)
 		defer func() {
-			if t.Failed() {
+			if w.passReader != nil {
+				_ = w.passReader.Close()
+			}
+			if t.Failed() && !setup.Quiet {
 				w.dumpLog()
 			}
 		}()
@@ -89,7 +106,9 @@ func Play(t *testing.T, setup Setup, story func(*World)) {
 }
 
 func build(t *testing.T, setup Setup, dir string) *World {
-	w := &World{T: t, Dir: dir, AWS: awssim.New(setup.Seed), parcels: map[string][]*Parcel{}, bodies: map[string][]*Parcel{}}
+	w := &World{T: t, Dir: dir, AWS: awssim.New(setup.Seed), parcels: map[string][]*Parcel{}, bodies: map[string][]*Parcel{},
+		NoFeeds: setup.NoFeeds, placed: map[string]time.Time{}, reads: map[string][]time.Time{}, retries: map[string][]time.Time{},
+		faults: map[service][]time.Time{}, answered: map[service]time.Time{}}
 	suffix := ""
 	if w.group = setup.Group; w.group != nil {
 		suffix = ".fifo"
@@ -150,7 +169,7 @@ func (w *World) At(clock string) time.Time {
 // Until lets time pass. "41:00" is 17:00 tomorrow.
 func (w *World) Until(clock string) { time.Sleep(time.Until(w.At(clock))) }
 
-// Ledger opens the ledger for a look inside, which the checker never takes.
+// Ledger opens the ledger for a look inside.
 func (w *World) Ledger(look func(*ledger.Ledger)) {
 	l, err := ledger.Open(filepath.Join(w.Dir, "despatch.db"))
 	w.Must(err)

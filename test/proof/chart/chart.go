@@ -1,9 +1,11 @@
-package proof
+// Package chart draws the simulated October for the README.
+package chart
 
 import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 )
 
 const (
@@ -52,30 +54,38 @@ func (p panel) line(colour string, value func(day int) float64) {
 	p.WriteString(`"/>` + "\n")
 }
 
-func chart(before, after history) []byte {
+// A Month has a value for each day.
+type Month struct {
+	LeftBehind []float64
+	// Rate is the late despatch rate over ten days, in per cent.
+	Rate []float64
+}
+
+// SVG draws the month of the short-poll loop beside despatch's.
+func SVG(before, after Month) []byte {
 	var svg bytes.Buffer
 	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" font-family="sans-serif" font-size="12" fill="#1f2937">
 <title>A simulated October: the short-poll loop beside despatch</title>
 <rect width="100%%" height="100%%" fill="#fff"/>
 `, chartWidth, chartHeight)
 
-	_, most := before.leftBehind()
-	behind := panel{&svg, 50, 25 * math.Ceil(float64(most)/25), len(before)}
+	most := slices.Max(before.LeftBehind)
+	behind := panel{&svg, 50, 25 * math.Ceil(most/25), len(before.Rate)}
 	behind.axes("Parcels left on the queue at midnight", "", 25)
-	for day, n := range before {
-		fmt.Fprintf(&svg, `<path d="M%.1f %.1fV%.1f" stroke="%s" stroke-width="8"/>`+"\n", behind.x(day), behind.y(0), behind.y(float64(n.leftBehind)), beforeColour)
+	for day, n := range before.LeftBehind {
+		fmt.Fprintf(&svg, `<path d="M%.1f %.1fV%.1f" stroke="%s" stroke-width="8"/>`+"\n", behind.x(day), behind.y(0), behind.y(n), beforeColour)
 	}
-	behind.line(afterColour, func(day int) float64 { return float64(after[day].leftBehind) })
+	behind.line(afterColour, func(day int) float64 { return after.LeftBehind[day] })
 
-	rate := panel{&svg, 490, 6, len(before)}
-	for day := range before {
-		rate.top = max(rate.top, 2*math.Ceil(before.rate(day, 10)/2))
+	rate := panel{&svg, 490, 6, len(before.Rate)}
+	for day := range before.Rate {
+		rate.top = max(rate.top, 2*math.Ceil(before.Rate[day]/2))
 	}
 	rate.axes("Late despatch rate over 10 days", "%", 2)
 	rate.rule(4, `stroke="#1f2937" stroke-dasharray="5 4"`)
 	rate.text(rate.left+panelWidth, rate.y(4)+14, `text-anchor="end"`, "Amazon's limit")
-	rate.line(beforeColour, func(day int) float64 { return before.rate(day, 10) })
-	rate.line(afterColour, func(day int) float64 { return after.rate(day, 10) })
+	rate.line(beforeColour, func(day int) float64 { return before.Rate[day] })
+	rate.line(afterColour, func(day int) float64 { return after.Rate[day] })
 
 	rate.text(50, 24, `font-size="14" font-weight="600" fill="`+beforeColour+`"`, "■ the short-poll loop")
 	rate.text(230, 24, `font-size="14" font-weight="600" fill="`+afterColour+`"`, "■ despatch")

@@ -1,0 +1,125 @@
+package world
+
+import (
+	"slices"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/job"
+	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+)
+
+const (
+	// A parcel is urgent within urgentWithin of its deadline, or after feedPatience if the rate limits leave no more to spare.
+	urgentWithin, feedPatience = 10 * time.Minute, 5 * time.Minute
+	// timePerOrder is the most that the published limits make one order take: a read by number and a direct confirmation.
+	timePerOrder = 2500 * time.Millisecond
+)
+
+// A judge holds what the marketplace has received to the third and fourth promises.
+type judge struct {
+	*World
+	feeds     []amazonsim.Feed
+	deadlines []time.Time // of all orders, earliest first
+}
+
+func (j judge) confirmation(o amazonsim.Order, i int) (breach string) {
+	c, parcels := o.Confirmations[i], j.parcels[o.Number]
+	p := j.parcel(o.Number, c.TrackingNumber)
+	switch {
+	case p == nil || !happenedBy(p.recorded, c.Submitted):
+		return Unrecorded
+	case j.knewVoid(p, c.Submitted.Add(-callTime/2)):
+		return VoidSent
+	}
+	for _, before := range o.Confirmations[:i] {
+		newer := slices.ContainsFunc(parcels, func(q *Parcel) bool {
+			return q.Replaces != "" && q.Replaces == p.Tracking && q.Tracking == before.TrackingNumber
+		})
+		if newer && before.Applied && before.At.Before(c.Submitted) {
+			return Overwritten
+		}
+		if !c.Repeat || !before.Applied || before.TrackingNumber != p.Tracking || before.CarrierCode != c.CarrierCode {
+			continue
+		}
+		// A feed that ends after a correction, as far as two clocks can tell, may have put the old number back.
+		undone := p.Corrects() && slices.ContainsFunc(j.feeds, func(f amazonsim.Feed) bool {
+			return f.ID != c.FeedID && f.ID != before.FeedID && slices.Contains(f.Orders, o.Number) && f.Ended.After(before.Submitted.Add(-5*time.Minute))
+		})
+		// A slow feed is processed after the call that repeats it.
+		first, repeat := before, c
+		if before.Submitted.After(c.Submitted) {
+			first, repeat = c, before
+		}
+		// Only doubt excuses a repeat, and a deleted message shows that there was none.
+		known := p.deleted.After(before.At) && p.deleted.Before(repeat.Submitted)
+		if !undone && (known || !j.mayRepeat(o, first, repeat.Submitted)) {
+			return SentAgain
+		}
+	}
+	return ""
+}
+
+func (j judge) parcel(number, trackingNumber string) *Parcel {
+	for _, p := range j.parcels[number] {
+		if p.Tracking == trackingNumber {
+			return p
+		}
+	}
+	return nil
+}
+
+// knewVoid counts a row as received once a reconciliation that started after it has finished.
+func (j judge) knewVoid(p *Parcel, by time.Time) bool {
+	for _, pass := range j.passes {
+		if pass.Kind == reconcilePass && pass.Outcome.Done() && happenedBy(p.voidExported, pass.StartedAt.Add(-time.Second)) && pass.EndedAt.Before(by) {
+			return true
+		}
+	}
+	return happenedBy(p.voidReceived, by)
+}
+
+// mayRepeat lists the three reasons for which a parcel may be sent while its first sending has no known outcome.
+func (j judge) mayRepeat(o amazonsim.Order, first amazonsim.Confirmation, at time.Time) bool {
+	cutOff := j.Config.Calendar.NextCutOff(at.Add(-callTime))
+	due := o.Deadline
+	if due.IsZero() || !anyBetween(j.reads[o.Number], time.Time{}, at) {
+		due = cutOff
+	}
+	left, waited := due.Sub(at), at.Sub(first.Submitted)+callTime
+
+	margin := urgentWithin + callTime
+	if waited >= feedPatience {
+		margin += time.Duration(j.dueInDayUpTo(due)) * timePerOrder
+	}
+	urgent := left >= -callTime && left <= margin
+	reconciled := j.reconcilingAt(at) && !due.After(cutOff)
+	retried := anyBetween(j.retries[o.Number], at.Add(-job.DefaultTimeout), at) &&
+		(first.FeedID != "" && waited >= j.Config.Feed.Wait || left <= time.Hour)
+	return urgent || reconciled || retried
+}
+
+// dueInDayUpTo bounds the number of orders that a rescue may have to put first.
+func (j judge) dueInDayUpTo(due time.Time) int {
+	from, _ := slices.BinarySearchFunc(j.deadlines, due.Add(-24*time.Hour+time.Second), time.Time.Compare)
+	to, _ := slices.BinarySearchFunc(j.deadlines, due.Add(time.Second), time.Time.Compare)
+	return to - from
+}
+
+// overstates reports whether a package at the marketplace holds more units than its parcel did.
+func (j judge) overstates(o amazonsim.Order, shown amazonsim.Package) bool {
+	p := j.parcel(o.Number, shown.TrackingNumber)
+	if p == nil || len(p.Items) == 0 {
+		return false
+	}
+	surplus := 0
+	for _, item := range shown.Items {
+		surplus += item.Quantity
+	}
+	for _, item := range p.Items {
+		if item.Quantity == 0 { // It stands for all that is left of its line.
+			return false
+		}
+		surplus -= item.Quantity
+	}
+	return surplus > 0
+}

@@ -1,0 +1,113 @@
+package world
+
+import (
+	"slices"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/schedule"
+)
+
+// workingTime is what a pass is given to drain the queue, read the orders and raise an alert.
+const workingTime = 5 * time.Minute
+
+// needed lists the parcels without which an order is not shipped.
+func (w *World) needed(number string) []*Parcel {
+	return slices.DeleteFunc(slices.Clone(w.parcels[number]), func(p *Parcel) bool { return p.extra || !p.voided.IsZero() })
+}
+
+// never is later than any story.
+var never = time.Date(3000, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// slotAfter is the first scheduled pass of the kinds after an event, which may not have happened.
+func (w *World) slotAfter(event time.Time, kinds ...schedule.Kind) time.Time {
+	first := never
+	if event.IsZero() {
+		return first
+	}
+	for _, kind := range kinds {
+		if at := w.Config.Calendar.Next(kind, event); !at.IsZero() {
+			first = earlier(first, at)
+		}
+	}
+	return first
+}
+
+// recordSlot is the first scheduled pass that could see a record of all of an order. Any pass reads messages; only a reconciliation reads rows.
+func (w *World) recordSlot(number string) (slot time.Time) {
+	needed := w.needed(number)
+	if len(needed) == 0 {
+		return never
+	}
+	for _, p := range needed {
+		slot = later(slot, earlier(w.slotAfter(p.messaged, schedule.Run, schedule.Reconcile), w.slotAfter(p.exported, schedule.Reconcile)))
+	}
+	return slot
+}
+
+// troubleSlot is the first scheduled pass that could see that an order is at risk. A reconciliation sees even one with no record.
+func (w *World) troubleSlot(o amazonsim.Order) time.Time {
+	slot := earlier(w.recordSlot(o.Number), w.slotAfter(w.placed[o.Number], schedule.Reconcile))
+	if at := forgottenAt(o); !at.IsZero() { // Only a reconciliation reads back what was accepted.
+		slot = later(w.slotAfter(at.Add(-workingTime), schedule.Reconcile), at.Add(w.Config.Feed.Settle))
+	}
+	return slot
+}
+
+// forgottenAt is when the marketplace last accepted a confirmation in time and did not apply it.
+func forgottenAt(o amazonsim.Order) (at time.Time) {
+	for _, c := range o.Confirmations {
+		if c.Refusal == "" && !c.Applied && !c.At.After(o.Deadline) {
+			at = c.At
+		}
+	}
+	return at
+}
+
+// recordHadAt is when despatch had a record of all of an order.
+func (w *World) recordHadAt(number string) (at time.Time) {
+	needed := w.needed(number)
+	if len(needed) == 0 {
+		return never
+	}
+	for _, p := range needed {
+		had := w.slotAfter(p.exported, schedule.Reconcile)
+		if w.failedBetween(theExport, had, had.Add(workingTime)) {
+			had = never
+		}
+		if !p.received.IsZero() {
+			had = earlier(had, p.received)
+		}
+		at = later(at, had)
+	}
+	return at
+}
+
+// CouldKnow reports whether despatch could have had a parcel's record and its order's deadline by a time.
+// That is so if a scheduled pass could see the record, and either it got both or no fault stood in its way.
+func (w *World) CouldKnow(p *Parcel, by time.Time) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	slot := w.recordSlot(p.Order)
+	if slot.Add(workingTime).After(by) {
+		return false
+	}
+	hindered := w.deadBetween(slot, by) || slices.ContainsFunc([]service{theQueue, theExport, theMarketplace}, func(s service) bool {
+		return w.failedBetween(s, slot, by)
+	})
+	return !hindered || anyBetween(w.reads[p.Order], w.recordHadAt(p.Order), by)
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

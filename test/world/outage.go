@@ -1,0 +1,52 @@
+package world
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	// outageLimit is the eighth promise's.
+	outageLimit = 15 * time.Minute
+	// A process that makes no call for longer than longestPause is no longer trying.
+	longestPause = 10 * time.Minute
+	// webhookRecovery is how long a kept alert may take to follow the webhook's last failure.
+	webhookRecovery = 4 * time.Minute
+)
+
+// An outage is a time in which every call that one process made to one service failed.
+// The process cannot tell that from a failure of the whole service, so it must alert on either.
+type outage struct {
+	period
+	judged bool
+}
+
+// noteAnswer holds the process to the eighth promise.
+func (p *Process) noteAnswer(s service, started time.Time, failed bool) {
+	w, now := p.world, time.Now()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !failed {
+		w.answered[s] = now
+		return
+	}
+	w.faults[s] = append(w.faults[s], now)
+	o := p.outages[s]
+	if o == nil || w.answered[s].After(o.from) || started.Sub(o.to) > longestPause || w.finishedBetween("", o.to.Add(-time.Millisecond), now) {
+		o = &outage{period: period{from: started}}
+		p.outages[s] = o
+	}
+	o.to = now
+	limit := o.from.Add(outageLimit)
+	if o.judged || !now.After(limit) {
+		return
+	}
+	o.judged = true
+	told := slices.ContainsFunc(w.alerts, func(a Alert) bool {
+		stands := a.At.After(w.answered[s]) || !w.finishedBetween("", a.At, o.from)
+		return a.hasKind("outage", "credentials") && !a.At.After(limit) && stands
+	})
+	if !told && !w.failedBetween(theWebhook, limit.Add(-webhookRecovery), limit) {
+		w.breachLocked("%s: every call to %s has failed since %s", SilentOutage, s, w.clock(o.from))
+	}
+}
