@@ -60,7 +60,7 @@ func atEveryStep(t *testing.T, stride int, harm func(*world.Process)) {
 			t.Parallel()
 			step := 1
 			for reached := true; reached && !t.Failed(); step += stride {
-				setup := world.Setup{Group: load.group, Market: amazonsim.Settings{QueueTime: 20 * time.Second, OrderLag: 10 * time.Second}}
+				setup := world.Setup{ForbidPanics: true, Group: load.group, Market: amazonsim.Settings{QueueTime: 20 * time.Second, OrderLag: 10 * time.Second}}
 				world.Play(t, setup, func(w *world.World) {
 					w.Note("step %d", step)
 					parcels, verb := load.scene(w)

@@ -69,7 +69,7 @@ func (e *evening) restart() {
 
 func playEvening(t *testing.T, seed uint64, totals *tally) {
 	e := &evening{Rand: rand.New(rand.NewPCG(seed, 0)), seed: seed, stop: func() {}}
-	setup := world.Setup{Seed: seed, Quiet: evenings() > 1, NoFeeds: e.chance(0.15), Market: amazonsim.Settings{
+	setup := world.Setup{Seed: seed, ForbidPanics: true, Quiet: evenings() > 1, NoFeeds: e.chance(0.15), Market: amazonsim.Settings{
 		QueueTime: e.upTo(4 * time.Minute), ProcessTime: e.upTo(time.Minute), OrderLag: e.upTo(2 * time.Minute),
 		ListLag: e.upTo(time.Minute), RefuseRepeats: e.chance(0.5),
 	}}

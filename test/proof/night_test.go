@@ -19,7 +19,7 @@ func TestWholeNightsUnderThePublishedRateLimits(t *testing.T) {
 		for _, stuck := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%d parcels, feed stuck=%t", size, stuck), func(t *testing.T) {
 				t.Parallel()
-				world.Play(t, world.Setup{Market: amazonsim.Settings{QueueTime: 5 * time.Minute, OrderLag: time.Minute}}, func(w *world.World) {
+				world.Play(t, world.Setup{ForbidPanics: true, Market: amazonsim.Settings{QueueTime: 5 * time.Minute, OrderLag: time.Minute}}, func(w *world.World) {
 					playNight(w, size, stuck)
 				})
 			})

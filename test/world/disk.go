@@ -87,7 +87,7 @@ func (t transaction) Commit() error {
 		return err
 	}
 	if t.conn.wrotePass {
-		t.conn.process.world.readPasses()
+		t.conn.process.readPasses()
 	}
 	return t.conn.process.step()
 }

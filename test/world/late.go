@@ -29,7 +29,7 @@ func (w *World) CheckLateOrdersWereAlerted(until time.Time) (late LateOrders) {
 	orders := w.Market.Orders()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	lists := w.partialLists()
+	lists := w.partialLists(orders)
 	for _, o := range orders {
 		onTime := o.Status == amazonsim.Shipped && !o.ShippedAt.After(o.Deadline)
 		if onTime || o.Status == amazonsim.Cancelled || o.Deadline.IsZero() || o.Deadline.After(until) {
@@ -104,12 +104,20 @@ func (w *World) warnedOf(causes []service, deadline time.Time) bool {
 var orderNumber, andMore = regexp.MustCompile(`\d{3}-\d{7}-\d{7}`), regexp.MustCompile(`\d (more|others)\b`)
 
 // partialLists returns the paragraphs of alerts that name some orders, and say that there are more.
-func (w *World) partialLists() (lists []Alert) {
+func (w *World) partialLists(orders []amazonsim.Order) (lists []Alert) {
+	shippedAt := map[string]time.Time{}
+	for _, o := range orders {
+		shippedAt[o.Number] = o.ShippedAt
+	}
 	for _, a := range w.alerts {
 		for paragraph := range strings.SplitSeq(a.Text, "\n\n") {
-			if orderNumber.MatchString(paragraph) && andMore.MatchString(paragraph) {
-				heading, _, _ := strings.Cut(paragraph, "\n")
-				lists = append(lists, Alert{a.At, heading})
+			heading, _, _ := strings.Cut(paragraph, "\n")
+			list, named := Alert{a.At, heading}, orderNumber.FindAllString(paragraph, -1)
+			if list.hasKind("incomplete", "outage") { // A list of shipped orders that were not read back says nothing of a late one.
+				named = slices.DeleteFunc(named, func(number string) bool { return happenedBy(shippedAt[number], a.At) })
+			}
+			if len(named) > 0 && andMore.MatchString(paragraph) {
+				lists = append(lists, list)
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"testing"
 	"time"
 
 	"go.uber.org/zap"
@@ -41,7 +42,7 @@ func (l processLog) Write(e zapcore.Entry, fields []zapcore.Field) error {
 		f.AddTo(values)
 	}
 	l.process.world.Note("%s %v", e.Message, values.Fields)
-	if _, stack := values.Fields["stack"]; stack && e.Level >= zap.ErrorLevel {
+	if _, stack := values.Fields["stack"]; stack && e.Level >= zap.ErrorLevel && l.process.world.forbidPanics {
 		l.process.world.breach("it panicked: %v", values.Fields)
 	}
 	return nil
@@ -78,7 +79,11 @@ func Describe(o amazonsim.Order) string {
 func (w *World) dumpLog() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.T.Log("the log's end:\n" + strings.Join(w.log[max(len(w.log)-300, 0):], "\n"))
+	shown := w.log[max(len(w.log)-300, 0):]
+	if testing.Verbose() {
+		shown = w.log
+	}
+	w.T.Log("the log's end, or all of it with -v:\n" + strings.Join(shown, "\n"))
 	for _, a := range w.alerts[max(len(w.alerts)-20, 0):] {
 		w.T.Logf("alert at %s: %s", a.At.In(w.Config.Calendar.Zone()).Format("Jan 2 15:04:05"), a.Text)
 	}

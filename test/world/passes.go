@@ -17,11 +17,12 @@ const (
 
 // readPasses is called as soon as a process has committed a pass, so that a claim is judged against the world of that instant.
 // The passes are all that the checker reads from the ledger.
-func (w *World) readPasses() {
+func (p *Process) readPasses() {
+	w := p.world
 	if _, err := os.Stat(w.ExportPath()); err != nil {
 		w.noteFault(theExport)
 	}
-	for _, pass := range w.newlyEnded() {
+	for _, pass := range p.newlyEnded() {
 		if pass.Kind == runPass && pass.Done() {
 			w.checkDrained(pass)
 		}
@@ -31,18 +32,19 @@ func (w *World) readPasses() {
 	}
 }
 
-func (w *World) newlyEnded() (ended []ledger.Pass) {
+func (p *Process) newlyEnded() (ended []ledger.Pass) {
+	w := p.world
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	var (
 		recent []ledger.Pass
 		err    error
 	)
-	if w.passReader == nil {
-		w.passReader, err = ledger.OpenExisting(filepath.Join(w.Dir, "despatch.db"))
+	if p.passReader == nil {
+		p.passReader, err = ledger.OpenExisting(filepath.Join(w.Dir, "despatch.db"))
 	}
 	if err == nil {
-		recent, err = w.passReader.RecentPasses(3) // passes of one instant have no certain order
+		recent, err = p.passReader.RecentPasses(3) // passes of one instant have no certain order
 	}
 	if err != nil {
 		w.T.Errorf("the checker cannot read the passes: %v", err)

@@ -27,13 +27,16 @@ type Process struct {
 	// WrapHTTP, unless nil, comes between the process and every server. It is set before the verb.
 	WrapHTTP func(r *http.Request, next RoundTripper) (*http.Response, error)
 
-	outages map[service]*outage // guarded by the world's lock
-	world   *World
-	ctx     context.Context
-	stop    context.CancelFunc
-	steps   atomic.Int64
-	killed  atomic.Bool
-	pragma  atomic.Pointer[string]
+	// The world's lock guards these two. passReader is a second connection, since the process's own is in the middle of a commit.
+	outages    map[service]*outage
+	passReader *ledger.Ledger
+
+	world  *World
+	ctx    context.Context
+	stop   context.CancelFunc
+	steps  atomic.Int64
+	killed atomic.Bool
+	pragma atomic.Pointer[string]
 }
 
 // Start opens the ledger and builds the adapters, as the binary does.
@@ -114,6 +117,11 @@ func (p *Process) client(server http.Handler) *http.Client {
 
 func (p *Process) exit() {
 	p.stop()
+	p.world.mu.Lock()
+	defer p.world.mu.Unlock()
+	if p.passReader != nil {
+		_ = p.passReader.Close()
+	}
 	_ = p.Ledger.Close()
 }
 

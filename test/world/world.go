@@ -37,6 +37,8 @@ type Setup struct {
 	Planted bool
 	// NoFeeds hides Amazon's feeds from despatch, as at a marketplace that has none.
 	NoFeeds bool
+	// ForbidPanics fails the story on a panic that despatch recovers from.
+	ForbidPanics bool
 	// Quiet leaves the log out of a failure's report.
 	Quiet bool
 }
@@ -61,7 +63,8 @@ type World struct {
 	// NoFeeds is the Setup's.
 	NoFeeds bool
 
-	group func(order string) string
+	group        func(order string) string
+	forbidPanics bool
 
 	mu        sync.Mutex
 	orders    int
@@ -74,7 +77,6 @@ type World struct {
 	log       []string
 
 	// The rest is what the checker has seen. Every list of times is in order.
-	passReader     *ledger.Ledger
 	passes         []ledger.Pass
 	placed         map[string]time.Time   // by order
 	reads, retries map[string][]time.Time // by order
@@ -90,9 +92,6 @@ func Play(t *testing.T, setup Setup, story func(*World)) {
 	synctest.Test(t, func(t *testing.T) {
 		w := build(t, setup, dir)
 		defer func() {
-			if w.passReader != nil {
-				_ = w.passReader.Close()
-			}
 			if t.Failed() && !setup.Quiet {
 				w.dumpLog()
 			}
@@ -107,7 +106,7 @@ func Play(t *testing.T, setup Setup, story func(*World)) {
 
 func build(t *testing.T, setup Setup, dir string) *World {
 	w := &World{T: t, Dir: dir, AWS: awssim.New(setup.Seed), parcels: map[string][]*Parcel{}, bodies: map[string][]*Parcel{},
-		NoFeeds: setup.NoFeeds, placed: map[string]time.Time{}, reads: map[string][]time.Time{}, retries: map[string][]time.Time{},
+		NoFeeds: setup.NoFeeds, forbidPanics: setup.ForbidPanics, placed: map[string]time.Time{}, reads: map[string][]time.Time{}, retries: map[string][]time.Time{},
 		faults: map[service][]time.Time{}, answered: map[service]time.Time{}}
 	suffix := ""
 	if w.group = setup.Group; w.group != nil {
