@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
-	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/market/amazon"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
@@ -76,7 +76,7 @@ func TestTheLocksHolderActsOnRequestsWithinThirtySeconds(t *testing.T) {
 }
 
 type panickingReads struct {
-	confirm.Marketplace
+	*amazon.Client
 	number string
 }
 
@@ -84,7 +84,7 @@ func (m panickingReads) Order(ctx context.Context, number string) (feed.Order, e
 	if number == m.number {
 		panic("planted")
 	}
-	return m.Marketplace.Order(ctx, number)
+	return m.Client.Order(ctx, number)
 }
 
 func TestAPanicBesideAPassStopsItAtOnceAndSaysWhy(t *testing.T) {
@@ -92,7 +92,7 @@ func TestAPanicBesideAPassStopsItAtOnceAndSaysWhy(t *testing.T) {
 		stick(w, amazonsim.InProgress)
 		holder, forgotten := w.Start(), w.Order()
 		w.Send(w.Order())
-		holder.Market = panickingReads{holder.Market, forgotten.Order}
+		holder.Market = panickingReads{holder.Market.(*amazon.Client), forgotten.Order}
 		ended := make(chan job.RunResult)
 		go func() { ended <- holder.Run(job.Options{}) }()
 		time.Sleep(5*time.Minute + time.Second)

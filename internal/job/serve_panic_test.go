@@ -11,9 +11,9 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/alert"
-	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/intake"
 	"github.com/despatchfeed/despatch/internal/job"
+	"github.com/despatchfeed/despatch/internal/market/amazon"
 	"github.com/despatchfeed/despatch/sqsdrain"
 	"github.com/despatchfeed/despatch/test/world"
 )
@@ -66,14 +66,14 @@ func TestAMessageThatCausesAPanicIsSetAsideAndTheRestAreSent(t *testing.T) {
 	})
 }
 
-type panickingMarket struct{ confirm.Marketplace }
+type panickingMarket struct{ *amazon.Client }
 
 func (panickingMarket) Confirm(context.Context, feed.Parcel, string) error { panic("planted") }
 
 func TestAParcelWhoseDirectConfirmationPanicsGoesByFeed(t *testing.T) {
 	world.Play(t, world.Setup{}, func(w *world.World) {
 		p, lost := w.Start(), w.Order()
-		p.Market = panickingMarket{p.Market}
+		p.Market = panickingMarket{p.Market.(*amazon.Client)}
 		w.Export(lost)
 		defer p.Serve()()
 		w.Until("24:00")

@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 )
 
@@ -62,7 +62,7 @@ func (w *World) Start() *Process {
 }
 
 // hideFeeds leaves the job a marketplace that is no market.Batcher.
-func hideFeeds(j *job.Job) { j.Market = struct{ confirm.Marketplace }{j.Market} }
+func hideFeeds(j *job.Job) { j.Market = struct{ market.Market }{j.Market} }
 
 // Stop is SIGTERM.
 func (p *Process) Stop() { p.stop() }
