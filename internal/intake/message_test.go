@@ -78,8 +78,19 @@ func TestWhatAMessageSaysOfLeavingIsUnderstoodOrGoesToAPerson(t *testing.T) {
 		`{USUAL, "status": "Already shipped"}`:                                               "#A",
 		`{USUAL, "status": "Notified"}`:                                                      "#A",
 		`{USUAL, "despatched_at": "2099-01-01"}`:                                             "#A",
+		`{USUAL, "cancelled_at": {"Time": "0001-01-01T00:00:00Z", "Valid": false}}`:          "!message.ignore",
+		`{USUAL, "void_label": "https://example.com/void/1"}`:                                "!message.ignore",
+		`{USUAL, "void": {"at": null, "reason": ""}}`:                                        "#A",
+		`{USUAL, "label": {"voided": true}}`:                                                 "#A void",
+		`{USUAL, "label": {"status": "void"}}`:                                               "#A void",
+		`{USUAL, "label": {"status": "created"}}`:                                            "#A",
+		`{USUAL, "event": "order.packed"}`:                                                   "!message.keep",
+		`{USUAL, "state": "pending"}`:                                                        "!message.keep",
+		`{USUAL, "on_hold": true}`:                                                           "!once it has left",
+		`{USUAL, "status": "Not manifested"}`:                                                "!once it has left",
 		`{USUAL, "partial": true}`:                                                           "!no items are named",
 	})
+	checkMessages(t, "message: {keep: {event: order.packed}}", map[string]string{`{USUAL, "event": "order.packed"}`: "#A"})
 	checkMessages(t, "message: {ignore: [status, Line Items, goods]}", map[string]string{
 		`{USUAL, "status": "pending", "line_items": [{"title": "Mug"}], "goods": [{"sku": "A"}]}`: "#A",
 	})
@@ -95,8 +106,23 @@ func TestWhatAMessageSaysOfItsContentsIsUnderstoodOrGoesToAPerson(t *testing.T) 
 		`{USUAL, "lines": 3, "contents": "crockery", "parcels": 2, "quantity": 1}`:                        "#A",
 		`{USUAL, "items": [{"sku": "MUG", "qty": 0}]}`:                                                    "!none of the items",
 		`{USUAL, "items": [{"sku": "MUG", "qty_in_box": 1}]}`:                                             "!message.fields.quantity",
+		`{USUAL, "items": [{"sku": "MUG", "ordered": 3, "shipped": 2}]}`:                                  "!message.fields.quantity",
+		`{USUAL, "items": [{"sku": "MUG", "quantity": 3, "shipped": 1}]}`:                                 "!message.fields.quantity",
+		`{USUAL, "items": [{"sku": "MUG", "quantity": 1, "shipped": 1}, {"sku": "JUG", "shipped": 0}]}`:   "#A 1 x MUG",
+		`{USUAL, "items": [{"sku": "MUG", "count": 1}]}`:                                                  "!message.fields.quantity",
+		`{USUAL, "items": [{"sku": "MUG", "status": "part shipped"}]}`:                                    "!has no quantity",
+		`{USUAL, "items": [{"sku": "MUG", "qty": 1}, {"sku": "JUG", "qty": 1, "backordered": true}]}`:     "#A 1 x MUG",
+		`{USUAL, "item": {"sku": "MUG", "qty": 1}}`:                                                       "#A 1 x MUG",
+		`{USUAL, "goods": {"sku": "MUG", "qty": 1}}`:                                                      "!message.fields.items",
+		`{USUAL, "goods": [{"code": "MUG", "qty": 1}]}`:                                                   "!message.fields.items",
+		`{USUAL, "line_items": "MUG x 1"}`:                                                                "!is not a list",
+		`{USUAL, "productCode": "P", "packaging": {"sku": "BOX"}, "line_items": "2"}`:                     "#A",
 		`{USUAL, "goods": [{"sku": "MUG", "qty": 1}]}`:                                                    "!message.fields.items",
 		`{USUAL, "line_items": [{"id": 7, "title": "Mug"}]}`:                                              "!message.ignore",
+	})
+	checkMessages(t, "message: {keep: {status: packed}, fields: {order_number: data.ref, tracking_number: data.barcode, quantity: shipped}}", map[string]string{
+		`{USUAL, "status": "packed", "items": [{"sku": "MUG", "shipped": 2, "qty_short": 1, "status": "Packed"}]}`: "#A 2 x MUG",
+		`{"carrier": "DPD", "data": {"ref": "ORDER", "barcode": "#A", "sku": "MUG", "quantity": 1}}`:               "#A 1 x MUG",
 	})
 }
 
@@ -115,6 +141,26 @@ func TestEachPackageIsAParcelWithTheFieldsAroundIt(t *testing.T) {
 		`{USUAL, "packages": [{"tracking": "#B"}, {"tracking": "#C"}]}`:                                                        "#A; #B; #C",
 		`{USUAL, "packages": [{"tracking": "#B", "sku": "MUG"}]}`:                                                              "#B MUG",
 		`{"carrier": "DPD", "shipments": [{"order_id": "ORDER", "tracking": "#A"}, {"order_id": "ORDER2", "tracking": "#B"}]}`: "#A; #B",
+	})
+}
+
+func TestPackagesNeitherHideTheirParcelNorConfirmWhatStayed(t *testing.T) {
+	const order, mug = `"order_id": "ORDER", "carrier": "DPD"`, `"items": [{"sku": "MUG", "qty": 1}]`
+	checkMessages(t, "", map[string]string{
+		`{USUAL, "shipments": [{"tracking": "#B", "voided": true, ` + mug + `}]}`:                                          "#A; #B 1 x MUG void",
+		`{USUAL, "parcels": [{"parcel_number": "P000123456", ` + mug + `}, {"parcel_number": "P000123457", ` + mug + `}]}`: "#A 2 x MUG",
+		`{` + order + `, "consignment": "#A", "parcels": [{"parcel_number": "#B", ` + mug + `}]}`:                          "#B 1 x MUG",
+		`{` + order + `, "shipments": [{"tracking": "#A"}, {"tracking": "#B", "status": "pending"}]}`:                      "!give each package its own items",
+		`{` + order + `, "shipments": [{"tracking": "#A", ` + mug + `}, {"status": "pending"}]}`:                           "#A 1 x MUG !once it has left",
+		`{` + order + `, ` + mug + `, "fulfillment_status": "partial", "fulfillments": [{"tracking": "#A"}]}`:              "!nothing says which part left",
+		`{` + order + `, ` + mug + `, "status": "partial", "packages": [{"tracking": "#A"}]}`:                              "#A 1 x MUG",
+	})
+	checkMessages(t, "message: {keep: {type: shipment, status: S40}, fields: {order_number: reference, item_id: id}}", map[string]string{
+		`{USUAL, "type": "shipment", "parcel": {"type": "box"}}`:                                                                          "#A",
+		`{USUAL, "status": "S40", "parcels": [{"status": "S10"}]}`:                                                                        "!message.keep",
+		`{"reference": "ORDER", "carrier": "DPD", "parcels": [{"tracking": "#A", "status": "S40"}, {"tracking": "#B", "status": "S10"}]}`: "#B left out !its own items",
+		`{USUAL, "parcels": [{"status": "S10"}]}`:                                                                                         "#A left out",
+		`{"reference": "ORDER", "carrier": "DPD", "tracking": "#A", ` + mug + `, "parcels": [{"reference": "box 1", "id": 7}]}`:           "#A 1 x MUG",
 	})
 }
 

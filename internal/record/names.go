@@ -30,14 +30,19 @@ const (
 	Packages
 	// Shipped says yes or no to the parcel's having left.
 	Shipped
+	// Held is a hold or a back order, or a line's own status. It says only that something stayed.
+	Held
 	// Partial says that the parcel holds only part of its order.
 	Partial
-	// RecordType is a label's or an event's type. It says only whether that is a void or a return.
+	// RecordType is a type, an event or a state. Such words have other uses, so only a whole value that is known counts.
 	RecordType
 	// Channel is the marketplace or shop at which the order was placed.
 	Channel
-	// orderedQuantity is known, and says nothing of what left.
+	// orderedQuantity says nothing of what left, except beside a smaller quantity shipped.
 	orderedQuantity
+	// handledQuantity is how many were picked or packed, and shortQuantity how many stayed. Either can show that a plain quantity is the ordered one.
+	handledQuantity
+	shortQuantity
 	// unknownQuantity may be how many left, so it cannot be passed over.
 	unknownQuantity
 	fieldCount
@@ -46,7 +51,7 @@ const (
 var fieldNames = [fieldCount]string{
 	"order_number", "tracking_number", "despatched_at", "despatched_time", "carrier", "carrier_name", "service", "warehouse",
 	"item_id", "sku", "quantity", "replaces", "status", "label_status", "void", "return", "items", "packages",
-	"shipped", "partial", "type", "channel", "quantity_ordered", "other_quantity",
+	"shipped", "held", "partial", "type", "channel", "quantity_ordered", "quantity_handled", "quantity_short", "other_quantity",
 }
 
 func (f Field) String() string { return fieldNames[f] }
@@ -89,9 +94,17 @@ const (
 	number = `(number|no|num|nr|id|ref|reference|code)s?`
 	seller = `(sales|channel|external|marketplace|customer|client|source|store|web|platform|merchant|seller)`
 
+	stayedWords = `((on)?backorder(ed)?|cancell?ed|short|outstanding)`
 	shippedFlag = `(is|has)?(despatch|dispatch|shipp)ed(flag|yn)?`
-	ownStatus   = `(` + left + `|parcel|package|fulfill?ment)status`
+	ownStatus   = `(` + left + `|parcel|fulfill?ment)status`
 	orderStatus = `(order)?status(name)?`
+)
+
+const (
+	// parcelNumberTier holds the names that may be of a number which the carrier never sees.
+	parcelNumberTier = 3
+	// serviceVendorTier holds the names that may be of a broker or a fulfilment house, and not of the carrier.
+	serviceVendorTier = 3
 )
 
 // spellings is the one table of names. Earlier rows choose first, and are the more trusted in a message.
@@ -105,7 +118,7 @@ var spellings = []spelling{
 	{TrackingNumber, 1, always, `(tracking|shippertracking)(` + number + `)?`},
 	{TrackingNumber, 1, fallback, `(carrier|courier|parcel|package|shipment|shipping|postal)?(tracking|track)(` + number + `){0,2}`},
 	{TrackingNumber, 2, fallback, `consignment(` + number + `)?|con(no|number)|(awb|waybill|airwaybill)(` + number + `)?`},
-	{TrackingNumber, 3, fallback, `parcel(number|no)|(parcel|label|2d|1d)barcode`},
+	{TrackingNumber, parcelNumberTier, fallback, `parcel(number|no)|(parcel|label|2d|1d)barcode`},
 
 	{DespatchedAt, 0, always, left + `(at|datetime|dateandtime|timestamp)(utc|local)?`},
 	{DespatchedAt, 0, always, left + `(date|on|dt)(utc|local)?|(date|datetime)(of)?` + left},
@@ -122,7 +135,7 @@ var spellings = []spelling{
 	{Carrier, 0, always, `(carrier|courier)code`},
 	{Carrier, 1, fallback, `(shipping|shipment|delivery|postal|despatch|dispatch)(carrier|courier)(name|code)?`},
 	{Carrier, 2, fallback, `(shipping|delivery|tracking|postal)(provider|company|vendor)|shipper|shipvia|shippedvia|haulier`},
-	{Carrier, 2, fallback, `(shipping|delivery|postal)?service(provider|company|vendor|carrier)`},
+	{Carrier, serviceVendorTier, fallback, `(shipping|delivery|postal)?service(provider|company|vendor|carrier)`},
 	{CarrierName, 0, always, `(carrier|courier)name`},
 
 	{Service, 0, always, `(shipping)?service`},
@@ -137,28 +150,34 @@ var spellings = []spelling{
 	{ItemID, 1, fallback, `itemid`},
 	{SKU, 0, always, `(seller|merchant|channel|amazon)sku`},
 	{SKU, 1, fallback, `(item|product)?sku(code)?`},
-	{SKU, 2, fallback, `(item|product|stock)code`},
+	{SKU, 2, fallback, `(item|product|stock)code|(line|lineitem)sku`},
 	{Quantity, 0, always, `(quantity|qty)(` + left + `|sent|fulfilled)|(` + left + `|sent|fulfilled)(quantity|qty)`},
-	{Quantity, 1, fallback, `(item|product|line)?(quantity|qty)`},
+	{Quantity, 1, fallback, `(item|product|line|lineitem)?(quantity|qty)`},
 	{Quantity, 2, fallback, `(no|number)ofitems|units|(quantity|qty)packed|packed(quantity|qty)`},
 	{orderedQuantity, 0, always, `(quantity|qty)(ordered|purchased|sold)|(order|ordered|purchased|sold)(quantity|qty)`},
-	{unknownQuantity, 0, always, `.*(quantity|qty).*`},
+	{handledQuantity, 0, always, `(quantity|qty)(picked|packed)|(picked|packed)(quantity|qty)`},
+	{shortQuantity, 0, always, `(quantity|qty)` + stayedWords + `|` + stayedWords + `(quantity|qty)`},
+	{unknownQuantity, 0, always, `.*(quantity|qty).*|menge|anzahl|aantal|quantité|quantite|quantità|cantidad`},
+	{unknownQuantity, 0, keyOnly, `count|amount|pieces|pcs`},
 
 	{Replaces, 0, always, `replaces(tracking(number)?)?|(previous|old)trackingnumber`},
 	{Status, 0, always, ownStatus},
+	{Status, 2, always, `packagestatus`},
 	{Status, 1, always, orderStatus},
 	{LabelStatus, 0, always, `label(status|state)`},
-	{Void, 0, always, `(is|label|shipment)?(void|voided|cancell?ed)(flag|label)?|(void|voided|cancell?ed|cancellation)(date|at|on)`},
+	{Void, 0, always, `(is|label|shipment)?(void|voided|cancell?ed|deleted)(flag|label)?|(void|voided|cancell?ed|cancellation|deleted)(date|at|on)`},
 	{Return, 0, always, `(is)?(return|returned)(label|flag|shipment)?`},
 	{Shipped, 0, always, shippedFlag},
+	{Held, 0, always, `(is)?(onhold|held|backorder(ed)?)|(order)?(line|item|lineitem)(fulfill?ment)?status`},
 	{Partial, 0, always, `(is)?(part|partial)(shipment|despatch|dispatch)|(is)?partial|(is)?(part|partly|partially)(shipped|despatched|dispatched|fulfilled)`},
 	{Partial, 0, headingOnly, orderStatus}, // Beside the parcel's own status, the order's can still say that some of it stayed.
-	{RecordType, 0, always, `(label|shipment|parcel|record|event)?type|direction|event(name)?`},
+	{RecordType, 0, always, `(label|shipment|parcel|record|event)?type|direction|event(name)?|(order|shipment|parcel|fulfill?ment)?state|trackingstatus`},
 	{RecordType, 0, keyOnly, `action`},
 	{Channel, 0, always, `(sales|order)?(channel|source|store|marketplace|platform)(name)?`},
 
 	{Items, 0, always, `(order)?items`},
-	{Items, 1, always, `(line|orderline|` + left + `|package|parcel|fulfill?ment|fulfilled)items|(order|` + left + `|package|parcel)?lines|products|contents`},
+	{Items, 1, always, `(line|orderline|` + left + `|package|parcel|fulfill?ment|fulfilled)items|skus`},
+	{Items, 2, always, `(order|` + left + `|package|parcel)?lines|products|contents|(line)?item`},
 	{Packages, 0, always, `packages?|parcels?|shipments?|boxes|cartons|fulfill?ments?`},
 }
 
@@ -183,7 +202,9 @@ var (
 	// otherMeaning is an aside that cannot be dropped, as in "Date (ordered)" or "Tracking number (return)".
 	otherMeaning = regexp.MustCompile(`(?i)[(\[].*\b(` + otherOccasions + `|return|inbound|old|prev|orig|void)`)
 	otherDate    = regexp.MustCompile(`(?i)(\b|_)(` + otherOccasions + `|purchas|receiv|pay|import|export|updat|modif|invoic)`)
-	wordStart    = regexp.MustCompile(`([a-z])([A-Z])`)
+	// orderLeft begins a heading such as "Order shipped on", in which the first word does not name the occasion.
+	orderLeft = regexp.MustCompile(`(?i)(order|label)[\s_-]*(despatch|dispatch|ship|sent|left|out|scanned|collected|fulfilled)`)
+	wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
 )
 
 // otherOccasions begin the words for the dates in an order's life at which its parcel has not left.
@@ -191,7 +212,7 @@ const otherOccasions = `order|due|by\b|expect|est|latest|earliest|plan|promis|de
 
 // NamesAnotherDate reports whether a heading is known to be of some other date than the despatch, as "Ship by" is.
 func NamesAnotherDate(heading string) bool {
-	return otherDate.MatchString(wordStart.ReplaceAllString(heading, "$1 $2"))
+	return otherDate.MatchString(orderLeft.ReplaceAllString(wordStart.ReplaceAllString(heading, "$1 $2"), "$2"))
 }
 
 // maxName keeps a line that is no heading row from being searched at length.
@@ -217,6 +238,11 @@ func spellingsOf(name string) []int {
 		}
 		return rows
 	})
+}
+
+// hasTier reports whether a name is one of a field's in a tier of the table.
+func hasTier(name string, f Field, tier int) bool {
+	return slices.ContainsFunc(spellingsOf(name), func(row int) bool { return spellings[row].field == f && spellings[row].tier == tier })
 }
 
 // Columns holds the positions of each field's headings. A field has several when they are equally good.
