@@ -36,7 +36,7 @@ func (s *shop) fill() {
 		numbers[i] = "205" + number[3:]
 		s.play(numbers[i], stories[i]...)
 	}
-	check(t, s.SaveUpload(open, "document", []order.Key{{numbers[1], "A1"}, {numbers[1], "B1"}}))
+	check(t, s.SaveUpload(open, "document", []order.Key{{OrderNumber: numbers[1], Identity: "A1"}, {OrderNumber: numbers[1], Identity: "B1"}}))
 	check(t, s.CloseAttempt(s.tick(), closed))
 
 	for _, body := range []string{"\x00\xff not JSON", "a test"} {

@@ -176,7 +176,7 @@ func TestHostileTextStaysText(t *testing.T) {
 
 func TestAnAttemptKeepsItsManifestAndItsProblemUntilItIsClosed(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *shop) {
-		a, keys := NewAttempt(s.now, false), []order.Key{{second, "B1"}, {first, "A1"}}
+		a, keys := NewAttempt(s.now, false), []order.Key{{OrderNumber: second, Identity: "B1"}, {OrderNumber: first, Identity: "A1"}}
 		a.FeedID = "5012"
 		check(t, s.SaveUpload(a, "document", keys))
 		check(t, s.Raise(s.now, Problem{ID: a.ProblemID(), Kind: FeedStuck}))
