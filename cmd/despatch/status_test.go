@@ -71,9 +71,12 @@ func TestOrderShowsBothNumbersOfACorrectionOrSaysThatItKnowsNone(t *testing.T) {
 		now := time.Now()
 		number := s.Orders(1, reporttest.Leaves(now, feed.Parcel{TrackingNumber: "OLD1"}), reporttest.Leaves(now, feed.Parcel{TrackingNumber: "NEW2", Replaces: "OLD1"}))[0]
 		out, _ := expectExit(t, 0, "order", "old1")
-		expectPhrases(t, out, number, "OLD1", "replaced by NEW2", "never read")
+		expectPhrases(t, out, number, "OLD1", "replaced by NEW2", "never read", "Next:\n  NEW2  it goes in the next feed\n\n")
 		if r := answerOf[orderReport](t, "order", number); len(r.Orders[0].Parcels) != 2 {
 			t.Errorf("got %+v", r)
+		}
+		if out, _ = expectExit(t, 0, "order", number, "--json"); strings.Count(out, `"next"`) != 1 {
+			t.Errorf("only the unsettled parcel should have a next step:\n%s", out)
 		}
 		_, complaint := expectExit(t, 2, "order", "203-0000000-0000000")
 		expectPhrases(t, complaint, `no order or tracking number "203-0000000-0000000"`)
