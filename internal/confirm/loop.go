@@ -119,6 +119,7 @@ func (l *Lane) turn(sending, reading context.Context) (time.Time, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := time.Now()
+	l.routes.forgetIdle(now)
 	p := l.plan(now)
 	if err := l.askPeople(p); err != nil {
 		return now, err

@@ -140,6 +140,7 @@ func NextUrgent(book *ledger.Ledger, m market.Market, s Settings) (at time.Time,
 		for i := range e.parcels {
 			switch step := l.next(number, e, &e.parcels[i], now); {
 			case !awaitsConfirming(&e.parcels[i]) || step.Due.Before(now):
+			case e.troubled && step.Do == order.Wait && step.At.IsZero(): // Nothing can be done for it, and a person knows.
 			case step.Urgent:
 				return now, nil
 			default:

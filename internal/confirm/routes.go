@@ -46,8 +46,10 @@ type route struct {
 	err    error
 	// answeredAt and failedAt are when its last calls of each kind ended.
 	answeredAt, failedAt time.Time
-	busy                 bool
-	busySince            time.Time
+	// failingSince is when the calls began to fail, however long the route has been idle since.
+	failingSince time.Time
+	busy         bool
+	busySince    time.Time
 }
 
 // routes is how the marketplace has answered this command.
@@ -65,6 +67,18 @@ func (r *routes) free(id routeID, now time.Time) bool {
 	return !r.all[id].busy && !now.Before(r.all[id].health.RetryAt)
 }
 
+// forgetIdle gives a fresh start to each route that nothing has tried since it could be tried again, as its failure may be long over.
+// A feed's failure is still reported, since feeds are rare, and the next may be the last chance.
+func (r *routes) forgetIdle(now time.Time) {
+	for _, id := range []routeID{byNumber, direct, byFeed} {
+		if route := &r.all[id]; !route.busy && route.health.Failures > 0 && !route.health.Permanent && now.Sub(route.health.RetryAt) > time.Minute {
+			if route.health = (order.Health{}); id != byFeed {
+				route.err = nil
+			}
+		}
+	}
+}
+
 // wakeTimes lists the times at which a route may be tried again, or an urgent parcel may leave it.
 func (r *routes) wakeTimes() (times []time.Time) {
 	for i := range r.all {
@@ -79,7 +93,7 @@ func (r *routes) wakeTimes() (times []time.Time) {
 func (r *routes) failures() (causes []string, longest time.Duration) {
 	for i := range r.all {
 		if route := &r.all[i]; route.err != nil {
-			longest = max(longest, route.failedAt.Sub(route.health.FailingSince))
+			longest = max(longest, route.failedAt.Sub(route.failingSince))
 			if cause := plain.Text(route.err.Error()); !slices.Contains(causes, cause) {
 				causes = append(causes, cause)
 			}
@@ -131,6 +145,9 @@ func (l *Lane) call(ctx context.Context, id routeID, limit time.Duration, what s
 	h.FailingSince, h.Permanent = cmp.Or(h.FailingSince, plain.Later(began, r.answeredAt)), isPermanent(err)
 	if h.RetryAt = now.Add(plain.Backoff(h.Failures, time.Second, 30*time.Second)); h.Permanent {
 		h.RetryAt = now.Add(outageWorthTelling)
+	}
+	if r.err == nil {
+		r.failingSince = h.FailingSince
 	}
 	r.err, r.failedAt = fmt.Errorf("could not %s: %w", what, err), now
 	if errors.Is(err, market.ErrCredentials) {

@@ -38,7 +38,7 @@ func (j *Job) Locked(ctx context.Context, verb string, work func(context.Context
 func (j *Job) Perform(ctx context.Context, verb string, pass func(context.Context) Result) (Result, error) {
 	result, err := j.perform(ctx, verb, pass)
 	switch {
-	case result.LedgerFailed:
+	case result.Aborted:
 		j.Notifier.NotifyLedgerDown(ctx, result.Causes...)
 	case err != nil && !ledger.IsBusy(err):
 		j.Notifier.NotifyLedgerDown(ctx, err.Error())

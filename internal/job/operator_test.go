@@ -4,14 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/market/amazon"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
@@ -75,24 +74,16 @@ func TestTheLocksHolderActsOnRequestsWithinThirtySeconds(t *testing.T) {
 	}
 }
 
-type panickingReads struct {
-	*amazon.Client
-	number string
-}
-
-func (m panickingReads) Order(ctx context.Context, number string) (feed.Order, error) {
-	if number == m.number {
-		panic("planted")
-	}
-	return m.Client.Order(ctx, number)
-}
-
 func TestAPanicBesideAPassStopsItAtOnceAndSaysWhy(t *testing.T) {
 	play(t, func(w *world.World) {
 		stick(w, amazonsim.InProgress)
 		holder, forgotten := w.Start(), w.Order()
 		w.Send(w.Order())
-		holder.Market = panickingReads{holder.Market.(*amazon.Client), forgotten.Order}
+		holder.Progress = func(text string) {
+			if strings.HasPrefix(text, "confirming directly") {
+				panic("planted")
+			}
+		}
 		ended := make(chan job.RunResult)
 		go func() { ended <- holder.Run(job.Options{}) }()
 		time.Sleep(5*time.Minute + time.Second)
@@ -126,7 +117,7 @@ func TestARequestThatMeetsABriefOutageIsTriedAgain(t *testing.T) {
 		p, wait := w.Order(), meanwhile(func() { w.Run() })
 		defer wait()
 		time.Sleep(2 * time.Minute)
-		w.Market.Faults.Inject(world.Fail(sandbox.Fault{Status: 503}, "getOrder"))
+		w.Market.Faults.Inject(world.Fail(sandbox.Fault{Status: 503}, "getOrder", "searchOrders"))
 		if r := w.Start().Request(retry(w, p)); !r.HandedOver {
 			w.T.Errorf("got %+v", r)
 		}

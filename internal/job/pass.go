@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -37,12 +38,12 @@ type pass struct {
 	beside  sync.WaitGroup
 	// endWork closes working, and waits for the confirmations that are under way.
 	endWork func()
+	aborted atomic.Bool
 
 	mu     sync.Mutex
 	record ledger.Pass
 	// causes say why the pass is unfinished, and problems has the ids of those that it met outside the lane.
 	causes, problems []string
-	ledgerFailed     bool
 }
 
 func (j *Job) laneSettings(now time.Time) confirm.Settings {
@@ -132,19 +133,17 @@ func (p *pass) after(d time.Duration, work func() error) {
 // fail makes the pass unfinished if there is an error. A failure of the ledger also ends all work.
 func (p *pass) fail(err error) {
 	if ledger.IsFailure(err) {
-		p.stop(err)
-		p.mu.Lock()
-		p.ledgerFailed = true
-		p.mu.Unlock()
-	}
-	if err != nil && (!errors.Is(err, context.Canceled) || ledger.IsFailure(err)) {
+		p.abort(err)
+	} else if err != nil && !errors.Is(err, context.Canceled) {
 		p.unfinished(err.Error())
 	}
 }
 
+// abort ends all work after a failure of the ledger or a panic.
 func (p *pass) abort(err error) {
-	p.fail(err)
 	p.stop(err)
+	p.unfinished(err.Error())
+	p.aborted.Store(true)
 }
 
 func (p *pass) unfinished(causes ...string) {
@@ -202,7 +201,7 @@ func (p *pass) finishLane(ctx context.Context) confirm.Left {
 	if p.options.Slot.Kind == "" {
 		next = p.job.Config.Calendar.NextSlot(next)
 	}
-	wanted := p.record.ID != "" && !errors.Is(context.Cause(ctx), context.Canceled) && !ledger.IsFailure(context.Cause(ctx))
+	wanted := p.record.ID != "" && !errors.Is(context.Cause(ctx), context.Canceled) && !p.aborted.Load()
 	left, err := p.lane.Finish(next.Add(confirm.WarnWithin), wanted)
 	p.fail(err)
 	return left

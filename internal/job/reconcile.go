@@ -7,7 +7,6 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/intake"
-	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/report"
 	"github.com/despatchfeed/despatch/internal/schedule"
 )
@@ -53,7 +52,7 @@ func (j *Job) Reconcile(ctx context.Context, day time.Time, o Options) Reconcile
 
 	result := r.conclude(ctx)
 	p.inbox.dispose(ctx)
-	if !o.DryRun && !ledger.IsFailure(context.Cause(ctx)) {
+	if !o.DryRun && !p.aborted.Load() {
 		p.fail(report.WatchLateRate(j.Ledger, calendar, time.Now()))
 		_, err := j.Ledger.Prune(time.Now().AddDate(0, 0, -j.Config.History.KeepDays))
 		p.fail(err)
@@ -64,7 +63,7 @@ func (j *Job) Reconcile(ctx context.Context, day time.Time, o Options) Reconcile
 		p.unfinished(describe(left))
 	}
 	result.Result = p.finish(result.needsPerson())
-	result.Complete = result.Complete && !result.LedgerFailed
+	result.Complete = result.Complete && !result.Aborted
 	return result
 }
 
@@ -109,7 +108,7 @@ func (r *reconciliation) compare(ctx context.Context) error {
 	r.audit(ctx)
 	if !p.inbox.tried { // What an earlier try left on the queue may now be settled.
 		r.collect(ctx)
-		p.send(ctx, true, confirm.AllDone)
+		p.send(ctx, true, confirm.AllSent)
 	}
 	return nil
 }

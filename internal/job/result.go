@@ -24,8 +24,8 @@ type Result struct {
 	Causes []string `json:"causes"`
 	// Problems are those that it met and that are still open.
 	Problems []Problem `json:"problems"`
-	// LedgerFailed is set when the ledger could not be written, so that no alert can have been kept in it.
-	LedgerFailed bool `json:"-"`
+	// Aborted is set after a failure of the ledger or a panic, of which no alert is kept in the ledger.
+	Aborted bool `json:"-"`
 	// Done is set if it needs no repeating.
 	Done bool `json:"-"`
 }
@@ -91,7 +91,7 @@ func (p *pass) finish(needsPerson bool) Result {
 		p.fail(err)
 		p.record.Outcome, p.record.Summary.OnlyPending = ledger.Unfinished, false
 	}
-	r.Outcome, r.Causes, r.LedgerFailed, r.Done = p.record.Outcome, p.knownCauses(), p.ledgerFailed, p.record.Done()
+	r.Outcome, r.Causes, r.Aborted, r.Done = p.record.Outcome, p.knownCauses(), p.aborted.Load(), p.record.Done()
 	return r
 }
 

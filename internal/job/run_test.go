@@ -167,6 +167,7 @@ func TestAnErrorOnOneMessageIsDecidedByItsOrder(t *testing.T) {
 		})
 		want(w, w.Run().Result, ledger.Unfinished, job.Messages{Received: 3, Deleted: 1, DeadLettered: 1, Released: 1})
 		wantAlerts(w, 1, "(cancelled)", cancelled.Order)
+		time.Sleep(time.Minute)
 		w.Market.SetStatus(pending.Order, amazonsim.Unshipped)
 		want(w, w.Run().Result, ledger.Finished, allDeleted(1))
 		w.WantOnTime(passing, pending)

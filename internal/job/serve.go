@@ -75,7 +75,7 @@ func (s *Server) step(ctx context.Context) time.Time {
 			defer func() { s.endedAt = time.Now() }()
 			return s.work(ctx, slot)
 		})
-		if result.LedgerFailed {
+		if result.Aborted {
 			return s.broken(ctx, result.Causes...)
 		}
 		next, err = time.Now(), cmp.Or(lockErr, err)

@@ -51,7 +51,7 @@ var troubledDays = map[int]day{
 	}, passes: []string{"run 17:3", "run 21:30", "reconcile 23:00", "reconcile 23:40"}},
 	13: {trouble: func(m *month) {
 		m.during("17:00", "19:00", func() { m.Market.Faults.Inject(world.Fail(sandbox.Fault{Status: 503})) }, m.Heal)
-	}, passes: []string{"run 18:30", "run 21:30", "reconcile 23:00", "reconcile 23:40"}},
+	}, alerts: []string{"outage"}, passes: []string{"run 18:30", "run 21:30", "reconcile 23:00", "reconcile 23:40"}},
 	16: {trouble: func(m *month) {
 		m.during("22:50", "23:30", func() { m.AWS.Inject(world.Fail(sandbox.Fault{Status: 500})) }, m.Heal)
 	}, alerts: []string{"incomplete"}, passes: []string{"run 17:30", "run 21:30", "reconcile 23:", "reconcile 23:40"}},

@@ -26,7 +26,7 @@ func TestADismissedMissingExportDoesNotHideAnOutage(t *testing.T) {
 		w.Start().Request(&ledger.Request{Verb: ledger.DismissProblem, Target: "incomplete-2026-10-06-warehouse"})
 		w.Market.Faults.Inject(world.Fail(sandbox.Fault{Status: 503}))
 		w.Until("23:20")
-		wantAlerts(w, 1, "(incomplete)", "the marketplace does not answer")
+		wantAlerts(w, 1, "(outage)", "HTTP 503")
 	})
 }
 

@@ -120,7 +120,7 @@ func TestAFullDiskLosesNothingAndAPersonHearsOfIt(t *testing.T) {
 					p.FillDisk()
 				}
 			}
-			if r := run(p); step == 1 && !r.LedgerFailed || r.LedgerFailed && len(w.Alerts("cannot work", "disk is full")) != 1 {
+			if r := run(p); step == 1 && !r.Aborted || r.Aborted && len(w.Alerts("cannot work", "disk is full")) != 1 {
 				t.Errorf("step %d: %+v, with alerts %v", step, r, w.Alerts())
 			}
 			converge(w, run)
