@@ -57,10 +57,10 @@ type Lane struct {
 	// asked has the time of an operator's request for an order, and hurried the orders that should not wait for a feed.
 	asked   map[string]time.Time
 	hurried map[string]bool
-	// pressed holds the due times, in Unix milliseconds, for which [order.Facts.Pressed] is true.
-	pressed  map[int64]bool
-	routes   routes
-	searches searches
+	// pressed holds the due times, in Unix milliseconds, for which [order.Facts.Pressed] is true, and beyondLimits those that cannot all be met.
+	pressed, beyondLimits map[int64]bool
+	routes                routes
+	searches              searches
 	// audit is nil unless the command is a reconciliation.
 	audit *audit
 	tally Tally

@@ -5,12 +5,17 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 const (
-	// tick bounds the time between two plans, since a parcel's step can change with the time alone.
-	tick = 5 * time.Second
+	// tick bounds the time between two plans, since a parcel's step can change with the time alone. It is longer with thousands of orders.
+	tick, longestTick = 5 * time.Second, 20 * time.Second
+	// A plan looks at every parcel, so after planBurst of them each waits planGap for every order, up to longestGap.
+	// The work then stays in proportion to the time, and the routes lose nothing, since their allowances build up meanwhile.
+	planBurst, planGap, longestGap = 40, 250 * time.Microsecond, 4 * time.Second
 	// lookLimit bounds how long a feed waits for its orders to be read.
 	lookLimit = 2 * time.Minute
 )
@@ -58,7 +63,11 @@ func (l *Lane) startLoop(ctx context.Context) {
 	reading, quit := context.WithCancel(ctx)
 	l.loop.quit = quit
 	l.spawn(func() error {
-		for reading.Err() == nil {
+		for pace := rate.NewLimiter(1, planBurst); reading.Err() == nil; {
+			l.locked(func() { pace.SetLimit(rate.Every(min(time.Duration(len(l.orders)+1)*planGap, longestGap))) })
+			if !plain.Sleep(reading, pace.Reserve().Delay()) {
+				break
+			}
 			next, err := l.turn(ctx, reading)
 			if err != nil {
 				return err

@@ -2,7 +2,6 @@ package confirm
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -91,7 +90,7 @@ func (l *Lane) plan(now time.Time) *plan {
 	l.facts.MayLook = l.loop.held || now.Before(l.loop.lookUntil)
 	l.facts.Searched = l.searches.main != nil && l.searches.main.finished
 	l.facts.OwnFeedSince = l.ownFeedSince()
-	l.pressed = l.dueBeyondLimits(now, order.UrgentWithin)
+	l.measureLoad(now)
 	for {
 		p := l.steps(now)
 		p.search = l.chooseSearch(p.reads, now)
@@ -108,8 +107,7 @@ func (l *Lane) plan(now time.Time) *plan {
 }
 
 func (l *Lane) steps(now time.Time) *plan {
-	p := &plan{next: now.Add(tick), refuse: map[order.Key]string{}, atRisk: map[string]string{}}
-	unreachable := l.dueBeyondLimits(now, 0)
+	p := &plan{next: now.Add(min(tick+time.Duration(len(l.orders))*time.Millisecond, longestTick)), refuse: map[order.Key]string{}, atRisk: map[string]string{}}
 	for number, e := range l.orders {
 		var listed [order.AskPerson + 1]bool
 		for i := range e.parcels {
@@ -117,7 +115,7 @@ func (l *Lane) steps(now time.Time) *plan {
 			step := l.next(number, e, parcel, now)
 			if awaitsConfirming(parcel) && !step.Due.Before(now) {
 				p.due = plain.Earlier(cmp.Or(p.due, step.Due), step.Due)
-				if l.isAtRisk(e, parcel, step, unreachable[step.Due.UnixMilli()], now) {
+				if l.isAtRisk(e, parcel, step, now) {
 					p.atRisk[number] = step.Why
 				}
 			}
@@ -205,68 +203,4 @@ func (p *plan) add(t task, do order.Action) {
 func (l *Lane) worthLooking(orders int, now time.Time) bool {
 	r := &l.routes.all[byNumber]
 	return r.health.Failures == 0 && (l.searches.finishedUnshipped || r.busy || orders <= max(l.market.Allowance(market.GetOrder, now), fewOrders))
-}
-
-// dueBeyondLimits finds the due times by which, with some time to spare, the rate limits do not let every parcel that is due be read and confirmed directly.
-func (l *Lane) dueBeyondLimits(now time.Time, spare time.Duration) map[int64]bool {
-	type load struct{ parcels, unread int }
-	loads := map[int64]load{}
-	for _, e := range l.orders {
-		for i := range e.parcels {
-			p := &e.parcels[i]
-			if due := p.Due(l.facts.CutOff); awaitsConfirming(p) && p.Tracked && !p.Pending && !p.RowOnly && !due.Before(now) {
-				at := loads[due.UnixMilli()]
-				if at.parcels++; p.ReadAt.IsZero() {
-					at.unread++
-				}
-				loads[due.UnixMilli()] = at
-			}
-		}
-	}
-	beyond, all := map[int64]bool{}, load{}
-	for _, due := range slices.Sorted(maps.Keys(loads)) {
-		all = load{all.parcels + loads[due].parcels, all.unread + loads[due].unread}
-		until := time.UnixMilli(due).Add(-spare)
-		if all.parcels > l.market.Allowance(market.ConfirmShipment, until) || all.unread > l.readable(until) {
-			beyond[due] = true
-		}
-	}
-	return beyond
-}
-
-// readable is how many orders can be read between now and a time.
-func (l *Lane) readable(until time.Time) int {
-	return l.market.Allowance(market.GetOrder, until) + market.PageSize*l.market.Allowance(market.SearchOrders, until)
-}
-
-// markCrowded marks the owed orders that a route will not reach in time, and reports whether there are new ones.
-// It marks enough to leave room to spare, so that one feed takes them all.
-func (l *Lane) markCrowded(tasks []task, call market.Call) (marked bool) {
-	counts := map[int64]int{}
-	byWhen := func(t *task) int64 {
-		if stop := l.settings.Stop.UnixMilli(); t.rank == late || t.due > stop {
-			return stop
-		}
-		return t.due
-	}
-	counted := func(t *task) bool { return !t.repeat && t.rank <= late && !l.orders[t.number].crowded }
-	for i := range tasks {
-		if counted(&tasks[i]) {
-			counts[byWhen(&tasks[i])]++
-		}
-	}
-	ahead := 0
-	for _, when := range slices.Sorted(maps.Keys(counts)) {
-		room := l.market.Allowance(call, time.UnixMilli(when))
-		if ahead += counts[when]; ahead <= room*9/10 {
-			continue
-		}
-		for i := 0; i < len(tasks) && ahead > room/2; i++ {
-			if t := &tasks[i]; counted(t) && byWhen(t) == when {
-				l.orders[t.number].crowded, marked = true, true
-				ahead--
-			}
-		}
-	}
-	return marked
 }

@@ -22,13 +22,13 @@ const (
 )
 
 // isAtRisk reports whether a person must hear now of a parcel that is unconfirmed and not yet late. The mutex is held.
-func (l *Lane) isAtRisk(e *entry, p *order.Progress, step order.Step, beyondLimits bool, now time.Time) bool {
+func (l *Lane) isAtRisk(e *entry, p *order.Progress, step order.Step, now time.Time) bool {
 	left := step.Due.Sub(now)
 	if left > WarnWithin || e.troubled || p.RowOnly || now.Sub(e.since) < min(fairChance, left) {
 		return false
 	}
 	waiting := step.Do == order.Wait && p.State != order.Sent || p.State == order.Sent && (!p.Tracked || l.attempts[p.AttemptID].Phase == order.OutcomeUnknown)
-	return left <= lastWarning || waiting || beyondLimits || l.routes.failing
+	return left <= lastWarning || waiting || l.beyondLimits[step.Due.UnixMilli()] || l.routes.failing
 }
 
 // askPeople refuses the parcels that no route can carry, and opens a problem for each order that is at risk. The mutex is held.
@@ -135,7 +135,7 @@ func NextUrgent(book *ledger.Ledger, m market.Market, s Settings) (at time.Time,
 	if err := cmp.Or(l.loadAttempts(), book.View(now, numbers, l.track)); err != nil {
 		return at, err
 	}
-	l.pressed = l.dueBeyondLimits(now, order.UrgentWithin)
+	l.measureLoad(now)
 	for number, e := range l.orders {
 		for i := range e.parcels {
 			switch step := l.next(number, e, &e.parcels[i], now); {

@@ -104,7 +104,7 @@ func (s *shutOut) note(ctx context.Context, j *Job, cutOff time.Time, busy error
 		return
 	}
 	err := j.Notifier.Tell(ctx, "despatch: the reconciliation cannot start",
-		fmt.Sprintf("It is shut out by the lock: %s.\nTime left: %s, until %s.\nIf that command is hung, stop it, and the reconciliation starts at once.\nTry: despatch status",
+		fmt.Sprintf("It is shut out by the lock: %s.\nTime left: %s, until %s.\nIf that command is hung, stop it.\nTry: despatch status, and once the lock is free: despatch reconcile",
 			plain.Text(busy.Error()), plain.Duration(left), cutOff.In(j.Config.Calendar.Zone()).Format("15:04")))
 	if s.told = err == nil; err != nil {
 		j.Log.Error("could not alert that the reconciliation is shut out", zap.Error(err))

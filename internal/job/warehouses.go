@@ -38,6 +38,7 @@ func (r *reconciliation) readWarehouses(ctx context.Context) error {
 		rows, gaps := j.readDay(ctx, day, 0)
 		if day.Before(r.night.From) {
 			all.Records, all.Voids = append(rows.Records, all.Records...), append(rows.Voids, all.Voids...)
+			all.Bad = append(all.Bad, rows.Bad...)
 		}
 		if r.pass.met(id); len(gaps) == 0 {
 			mended = append(mended, id)

@@ -115,6 +115,9 @@ func (d *decision) canFeed() bool { return d.f.HasFeeds && d.f.Tries.Feed < MaxT
 // leaves reports whether the parcel should go by feed in place of a route that it needs. If both are down, they take turns.
 func (d *decision) leaves(route Health) bool {
 	feeds := d.f.Feeds
+	if !d.urgent && !d.f.OwnFeedSince.IsZero() { // It would only wait for that feed to end.
+		return false
+	}
 	if feeds.Failures > 0 {
 		return d.canFeed() && d.down(route) && !feeds.Permanent && (!d.down(feeds) || route.Permanent || feeds.RetryAt.Before(route.RetryAt))
 	}
@@ -230,8 +233,11 @@ func (d *decision) byFeed(why string) Step {
 	switch own := d.f.OwnFeedSince; {
 	case !d.canFeed():
 		return Step{Do: Wait, Why: "it was sent twice with no result, and is left to the next run", CanLeave: true}
-	case !own.IsZero() && (!d.urgent || d.f.Now.Sub(own) < feedGap):
-		return Step{Do: Wait, Why: "a feed is open, and another would only queue behind it", At: own.Add(feedGap)}
+	case own.IsZero():
+	case !d.urgent:
+		return Step{Do: Wait, Why: "a feed is open, and another would only queue behind it", At: d.due.Add(-UrgentWithin)}
+	case d.f.Now.Sub(own) < feedGap && d.due.Sub(own) > 2*feedGap:
+		return Step{Do: Wait, Why: "a feed has just gone, and it goes in the next with whatever else is urgent", At: own.Add(feedGap)}
 	}
 	return Step{Do: SendFeed, Why: why, CanLeave: d.f.Feeds.Permanent}
 }
@@ -257,6 +263,8 @@ func (d *decision) sent() Step {
 		return Step{Do: Read, Why: "its feed is slow, so the order is read for its deadline", At: a.Since, Optional: true, CanLeave: a.Overdue}
 	case !p.Tracked:
 		return Step{Do: Wait, Why: "it is in a feed, which is the only route for untracked post", CanLeave: a.Overdue}
+	case a.Direct || p.Dismissed || d.due.Before(d.f.Now) || !p.Direct && !p.ReadAt.IsZero():
+		return Step{Do: Wait, Why: "it was sent, and awaits the outcome", CanLeave: a.Overdue}
 	}
 	return Step{Do: Wait, Why: "it is in a feed, and goes directly if it becomes urgent first", At: d.due.Add(-UrgentWithin), CanLeave: a.Overdue}
 }
@@ -274,7 +282,7 @@ func (d *decision) rescue() Step {
 	readFrom := plain.Later(f.FreshSince, p.SentAt.Add(f.Poll))
 	unread := p.ReadAt.Before(readFrom)
 	// While the feed is open a reading would only say that the order lacks it, and when reads are down there is none to be had.
-	certain := !unread || d.urgent && !f.Tries.Unanswered && (a.Phase == InFeed || d.down(f.Reads))
+	certain := !unread || d.urgent && f.HasFeeds && !f.Tries.Unanswered && (a.Phase == InFeed || d.down(f.Reads))
 	switch direct := certain && p.Awaited && d.canDirect(); {
 	case a.Direct && p.Awaited && (d.leaves(f.Direct) && (d.urgent || certain) || !direct && unread && d.leaves(f.Reads)):
 		return d.byFeed("its direct confirmation got no answer, so it goes by feed too")

@@ -12,6 +12,9 @@ func Backoff(failures int, first, longest time.Duration) time.Duration {
 
 // Sleep reports whether ctx is still alive after d.
 func Sleep(ctx context.Context, d time.Duration) bool {
+	if d <= 0 {
+		return ctx.Err() == nil
+	}
 	select {
 	case <-ctx.Done():
 	case <-time.After(d):

@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 // The limits on a file after unzipping, and on one row.
@@ -87,7 +89,7 @@ func Read(file *io.SectionReader, options Options, visit func(Row) error) error 
 	case bytes.HasPrefix(start, []byte("%PDF")):
 		return errors.New("this is a PDF; export CSV or .xlsx instead")
 	}
-	text := func() io.Reader { return decoded(open()) }
+	text := func() io.Reader { return plain.Decode(open()) }
 	start, _ = bufio.NewReader(text()).Peek(4096)
 	switch {
 	case startsAsJSON.Match(start):

@@ -5,11 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
-
-	"github.com/despatchfeed/despatch/internal/plain"
 )
-
-func decoded(r io.Reader) io.Reader { return plain.Decode(r) }
 
 type line struct {
 	text  string

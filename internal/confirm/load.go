@@ -1,0 +1,74 @@
+package confirm
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
+)
+
+// measureLoad finds the due times by which the rate limits do not let every parcel that is due be read and confirmed directly, or only just do.
+func (l *Lane) measureLoad(now time.Time) {
+	type load struct{ parcels, unread int }
+	loads := map[int64]load{}
+	for _, e := range l.orders {
+		for i := range e.parcels {
+			p := &e.parcels[i]
+			if due := p.Due(l.facts.CutOff); awaitsConfirming(p) && p.Tracked && !p.Pending && !p.RowOnly && !due.Before(now) {
+				at := loads[due.UnixMilli()]
+				if at.parcels++; p.ReadAt.IsZero() {
+					at.unread++
+				}
+				loads[due.UnixMilli()] = at
+			}
+		}
+	}
+	var all load
+	exceeds := func(until time.Time) bool {
+		return all.parcels > l.market.Allowance(market.ConfirmShipment, until) || all.unread > l.readable(until)
+	}
+	l.pressed, l.beyondLimits = map[int64]bool{}, map[int64]bool{}
+	for _, due := range slices.Sorted(maps.Keys(loads)) {
+		all = load{all.parcels + loads[due].parcels, all.unread + loads[due].unread}
+		l.pressed[due], l.beyondLimits[due] = exceeds(time.UnixMilli(due).Add(-order.UrgentWithin)), exceeds(time.UnixMilli(due))
+	}
+}
+
+// readable is how many orders can be read between now and a time.
+func (l *Lane) readable(until time.Time) int {
+	return l.market.Allowance(market.GetOrder, until) + market.PageSize*l.market.Allowance(market.SearchOrders, until)
+}
+
+// markCrowded marks the owed orders that a route will not reach in time, and reports whether there are new ones.
+// It marks enough to leave room to spare, so that one feed takes them all.
+func (l *Lane) markCrowded(tasks []task, call market.Call) (marked bool) {
+	counts := map[int64]int{}
+	byWhen := func(t *task) int64 {
+		if stop := l.settings.Stop.UnixMilli(); t.rank == late || t.due > stop {
+			return stop
+		}
+		return t.due
+	}
+	counted := func(t *task) bool { return !t.repeat && t.rank <= late && !l.orders[t.number].crowded }
+	for i := range tasks {
+		if counted(&tasks[i]) {
+			counts[byWhen(&tasks[i])]++
+		}
+	}
+	ahead := 0
+	for _, when := range slices.Sorted(maps.Keys(counts)) {
+		room := l.market.Allowance(call, time.UnixMilli(when))
+		if ahead += counts[when]; ahead <= room*9/10 {
+			continue
+		}
+		for i := 0; i < len(tasks) && ahead > room/2; i++ {
+			if t := &tasks[i]; counted(t) && byWhen(t) == when {
+				l.orders[t.number].crowded, marked = true, true
+				ahead--
+			}
+		}
+	}
+	return marked
+}
