@@ -288,3 +288,56 @@ func TestWithNoFeedsUntrackedPostNeedsAPerson(t *testing.T) {
 		wantAlerts(w, 1, untracked.Order)
 	})
 }
+
+func TestAVoidThatHasLainOnTheQueueStopsAnUrgentParcel(t *testing.T) {
+	play(t, func(w *world.World) {
+		p := w.Order(stillPending, dueBefore(w, "20:00"))
+		w.Send(p)
+		defer w.Start().Serve()()
+		w.Until("19:00")
+		w.SendVoid(p)
+		w.Market.SetStatus(p.Order, amazonsim.Unshipped)
+		w.Until("20:05")
+		wantNeverSent(w, p)
+	})
+}
+
+func TestARetryThatAwaitsAFeedMakesNoOtherOrderLate(t *testing.T) {
+	play(t, func(w *world.World) {
+		stick(w, amazonsim.InProgress)
+		p := w.Order(dueBefore(w, "19:00"))
+		w.Despatch(p)
+		defer w.Start().Serve()()
+		w.Until("18:30")
+		untracked := retry(w, w.Order().Untracked())
+		untracked.Details.Carriers = w.Config.CarrierRules()
+		w.Start().Request(untracked)
+		w.Until("19:30")
+		w.WantOnTime(p)
+	})
+}
+
+func TestARetryWhoseDirectConfirmationAlwaysFailsGoesByFeed(t *testing.T) {
+	play(t, func(w *world.World) {
+		p := w.Order()
+		w.Market.Faults.Inject(world.Fail(sandbox.Fault{Status: 500}, "confirmShipment"))
+		if r := w.Start().Request(retry(w, p)); r.Outcome != ledger.Finished || time.Now().After(w.At("17:30")) {
+			w.T.Errorf("at %s: %+v", time.Now(), r)
+		}
+	})
+}
+
+func TestAnOrderThatAPersonHasConfirmedIsNotRescuedFromItsFeed(t *testing.T) {
+	play(t, func(w *world.World) {
+		stick(w, amazonsim.InProgress)
+		p := w.Order(dueBefore(w, "18:00"))
+		w.Despatch(p)
+		defer w.Start().Serve()()
+		w.Until("17:47")
+		w.Market.ShipElsewhere(p.Order, "THEIRS1")
+		w.Until("18:05")
+		if w.Market.Faults.Calls()["confirmShipment"] > 0 {
+			w.T.Error(world.Describe(w.Truth(p)))
+		}
+	})
+}

@@ -188,3 +188,23 @@ func TestRetryingUnreadableMessagesOfAnotherChannelMakesNoCall(t *testing.T) {
 		wantNoProblems(w)
 	})
 }
+
+func TestAQueueOutageIsAlertedWhileTheRunAwaitsItsFeed(t *testing.T) {
+	t.Parallel()
+	world.Play(t, slowFeeds, func(w *world.World) {
+		w.Send(w.Order())
+		time.AfterFunc(10*time.Second, func() { w.AWS.Inject(world.Fail(unavailable)) })
+		w.Run()
+		wantAlertBy(w, w.At("17:16"), "(outage)")
+	})
+}
+
+func TestARunThatTimesOutWhileItKeepsToTheRateLimitReportsNoOutage(t *testing.T) {
+	play(t, func(w *world.World) {
+		for range 80 {
+			w.Send(w.Order(dueBefore(w, "17:09")))
+		}
+		w.Start().Run(job.Options{Timeout: 65 * time.Second})
+		wantAlerts(w, 0, "(outage)")
+	})
+}
