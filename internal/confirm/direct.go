@@ -66,6 +66,7 @@ func (l *Lane) sendOrder(ctx context.Context, a *ledger.Attempt, t *task, failed
 		intended, l.calling[t.number] = intended[:min(len(intended), directBatch)], true
 		for _, c := range intended {
 			inFeed = c.Parcel.State == order.Sent && !l.attempts[c.Parcel.AttemptID].Direct
+			l.orders[t.number].triedDirect = true
 			o.Intend(c, a.ID, true)
 		}
 	})

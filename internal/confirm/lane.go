@@ -23,7 +23,7 @@ type Settings struct {
 	CutOff, Stop time.Time
 	// DryRun reads, and sends and waits for nothing.
 	DryRun bool
-	// OnlyAsked keeps the lane to the orders that an operator asks for.
+	// OnlyAsked keeps the lane to the orders that an operator asks for, and any that is urgent meanwhile.
 	OnlyAsked bool
 
 	Log      *zap.Logger
@@ -76,6 +76,8 @@ type entry struct {
 	troubled bool
 	// crowded is [order.Facts.Crowded], which holds until the order next changes.
 	crowded bool
+	// triedDirect is set once this command has sent any of its parcels directly.
+	triedDirect bool
 }
 
 // A Tally is what a command has done.
@@ -95,7 +97,7 @@ func New(l *ledger.Ledger, m market.Market, s Settings) *Lane {
 	}
 	started := time.Now().Truncate(time.Millisecond)
 	return &Lane{
-		settings: s, ledger: l, market: m, feeds: feeds, started: started, loop: loop{wake: make(chan struct{}, 1), held: !s.OnlyAsked},
+		settings: s, ledger: l, market: m, feeds: feeds, started: started, loop: loop{wake: make(chan struct{}, 1), held: !s.OnlyAsked, heldAt: started},
 		facts:  order.Facts{CutOff: s.CutOff, Poll: s.Poll, Settle: s.Settle, FreshSince: started, HasFeeds: hasFeeds},
 		orders: map[string]*entry{}, attempts: map[string]order.Attempt{}, calling: map[string]bool{}, tries: map[order.Key]order.Tries{},
 		asked: map[string]time.Time{}, hurried: map[string]bool{}, flagged: map[string]bool{}, watches: map[string]*watch{},
@@ -109,14 +111,12 @@ func (l *Lane) Start(ctx context.Context, refresh func(*order.Order)) error {
 	if err := l.loadAttempts(); err != nil {
 		return err
 	}
-	if !l.settings.OnlyAsked {
-		numbers, err := l.ledger.UnsettledOrders()
-		if err == nil {
-			err = l.Update(numbers, refresh)
-		}
-		if err != nil {
-			return err
-		}
+	numbers, err := l.ledger.UnsettledOrders()
+	if err == nil {
+		err = l.Update(numbers, refresh)
+	}
+	if err != nil {
+		return err
 	}
 	l.startLoop(ctx)
 	return nil
@@ -185,7 +185,7 @@ func (l *Lane) committed(o *order.Order) {
 // track keeps an order's entry in step with the ledger.
 func (l *Lane) track(o *order.Order) {
 	var parcels []order.Progress
-	if _, asked := l.asked[o.Number]; (asked || !l.settings.OnlyAsked) && (l.facts.ReadBack || !o.Settled()) {
+	if l.facts.ReadBack || !o.Settled() {
 		// A confirmation that this command has not read since is the audit's to check, with all the others.
 		parcels = slices.DeleteFunc(o.Progress(), func(p order.Progress) bool {
 			return p.State == order.Confirmed && (!l.facts.ReadBack || p.ReadAt.Before(l.started))
@@ -211,7 +211,9 @@ func (l *Lane) next(number string, e *entry, p *order.Progress, now time.Time) o
 	f := l.facts
 	f.Now, f.Crowded, f.Pressed = now, e.crowded, l.pressed[p.Due(f.CutOff).UnixMilli()]
 	f.Reads, f.Direct, f.Feeds = l.routes.all[byNumber].health, l.routes.all[direct].health, l.routes.all[byFeed].health
-	f.Tries = l.tries[order.Key{OrderNumber: number, Identity: p.Identity}]
+	if p.State != order.Sent || e.triedDirect { // Most parcels wait in a feed, and the look-up is most of a plan's cost.
+		f.Tries = l.tries[order.Key{OrderNumber: number, Identity: p.Identity}]
+	}
 	f.PreferDirect = f.PreferDirect || l.hurried[number]
 	if at, asked := l.asked[number]; asked {
 		f.Asked, f.FreshSince, f.RescueBy = true, at, now.Add(time.Hour)

@@ -41,7 +41,8 @@ type loop struct {
 	workers sync.WaitGroup
 
 	// held is set while the queue is being read, so that its parcels share one feed.
-	held bool
+	held   bool
+	heldAt time.Time
 	// lookUntil is when a feed stops waiting for orders to be read.
 	lookUntil time.Time
 	// watched is set once the open attempts have been looked at, and nextWatch is when they are again.
@@ -100,7 +101,7 @@ func (l *Lane) Stop() {
 }
 
 // Hold keeps back all that is not urgent or asked for, while more parcels are collected.
-func (l *Lane) Hold() { l.locked(func() { l.loop.held = true }) }
+func (l *Lane) Hold() { l.locked(func() { l.loop.held, l.loop.heldAt = true, time.Now() }) }
 
 // Release lets the lane act for every parcel. With direct set, those that are owed from now on do not wait for a feed.
 func (l *Lane) Release(direct bool) {

@@ -140,9 +140,14 @@ func (l *Lane) steps(now time.Time) *plan {
 // isHeld reports whether a step must wait for the queue to be read, or is not for a dry run.
 // An export's row waits even if it is urgent, since a message's number beats it.
 func (l *Lane) isHeld(number string, p *order.Progress, step order.Step, now time.Time) bool {
-	_, asked := l.asked[number]
-	justCame := step.Do != order.Read && now.Sub(p.RecordedAt) < min(voidGrace, step.Due.Sub(now)/4)
-	return l.settings.DryRun && step.Do != order.Read || l.loop.held && !asked && (!step.Urgent || p.RowOnly || justCame)
+	if l.settings.DryRun && step.Do != order.Read {
+		return true
+	}
+	if _, asked := l.asked[number]; asked || !l.loop.held && !l.settings.OnlyAsked {
+		return false
+	}
+	mayBeVoid := l.loop.held && step.Do != order.Read && now.Sub(plain.Later(p.RecordedAt, l.loop.heldAt)) < min(voidGrace, step.Due.Sub(now)/4)
+	return !step.Urgent && !l.hurried[number] || p.RowOnly || mayBeVoid
 }
 
 func awaitsConfirming(p *order.Progress) bool {

@@ -119,7 +119,7 @@ func (l *Lane) Finish(warnBefore time.Time, wanted bool) (left Left, err error) 
 	if err == nil && l.routes.answered && !l.routes.refused {
 		err = l.ledger.Resolve(now, credentialsID)
 	}
-	if err == nil && left.OnlyPending() && !l.settings.OnlyAsked {
+	if err == nil && left.OnlyPending() {
 		err = l.ledger.Resolve(now, feedErrorsID)
 	}
 	return left, err

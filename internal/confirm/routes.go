@@ -125,6 +125,9 @@ func (l *Lane) call(ctx context.Context, id routeID, limit time.Duration, what s
 	defer cancel()
 	began := time.Now()
 	err := plain.Recover(l.settings.Log, func() error { return do(limited) })
+	if left := time.Until(l.settings.Stop); errors.Is(err, market.ErrRateLimited) && left < tick {
+		plain.Sleep(ctx, left+time.Millisecond) // Its turn under the rate limit would come after the command's end.
+	}
 	if err != nil && ctx.Err() != nil {
 		return err // The command is ending, which says nothing of the route.
 	}

@@ -58,7 +58,7 @@ func (l *Lane) searchesLeft() int { return l.market.Allowance(market.SearchOrder
 func (l *Lane) chooseSearch(reads []task, now time.Time) *search {
 	s, pages := &l.searches, l.market.Allowance(market.SearchOrders, now)
 	switch {
-	case !l.routes.free(bySearch, now) || pages == 0 || l.loop.held:
+	case !l.routes.free(bySearch, now) || pages == 0:
 		return nil
 	case s.main != nil && !s.main.over():
 		return s.main

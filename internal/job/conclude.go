@@ -74,14 +74,17 @@ func (r *reconciliation) conclude(ctx context.Context) ReconcileResult {
 	left := p.finishLane(ctx)
 	bad, err := r.badRecords()
 	p.fail(err)
-	p.record.Summary.SearchedAt, p.record.Summary.Findings = p.lane.CostlySearch(p.options.Slot.Kind != ""), map[string]int{}
+	counts, searchedAt := map[string]int{}, p.lane.CostlySearch(p.options.Slot.Kind != "")
 	for _, f := range append(findings, bad...) {
-		if p.record.Summary.Findings[string(f.Finding)]++; f.Finding == reconcile.Matched {
+		if counts[string(f.Finding)]++; f.Finding == reconcile.Matched {
 			result.Matched++
 		} else {
 			result.Orders = append(result.Orders, f)
 		}
 	}
+	p.mu.Lock()
+	p.record.Summary.Findings, p.record.Summary.SearchedAt = counts, searchedAt
+	p.mu.Unlock()
 
 	pressing, unaudited := r.notChecked(findings)
 	p.unfinished(pressing...)

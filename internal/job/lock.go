@@ -135,13 +135,15 @@ func (j *Job) lockDeadlineBefore(slot time.Time) lockDeadline {
 func (j *Job) otherLockDeadline(now time.Time) lockDeadline {
 	calendar := j.Config.Calendar
 	cutOff, next := calendar.NextCutOff(now), calendar.Next(schedule.Reconcile, now)
-	if cutOff.Sub(now) < j.Config.Feed.Wait && (next.IsZero() || !next.Before(cutOff)) {
-		agenda, err := calendar.Agenda(j.Ledger, now) // A ledger that fails will say so at the next step.
-		if err == nil && slices.ContainsFunc(agenda.Due(), func(s schedule.Slot) bool { return j.isTonights(s, now) }) {
-			return lockDeadline{now.Add(interruption), errors.New("the lock was given up for tonight's reconciliation, which is unfinished; if serve is not running, try: despatch reconcile")}
-		}
+	if cutOff.Sub(now) < j.Config.Feed.Wait && (next.IsZero() || !next.Before(cutOff)) && j.tonightIsUnfinished(now) {
+		return lockDeadline{now.Add(interruption), errors.New("the lock was given up for tonight's reconciliation, which is unfinished; if serve is not running, try: despatch reconcile")}
 	}
 	return j.lockDeadlineBefore(next)
+}
+
+func (j *Job) tonightIsUnfinished(now time.Time) bool {
+	agenda, err := j.Config.Calendar.Agenda(j.Ledger, now) // A ledger that fails will say so at the next step.
+	return err == nil && slices.ContainsFunc(agenda.Unfinished(), func(s schedule.Slot) bool { return j.isTonights(s, now) })
 }
 
 func (j *Job) isTonights(s schedule.Slot, now time.Time) bool {

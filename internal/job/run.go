@@ -34,7 +34,6 @@ func (j *Job) Run(ctx context.Context, o Options) RunResult {
 	p.inbox.dispose(ctx)
 
 	r := RunResult{Delayed: p.inbox.last.Delayed}
-	p.fail(p.inbox.reportOutage(ctx))
 	p.unfinished(append(left.Failures, p.inbox.shortfall()...)...)
 	if o.DryRun {
 		r.WouldSend = p.wouldSend()
@@ -62,6 +61,7 @@ func (p *pass) run(ctx context.Context) error {
 		}
 	}
 	p.inbox.collect(ctx)
+	p.fail(p.inbox.reportOutage(ctx))
 	p.send(ctx, false, confirm.AllDone)
 	p.drainFIFORounds(ctx, confirm.AllDone)
 	return nil
@@ -80,7 +80,7 @@ func (p *pass) nothingNew(ctx context.Context) bool {
 	if !slot.Drained || p.lane.Left().OnlyPending() {
 		return false
 	}
-	if slot.Kind == schedule.Run { // What has come since is for the next slot.
+	if slot.Kind == schedule.Run && !slot.ForDeadline { // What has come since is for the next slot.
 		return true
 	}
 	queue, err := sqsdrain.Describe(ctx, p.job.Queue, p.job.Config.Queue.URL)

@@ -23,8 +23,8 @@ const (
 	// brokenPause follows a try that the ledger may know nothing of, so that its own back-off cannot apply.
 	brokenPause = 15 * time.Second
 
-	// deadlinePoll is how often the ledger is checked for a deadline that another command has learnt of.
-	deadlinePoll = 5 * time.Minute
+	// deadlinePoll is how often the ledger is checked for a parcel that the rate limits, or another command's reading, have made urgent.
+	deadlinePoll = 2 * time.Minute
 	// urgentPause is the least time between a pass and another that is only for an urgent parcel.
 	urgentPause = time.Minute
 
@@ -84,6 +84,9 @@ func (s *Server) step(ctx context.Context) time.Time {
 		if slot.Kind == schedule.Reconcile && !s.isUnderWay(slot) {
 			s.shutOut.note(ctx, s.Job, s.Job.Config.Calendar.CutOff(slot.At), err, false)
 		}
+		if slot.ForDeadline { // The holder is sending what is urgent, and each look reads every unsettled order.
+			return time.Now().Add(brokenPause)
+		}
 		return time.Now().Add(lockPoll)
 	}
 	if s.shutOut = (shutOut{}); err != nil {
@@ -111,8 +114,7 @@ func (s *Server) choose() (ready schedule.Slot, next time.Time, err error) {
 	next = calendar.NextSlot(now)
 	reconciliation := calendar.Next(schedule.Reconcile, now)
 	tooLate := !reconciliation.IsZero() && reconciliation.Sub(now) < s.Job.MinTimeBeforeReconcile()
-	due := agenda.Due()
-	for _, slot := range due {
+	for _, slot := range agenda.Unfinished() {
 		tonights := s.Job.isTonights(slot, now)
 		switch {
 		case tooLate && (!tonights || slot.Tries > 0): // It would only be in that reconciliation's way.
@@ -129,12 +131,12 @@ func (s *Server) choose() (ready schedule.Slot, next time.Time, err error) {
 	if tooLate {
 		return ready, next, nil
 	}
-	ready, urgent, err := s.chooseForDeadline(due, now)
+	ready, urgent, err := s.chooseForDeadline(agenda, now)
 	return ready, plain.Earlier(next, urgent), err
 }
 
 // chooseForDeadline returns a run to do now because a parcel is urgent, or else when to look again.
-func (s *Server) chooseForDeadline(due []schedule.Slot, now time.Time) (ready schedule.Slot, next time.Time, err error) {
+func (s *Server) chooseForDeadline(agenda schedule.Agenda, now time.Time) (ready schedule.Slot, next time.Time, err error) {
 	urgent, err := confirm.NextUrgent(s.Job.Ledger, s.Job.Market, s.Job.laneSettings(now))
 	if next = now.Add(deadlinePoll); err != nil || urgent.IsZero() {
 		return ready, next, err
@@ -142,15 +144,7 @@ func (s *Server) chooseForDeadline(due []schedule.Slot, now time.Time) (ready sc
 	if urgent = plain.Later(urgent, s.endedAt.Add(urgentPause)); urgent.After(time.Now()) {
 		return ready, plain.Earlier(next, urgent), nil
 	}
-	// It is a repeat of the last run, so it receives only if that one did not, or if it will be able to delete.
-	ready = schedule.Slot{Kind: schedule.Run, At: now, Drained: true}
-	for _, slot := range due {
-		if slot.Kind == schedule.Run {
-			ready = slot
-		}
-	}
-	ready.ForDeadline = true
-	return ready, now, nil
+	return agenda.RunForDeadline(), now, nil
 }
 
 func (s *Server) work(ctx context.Context, slot schedule.Slot) Result {
@@ -158,7 +152,7 @@ func (s *Server) work(ctx context.Context, slot schedule.Slot) Result {
 	if slot.Kind == schedule.Reconcile {
 		return s.Job.Reconcile(ctx, s.Job.Config.Calendar.Day(slot.At), o).Result
 	}
-	if slot.ForDeadline { // An unfinished reconciliation may be waiting for the lock.
+	if slot.ForDeadline && s.Job.tonightIsUnfinished(time.Now()) {
 		o.Timeout = interruption
 	}
 	return s.Job.Run(ctx, o).Result

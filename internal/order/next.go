@@ -218,6 +218,8 @@ func (d *decision) owed() Step {
 	switch {
 	case !d.canDirect():
 		return d.byFeed("a direct confirmation cannot carry it, so it goes by feed")
+	case f.Tries.Unanswered && !d.urgent && d.canFeed() && f.Feeds.Failures == 0 && f.OwnFeedSince.IsZero():
+		return d.byFeed("its direct confirmation got no answer, so it goes by feed")
 	case d.leaves(f.Direct):
 		return d.byFeed("direct confirmation is failing or cannot reach it in time, so it goes by feed")
 	}
@@ -281,8 +283,8 @@ func (d *decision) rescue() Step {
 	p, f, a := d.p, d.f, d.f.Attempt
 	readFrom := plain.Later(f.FreshSince, p.SentAt.Add(f.Poll))
 	unread := p.ReadAt.Before(readFrom)
-	// While the feed is open a reading would only say that the order lacks it, and when reads are down there is none to be had.
-	certain := !unread || d.urgent && f.HasFeeds && !f.Tries.Unanswered && (a.Phase == InFeed || d.down(f.Reads))
+	// An older reading will do if reads are down, or if the feed is still open and there is no time to read every order again.
+	certain := !unread || d.urgent && f.HasFeeds && !f.Tries.Unanswered && (a.Phase == InFeed && f.Pressed || d.down(f.Reads))
 	switch direct := certain && p.Awaited && d.canDirect(); {
 	case a.Direct && p.Awaited && (d.leaves(f.Direct) && (d.urgent || certain) || !direct && unread && d.leaves(f.Reads)):
 		return d.byFeed("its direct confirmation got no answer, so it goes by feed too")

@@ -149,7 +149,7 @@ func (s *Status) readSchedule(l *ledger.Ledger, calendar *schedule.Calendar, now
 		return err
 	}
 	s.Overdue = overdue(agenda)
-	for _, due := range agenda.Due() {
+	for _, due := range agenda.Unfinished() {
 		if due.Tries > 0 {
 			s.Retrying = append(s.Retrying, Slot{due.Kind, local(due.At, zone), due.Tries})
 		}

@@ -75,7 +75,7 @@ func TestTheSampleHistoryIsSettledAndLeavesOnlyTonightsRunDue(t *testing.T) {
 		}
 		agenda, err := e.Config.Calendar.Agenda(l, now)
 		must(t, err)
-		if due := agenda.Due(); len(due) != 1 || due[0].Kind != schedule.Run || len(agenda.Missed()) > 0 {
+		if due := agenda.Unfinished(); len(due) != 1 || due[0].Kind != schedule.Run || len(agenda.Missed()) > 0 {
 			t.Errorf("due %v, missed %v", due, agenda.Missed())
 		}
 	})

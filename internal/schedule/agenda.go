@@ -67,8 +67,8 @@ func (a Agenda) horizon() time.Time {
 	return a.first
 }
 
-// Due lists the unfinished slots, most urgent first. Several missed runs are made up by one, and so are one day's reconciliations.
-func (a Agenda) Due() []Slot {
+// Unfinished lists the slots that no pass has done, most urgent first. Several missed runs are made up by one, and so are one day's reconciliations.
+func (a Agenda) Unfinished() []Slot {
 	if a.first.IsZero() {
 		a.first = a.now
 	}
@@ -88,6 +88,17 @@ func (a Agenda) Due() []Slot {
 		due = append(due, s)
 	}
 	return due
+}
+
+// RunForDeadline is a run to start now, out of turn, with what the last pass that read the queue left on it.
+func (a Agenda) RunForDeadline() Slot {
+	s := Slot{Kind: Run, At: a.now, ForDeadline: true}
+	for _, p := range a.passes {
+		if !p.Summary.ReceivedNothing {
+			s.Drained, s.Released = p.Summary.Drained, p.Summary.Released
+		}
+	}
+	return s
 }
 
 func (a Agenda) slot(kind Kind, at time.Time) (s Slot, open bool) {
