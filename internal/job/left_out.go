@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -85,6 +86,9 @@ func (in *inbox) rereadBatch(ctx context.Context, ids []string, settings string)
 		records []order.Record
 		keep    []*ledger.LeftOutMessage
 		forget  []string
+		// The messages may be gone from the queue, so only a problem can bring these to a person.
+		unreadable []ledger.Unreadable
+		mended     []string
 	)
 	for _, m := range messages {
 		c := in.job.read(ctx, sqsdrain.Message{Body: string(m.Body), Attributes: m.Attributes, SentAt: m.SentAt})
@@ -96,8 +100,12 @@ func (in *inbox) rereadBatch(ctx context.Context, ids []string, settings string)
 		default:
 			forget = append(forget, m.ID)
 		}
-		if c.unreadable != "" {
+		if id := ledger.UnreadableID(string(m.Body)); c.unreadable != "" {
 			in.warn([]string{"a message that keep once left out cannot be sent: " + c.unreadable})
+			unreadable = append(unreadable, ledger.Unreadable{ID: id, MessageID: m.ID, Body: m.Body,
+				Attributes: m.Attributes, SentAt: m.SentAt, Reason: c.unreadable, Deadline: in.pass.cutOff})
+		} else {
+			mended = append(mended, id)
 		}
 		records = append(records, slices.DeleteFunc(c.records, func(r order.Record) bool { return r.OtherChannel })...)
 	}
@@ -105,6 +113,9 @@ func (in *inbox) rereadBatch(ctx context.Context, ids []string, settings string)
 		in.job.Log.Info("keep now lets through "+plain.Count(len(records), "record")+" that it left out before", zap.String("first", records[0].OrderNumber))
 	}
 	if err := in.pass.lane.Update(order.Numbers(records), order.Recorder(records, nil)); err != nil {
+		return err
+	}
+	if err := cmp.Or(in.keepUnreadable(unreadable, nil), in.job.Ledger.Resolve(time.Now(), mended...)); err != nil {
 		return err
 	}
 	return in.job.Ledger.SaveLeftOut(keep, forget)
