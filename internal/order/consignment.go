@@ -42,7 +42,7 @@ func (o *Order) Pending() bool {
 }
 
 func (o *Order) consign(s share) Consignment {
-	left := s.origin.DespatchedAt
+	left := o.leftAt(s.Parcel, s.olds)
 	for _, p := range []*Parcel{s.Parcel, s.origin} {
 		if !p.ShipDate.IsZero() {
 			left = p.ShipDate

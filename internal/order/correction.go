@@ -3,6 +3,7 @@ package order
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/despatchfeed/despatch/feed"
 )
@@ -26,8 +27,9 @@ func (o *Order) correct(old, correction *Parcel) {
 		}
 		return
 	}
-	// Two corrections of one number: the later stands.
-	if loser != old && cmp.Or(cmp.Compare(loser.Sequence, winner.Sequence), cmp.Compare(loser.Identity, winner.Identity)) > 0 {
+	// Two corrections of one number: the later stands. The time of a void does not say when its label was made.
+	if loser != old && cmp.Or(trueFirst(loser.Source == fromCorrection, winner.Source == fromCorrection),
+		cmp.Compare(loser.Sequence, winner.Sequence), cmp.Compare(loser.Identity, winner.Identity)) > 0 {
 		loser, winner = winner, loser
 	}
 	o.replace(loser, winner)
@@ -98,6 +100,14 @@ func (o *Order) corrections() (olds map[*Parcel][]*Parcel) {
 // origin is the first record of the box that p labels. A correction keeps its place, time and items.
 func (o *Order) origin(p *Parcel) *Parcel {
 	return firstRecord(p, o.corrected(p))
+}
+
+// leftAt is when p's box left. A label that was void before it was sent hands on its items, and not its time.
+func (o *Order) leftAt(p *Parcel, olds []*Parcel) time.Time {
+	if slices.ContainsFunc(olds, (*Parcel).isVoided) && !slices.ContainsFunc(olds, o.mayBeAtMarketplace) {
+		return p.DespatchedAt
+	}
+	return firstRecord(p, olds).DespatchedAt
 }
 
 func firstRecord(p *Parcel, corrected []*Parcel) *Parcel {

@@ -44,11 +44,44 @@ func (s SKUs) Apply(items []feed.Item) []feed.Item {
 }
 
 // ItemsOf lists what a parcel holds, under the marketplace's SKUs. A correction that names nothing keeps the items of the number that it replaces.
-func (o *Order) ItemsOf(p *Parcel) []feed.Item {
-	if len(p.Items) == 0 {
-		p = o.origin(p)
+func (o *Order) ItemsOf(p *Parcel) []feed.Item { return itemsOf(p, o.corrected(p)) }
+
+func itemsOf(p *Parcel, olds []*Parcel) []feed.Item {
+	if !p.namesItems() && len(olds) > 0 {
+		p = slices.MinFunc(olds, func(a, b *Parcel) int { return cmp.Or(trueFirst(a.namesItems(), b.namesItems()), compareParcels(a, b)) })
 	}
 	return p.SKUs.Apply(p.Items)
+}
+
+func (p *Parcel) namesItems() bool { return len(p.Items) > 0 }
+
+// linesOf turns items into the order's lines, where the order has been read and they fit it.
+func (o *Order) linesOf(items []feed.Item) (lines []feed.Item, known bool) {
+	left := o.ordered()
+	matched, unknown := o.matchItems(items)
+	if len(unknown) > 0 && o.addUp(matched, unknown, left, false) {
+		matched, unknown = nil, nil
+	}
+	if len(left) == 0 || len(unknown) > 0 {
+		return items, false
+	}
+	lines, _ = o.take(matched, left, false)
+	return lines, true
+}
+
+// goodsOf is the same for two lists of the same things, however their records name them.
+func (o *Order) goodsOf(items []feed.Item) string {
+	lines, _ := o.linesOf(items)
+	return feed.Parcel{Items: lines}.Identity()
+}
+
+// mayBeSameGoods reports whether two sources' lists could be of one parcel. Sources seldom give a despatch the same time,
+// so equal goods are enough. At the same time, only lists that are known to share no line are of two parcels.
+func (o *Order) mayBeSameGoods(a, b []feed.Item, sameTime bool) bool {
+	a, knownA := o.linesOf(a)
+	b, knownB := o.linesOf(b)
+	return slices.Equal(a, b) || sameTime && (!knownA || !knownB ||
+		slices.ContainsFunc(a, func(x feed.Item) bool { return slices.ContainsFunc(b, func(y feed.Item) bool { return x.ID == y.ID }) }))
 }
 
 // ordered counts the units of each of the order's lines.
@@ -86,7 +119,8 @@ func names(item feed.Item, line feed.OrderItem) bool {
 }
 
 // addUp reports whether a parcel with items that match no line can stand for all that is left of the order.
-// It can if they are exactly the units that its other items do not account for, or if there are no such units.
+// It can if its other items leave nothing, or if it has no others and they are exactly as many units.
+// Beside an item that has the marketplace's name, one that has not may be a leaflet, and so makes up for nothing.
 func (o *Order) addUp(matched, unknown []feed.Item, left map[string]int, onlyUnshipped bool) bool {
 	left = maps.Clone(left)
 	units := func(items []feed.Item) (n int) {
@@ -101,8 +135,11 @@ func (o *Order) addUp(matched, unknown []feed.Item, left map[string]int, onlyUns
 		taken, _ = o.take(matched, left, onlyUnshipped)
 	}
 	rest := units(all) - units(taken)
-	return rest == 0 || rest == units(unknown)
+	return rest == 0 || len(matched) == 0 && rest == units(unknown)
 }
+
+// noSuchItem starts the reason of a parcel that is refused for its items.
+const noSuchItem = "the order has no item "
 
 func (o *Order) describeMismatch(unknown []feed.Item) string {
 	var lines []feed.Item
@@ -110,7 +147,7 @@ func (o *Order) describeMismatch(unknown []feed.Item) string {
 		lines = append(lines, feed.Item{ID: line.ID, SKU: line.SKU, Quantity: line.Remaining})
 	}
 	lines = slices.DeleteFunc(lines, func(line feed.Item) bool { return line.Quantity == 0 })
-	return fmt.Sprintf("the order has no item %q, and the parcel's quantities do not add up to what remains (%s); "+
+	return fmt.Sprintf(noSuchItem+"%q, and the parcel's items do not add up to what remains (%s); "+
 		"map the code under skus, or use despatch retry with --item SKU=QUANTITY or --whole-order", cmp.Or(unknown[0].SKU, unknown[0].ID), DescribeItems(lines))
 }
 

@@ -78,7 +78,7 @@ func (o *Order) confirmShown() {
 	numbered := len(o.Seen.TrackingNumbers()) > 0
 	for _, s := range o.shares() {
 		switch {
-		case s.State == Confirmed || s.spare || s.Route == Again || o.correcting(s.Parcel):
+		case s.State == Confirmed || s.spare || s.Route == Again || o.correcting(s.olds):
 		case o.Seen.Status == feed.Shipped:
 			o.settleShipped(s.Parcel)
 		case s.State == Sent && s.covered && len(s.lines) > 0 && (!numbered || s.TrackingNumber == ""):
@@ -86,15 +86,14 @@ func (o *Order) confirmShown() {
 		}
 	}
 	for _, p := range o.Parcels {
-		if p.State == Refused && o.Seen.Status == feed.Shipped && p.ChangedAt.Before(o.now) && !o.correcting(p) {
+		if p.State == Refused && o.Seen.Status == feed.Shipped && p.ChangedAt.Before(o.now) && !o.correcting(o.corrected(p)) {
 			o.settleShipped(p)
 		}
 	}
 }
 
-// correcting reports whether p is there to replace what the order shows.
-func (o *Order) correcting(p *Parcel) bool {
-	olds := o.corrected(p)
+// correcting reports whether a parcel that corrects olds is there to replace what the order shows.
+func (o *Order) correcting(olds []*Parcel) bool {
 	return o.showsAny(olds) || len(olds) > 0 && o.Seen.Status == feed.Shipped && len(o.Seen.TrackingNumbers()) == 0
 }
 

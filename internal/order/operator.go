@@ -40,7 +40,7 @@ func (o *Order) Retry(a Amendment, carriers *feed.Carriers, skus SKUs) error {
 			o.move(p, Owed, "message.keep left it out, and an operator sends it")
 		}
 		for _, p := range leftOut {
-			o.applyReplaces(p, p.WouldReplace)
+			o.applyReplaces(p, p.WouldReplace, false)
 		}
 	} else if o.find((*Parcel).ProvesDespatch) == nil {
 		return fmt.Errorf("nothing says that order %s left. If it did, say how: despatch retry %[1]s --carrier NAME --tracking NUMBER", o.Number)
@@ -76,7 +76,7 @@ func (o *Order) amend(a Amendment, carriers *feed.Carriers) error {
 	values, details := feed.Parcel{OrderNumber: o.Number, DespatchedAt: o.now}, Details{}
 	if old != nil {
 		values, details = old.Parcel, old.Details
-		values.DespatchedAt = o.origin(old).DespatchedAt
+		values.DespatchedAt = o.leftAt(old, o.corrected(old))
 	} else if a.Carrier == "" {
 		return fmt.Errorf("the ledger has no parcel for order %s, so give --carrier as well as --tracking", o.Number)
 	}
@@ -88,7 +88,7 @@ func (o *Order) amend(a Amendment, carriers *feed.Carriers) error {
 		if old != nil && (old.wentOut() || o.origin(old).wentOut()) {
 			return fmt.Errorf("%s has already been sent, so its items cannot be changed; confirm any others in Seller Central", old.label())
 		}
-		values.Items, details.FirstBox = a.Items, ""
+		values.Items, details.ItemsFrom, details.FirstBox, details.OtherFirstBoxes = a.Items, "", "", nil
 	}
 	if values, _, err = carriers.Resolve(values); err != nil {
 		return err
@@ -107,7 +107,10 @@ func (o *Order) amend(a Amendment, carriers *feed.Carriers) error {
 	default:
 		// An operator alone may bring back a number that was replaced.
 		edit := p == old && p.wentOut() && p.Shipping != values.Shipping
-		p.take(r)
+		if a.changesItems() {
+			p.Items, p.FirstBox = nil, ""
+		}
+		p.take(p.keepItems(r))
 		o.move(p, Owed, "amended by an operator; "+p.describe())
 		if edit {
 			p.Route = Again
@@ -116,9 +119,11 @@ func (o *Order) amend(a Amendment, carriers *feed.Carriers) error {
 	if old != nil && old != p {
 		o.replace(old, p)
 	}
-	if a.WholeOrder { // It would otherwise keep the items of a number that it replaces.
-		for _, replaced := range o.corrected(p) {
-			replaced.Items, replaced.dirty = nil, true
+	if a.WholeOrder { // It would otherwise keep the items of a number that it replaces, or of a void one.
+		for _, other := range o.Parcels {
+			if last := o.Successor(other); other != p && last == p || last.Closure == Voided && !other.wentOut() {
+				other.Items, other.dirty = nil, true
+			}
 		}
 	}
 	if a.TrackingNumber != "" { // the operator has been shown these, and has chosen

@@ -86,6 +86,10 @@ type Details struct {
 	StatedTime string `json:"stated_time,omitempty"`
 	// FirstBox is the identity of an earlier box for which the same items were listed, once for both.
 	FirstBox string `json:"first_box,omitempty"`
+	// OtherFirstBoxes are those that further records of the parcel gave.
+	OtherFirstBoxes []string `json:"other_first_boxes,omitempty"`
+	// ItemsFrom is the source of the items, where the parcel's own source named none.
+	ItemsFrom Source `json:"items_from,omitempty"`
 	// SKUs is the part of the skus setting that bears on the items.
 	SKUs SKUs `json:"skus,omitempty"`
 	// WouldReplace is the number that a record which was left out corrects, should an operator send it.
@@ -99,7 +103,7 @@ type Parcel struct {
 	Source   Source
 	Sequence int64
 	Details
-	// Void is set once a record has said that the label is void.
+	// Void is set once a record has said that the label is void, or is a return label.
 	Void bool
 	// RecordedAs is the first entry of its history, which keeps the values that it came with.
 	RecordedAs string

@@ -24,6 +24,8 @@ type Record struct {
 	OtherChannel bool
 	// Void marks a label that will never be used, and Return one for a parcel that is coming back.
 	Void, Return bool
+	// ReturnLabel marks a return whose number was never that of a parcel to the buyer, as "Returned" does not.
+	ReturnLabel bool `json:",omitempty"`
 	Details
 }
 
@@ -78,6 +80,12 @@ func (o *Order) Record(r Record) string {
 			p = o.add(r)
 			p.Source = fromCorrection
 		}
+		o.applyReplaces(p, r.Replaces, true)
+		o.void(p, r)
+	case r.ReturnLabel:
+		if p == nil {
+			p = o.add(r)
+		}
 		o.void(p, r)
 	case p == nil && r.Return:
 		p = o.add(r)
@@ -92,13 +100,20 @@ func (o *Order) Record(r Record) string {
 		o.repeat(p, r)
 	}
 	if r.Left() {
-		o.applyReplaces(p, r.Replaces)
+		o.applyReplaces(p, r.Replaces, p.Void)
+	}
+	if p.Source != FromOperator {
+		p.listWith(r.FirstBox)
 	}
 	return p.Identity
 }
 
-func (o *Order) applyReplaces(p *Parcel, number string) {
+// applyReplaces closes the number that p corrects. A void label leaves alone one that an operator has chosen.
+func (o *Order) applyReplaces(p *Parcel, number string, void bool) {
 	if old := feed.TrackingKey(number); old != "" && old != p.Identity {
+		if void && o.known(number, p).Source == FromOperator {
+			return
+		}
 		o.undoUnsentCorrections() // The warehouse's word beats our own choice.
 		o.correct(o.known(number, p), p)
 	}
@@ -113,15 +128,17 @@ func (o *Order) parcelOf(r Record) *Parcel {
 	// Untracked post has only its items and its time to go by. In doubt two records are of one parcel, which confirms less.
 	var same *Parcel
 	for _, p := range o.Parcels {
-		sameItems := p.Identity == identity || strings.HasPrefix(p.Identity, identity+laterPost)
+		sameItems := p.Identity == identity || strings.HasPrefix(p.Identity, identity+laterPost) || slices.Equal(p.Items, r.Items)
+		twoSources := p.Source != r.Source || p.ItemsFrom != ""
 		sameTime := record.SameTime(p.StatedTime, r.StatedTime)
 		switch {
 		case p.TrackingNumber != "":
 		case sameItems && p.StatedTime == r.StatedTime:
 			return p
-		case p.Source != r.Source && sameItems, // Two sources seldom give one despatch the same time.
-			p.Source == r.Source && sameTime && (sameItems || r.Source == FromWarehouse): // An export may gain a row of the parcel.
-			same = cmp.Or(same, p)
+		case same != nil:
+		case twoSources && (sameItems || o.mayBeSameGoods(p.SKUs.Apply(p.Items), r.SKUs.Apply(r.Items), sameTime)),
+			sameTime && (sameItems || p.Source == FromWarehouse && !twoSources): // An export may gain a row of the parcel.
+			same = p
 		}
 	}
 	return cmp.Or(same, o.Parcel(identity+laterPost+r.StatedTime))
@@ -155,12 +172,16 @@ func (o *Order) repeat(p *Parcel, r Record) {
 	}
 	// A correction keeps the time and the items of the number that it replaces, so that one's records still count.
 	unsent := p.State == Owed || p.superseded() && p.SentAt.IsZero()
+	if (unsent || p.State == Refused) && !r.OtherChannel && r.Source.rank() > p.Source.rank() {
+		p.borrowItems(r)
+	}
+	r = p.keepItems(r)
 	switch {
 	case p.Source == fromCorrection, r.OtherChannel && p.Shipping.Code == "":
 		p.take(r)
 	case r.OtherChannel:
 		p.merge(r)
-	case p.PassedOver() && !o.notOurs():
+	case p.PassedOver() && !p.Void && !o.notOurs():
 		p.take(r)
 		o.undismiss()
 		o.move(p, Owed, "now recorded for this marketplace")
@@ -201,7 +222,40 @@ func (p *Parcel) indexOf(item feed.Item) int {
 	})
 }
 
+// keepItems gives a record that names no items the parcel's, since saying nothing does not mean that more left.
+func (p *Parcel) keepItems(r Record) Record {
+	if len(r.Items) == 0 && len(p.Items) > 0 && !p.PassedOver() {
+		r.Items, r.SKUs = p.Items, p.SKUs
+		if from := cmp.Or(p.ItemsFrom, p.Source); from.rank() > r.Source.rank() {
+			r.ItemsFrom = from
+		}
+	}
+	return r
+}
+
+// borrowItems takes the items of a less trusted record, unless a better one has named any.
+func (p *Parcel) borrowItems(r Record) {
+	if len(r.Items) > 0 && !p.wentOut() && !p.PassedOver() && p.Source != FromOperator && (len(p.Items) == 0 || p.ItemsFrom != "") {
+		r.ItemsFrom = r.Source
+		p.mergeItems(r)
+	}
+}
+
+// listWith notes a box for which the same items were listed. No later record takes that back.
+func (p *Parcel) listWith(first string) {
+	switch {
+	case first == "" || first == p.FirstBox || slices.Contains(p.OtherFirstBoxes, first):
+	case p.FirstBox == "":
+		p.FirstBox, p.dirty = first, true
+	case len(p.OtherFirstBoxes) < MaxParcels:
+		p.OtherFirstBoxes, p.dirty = append(slices.Clip(p.OtherFirstBoxes), first), true
+	}
+}
+
 func (p *Parcel) take(r Record) {
+	if p.FirstBox != "" {
+		r.FirstBox, r.OtherFirstBoxes = p.FirstBox, p.OtherFirstBoxes
+	}
 	p.Parcel, p.Details, p.Source, p.Sequence, p.Lines, p.dirty = r.Parcel, r.Details, r.Source, r.Sequence, nil, true
 	p.Replaces = "" // kept as the other parcel's ReplacedBy
 }
@@ -215,11 +269,19 @@ func (p *Parcel) merge(r Record) {
 	if r.Sequence > p.Sequence {
 		p.Carrier, p.Service, p.Shipping, p.Sequence, p.dirty = r.Carrier, r.Service, r.Shipping, r.Sequence, true
 	}
+	p.mergeItems(r)
+}
+
+// mergeItems never joins the lists of two sources, which may have different names for one item. The better source's list stands.
+func (p *Parcel) mergeItems(r Record) {
+	if len(r.Items) > 0 && r.ItemsFrom != p.ItemsFrom {
+		if len(p.Items) > 0 && cmp.Or(r.ItemsFrom, r.Source).rank() > cmp.Or(p.ItemsFrom, p.Source).rank() {
+			return
+		}
+		p.Items, p.SKUs, p.ItemsFrom = nil, nil, r.ItemsFrom
+	}
 	if len(r.SKUs) > 0 {
 		p.SKUs, p.dirty = merged(p.SKUs, r.SKUs), true
-	}
-	if p.FirstBox == "" && r.FirstBox != "" {
-		p.FirstBox, p.dirty = r.FirstBox, true
 	}
 	for _, item := range r.Items {
 		i := p.indexOf(item)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/despatchfeed/despatch/feed"
 )
@@ -18,6 +19,9 @@ type share struct {
 	// olds are the parcels that it corrects, and origin is the first record of its box.
 	olds   []*Parcel
 	origin *Parcel
+	// items is what it holds, and unmatched is set if the order lacks any of them.
+	items     []feed.Item
+	unmatched bool
 	// lines is empty for the whole order.
 	lines []feed.Item
 	// spare is set when earlier parcels leave it nothing. Sending it would overwrite their numbers.
@@ -30,31 +34,103 @@ type share struct {
 	covered bool
 }
 
-// shares divides the order among its live parcels, best claim first.
-func (o *Order) shares() []share {
-	var shares []share
+func (s *share) sent() bool { return s.wentOut() || s.origin.wentOut() }
+
+// claims lists the live parcels, best claim first.
+func (o *Order) claims() (shares []share) {
 	olds := o.corrections()
 	for _, p := range o.Parcels {
 		if p.live() {
-			shares = append(shares, share{Parcel: p, olds: olds[p], origin: firstRecord(p, olds[p])})
+			s := share{Parcel: p, olds: olds[p], origin: firstRecord(p, olds[p]), items: itemsOf(p, olds[p])}
+			_, unknown := o.matchItems(s.items)
+			s.unmatched = len(unknown) > 0 && len(o.Seen.Items) > 0
+			shares = append(shares, s)
 		}
 	}
+	// Items that match no line are held against what the matching ones leave, whichever parcel is earlier.
+	anyMatch := slices.ContainsFunc(shares, func(s share) bool { return len(s.items) > 0 && !s.unmatched })
 	slices.SortFunc(shares, func(a, b share) int {
-		return cmp.Or(trueFirst(a.wentOut() || a.origin.wentOut(), b.wentOut() || b.origin.wentOut()), compareParcels(a.origin, b.origin))
+		return cmp.Or(trueFirst(a.sent(), b.sent()), trueFirst(anyMatch && !a.unmatched, anyMatch && !b.unmatched), compareParcels(a.origin, b.origin))
 	})
+	return shares
+}
 
-	left := o.ordered()
+// shares divides the order among its live parcels, best claim first.
+func (o *Order) shares() []share {
+	shares, left, groups := o.claims(), o.ordered(), o.boxGroups()
 	taken := false // an earlier parcel stands for all that was left
-	var counted []string
+	counted := map[string][]feed.Item{}
 	for i := range shares {
 		s := &shares[i]
-		// Items that were listed once for several boxes go with the first of them.
-		goods := cmp.Or(s.FirstBox, s.origin.FirstBox, s.origin.Identity)
-		if s.spare = taken || slices.Contains(counted, goods) || o.repeatsUntracked(s.Parcel); !s.spare {
-			taken, counted = o.allot(s, i == 0, left), append(counted, goods)
+		// Items that were listed once for several boxes go with the first of them, so their lines are hidden from the others.
+		group := groups.root(s.Identity)
+		gone := counted[group]
+		if s.sent() {
+			gone = nil
+		}
+		if s.spare = taken || len(gone) > 0 && len(o.Seen.Items) == 0 || o.repeatsUntracked(s.Parcel); s.spare {
+			continue
+		}
+		hidden := map[string]int{}
+		for _, line := range gone {
+			hidden[line.ID], left[line.ID] = hidden[line.ID]+left[line.ID], 0
+		}
+		taken = o.allot(s, i == 0, left)
+		maps.Copy(left, hidden)
+		if groups != nil {
+			counted[group] = append(counted[group], s.lines...)
 		}
 	}
 	return shares
+}
+
+// boxGroups leads from each identity towards one that stands for all the boxes with one list of items.
+type boxGroups map[string]string
+
+// boxGroups joins the boxes that any record listed together, and their corrections. It is nil if there are none.
+func (o *Order) boxGroups() boxGroups {
+	if o.find(func(p *Parcel) bool { return p.FirstBox != "" }) == nil {
+		return nil
+	}
+	groups := boxGroups{}
+	for _, p := range o.Parcels {
+		for _, other := range append([]string{p.FirstBox, p.ReplacedBy}, p.OtherFirstBoxes...) {
+			if a, b := groups.root(p.Identity), groups.root(other); other != "" && a != b {
+				groups[a] = b
+			}
+		}
+	}
+	return groups
+}
+
+func (g boxGroups) root(identity string) string {
+	if next, linked := g[identity]; linked {
+		g[identity] = g.root(next)
+		return g[identity]
+	}
+	return identity
+}
+
+// reviveMatched takes back the refusal of a parcel whose items add up now that the order's other parcels are known.
+func (o *Order) reviveMatched() {
+	refused := map[*Parcel]bool{}
+	for _, p := range o.Parcels {
+		if p.State == Refused && strings.HasPrefix(p.Reason, noSuchItem) && o.Seen.AwaitsDespatch() {
+			p.State, refused[p] = Owed, true // Only a live parcel has a share.
+		}
+	}
+	if len(refused) == 0 {
+		return
+	}
+	for _, s := range o.shares() {
+		switch {
+		case !refused[s.Parcel]:
+		case s.mismatch != "":
+			s.State = Refused
+		default:
+			o.move(s.Parcel, Owed, "its items now fit what the order's other parcels leave")
+		}
+	}
 }
 
 // repeatsUntracked reports whether p is a warehouse's row for untracked post that a better source describes.
@@ -70,7 +146,7 @@ func (o *Order) repeatsUntracked(p *Parcel) bool {
 func (o *Order) allot(s *share, first bool, left map[string]int) (all bool) {
 	items := s.Lines
 	if _, unknown := o.matchItems(items); len(items) == 0 || len(unknown) > 0 && len(o.Seen.Items) > 0 {
-		items = o.ItemsOf(s.Parcel)
+		items = s.items
 	}
 	if len(o.Seen.Items) == 0 {
 		s.lines = items

@@ -1,7 +1,6 @@
 package order
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -9,13 +8,22 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 )
 
-// void closes a tracking number for good. A void counts once, so that an operator can bring the number back.
+// void closes a void label or a return label for good. That counts once, so that an operator can bring the number back.
 func (o *Order) void(p *Parcel, r Record) {
+	why, reason := Voided, "its label is void (source: "+string(r.Source)+")"
+	if r.ReturnLabel {
+		reason = "it is a return label"
+		if !p.wentOut() { // One that the marketplace may have needs correcting, as a void one does.
+			why = ReturnLabel
+		}
+	} else {
+		r.Source = fromCorrection
+		p.borrowItems(r)
+	}
 	if p.Void {
 		return
 	}
 	p.Void, p.dirty = true, true
-	reason := "its label is void (source: " + string(r.Source) + ")"
 	switch {
 	case p.Closure == Replaced:
 		o.note(p.Identity, "voided", reason)
@@ -25,11 +33,13 @@ func (o *Order) void(p *Parcel, r Record) {
 	default:
 		p.SentAt = time.Time{} // Its attempt was withdrawn, so the marketplace cannot have it.
 	}
-	o.supersede(p, Voided, reason)
+	o.supersede(p, why, reason)
 	if o.find((*Parcel).ProvesDespatch) == nil && o.Trouble != NotDespatched && o.Trouble != LabelVoided {
 		o.Clear() // The problem was about a parcel that turns out not to have left.
 	}
 }
+
+func (p *Parcel) isVoided() bool { return p.Closure == Voided }
 
 // isAtMarketplace reports whether a closed number is known to stand at the marketplace.
 func (o *Order) isAtMarketplace(p *Parcel) bool {
@@ -47,8 +57,12 @@ func (o *Order) mayBeAtMarketplace(p *Parcel) bool {
 
 // uncorrectedVoids lists the void parcels that nothing replaces, and of whose box some number passes the test.
 func (o *Order) uncorrectedVoids(test func(*Parcel) bool) (voids []*Parcel) {
+	if o.find((*Parcel).isVoided) == nil {
+		return nil
+	}
+	olds := o.corrections()
 	for _, p := range o.Parcels {
-		if p.Closure == Voided && p.ReplacedBy == "" && (test(p) || slices.ContainsFunc(o.corrected(p), test)) {
+		if p.Closure == Voided && p.ReplacedBy == "" && (test(p) || slices.ContainsFunc(olds[p], test)) {
 			voids = append(voids, p)
 		}
 	}
@@ -64,21 +78,42 @@ func (o *Order) ConfirmedVoids() (numbers []string) {
 	return numbers
 }
 
-// correctVoids has the order's next number correct each void one that the marketplace may have.
+// correctVoids has the order's next number correct each void one that the marketplace may have, and take over the items of any other.
 // The choice is made afresh until that number is sent, so that it does not depend on the order in which records arrive.
 func (o *Order) correctVoids() {
-	if o.find(func(p *Parcel) bool { return p.Closure == Voided }) == nil {
+	if o.find((*Parcel).isVoided) == nil {
 		return
 	}
 	o.undoUnsentCorrections()
+	olds := o.corrections()
+	free := o.candidates(olds)
 	for _, void := range o.uncorrectedVoids(o.mayBeAtMarketplace) {
-		next := o.nextNumber(void)
+		goods := o.goodsOf(itemsOf(void, olds[void]))
+		next := free.pick(func(c candidate) bool { return c.unsent() && c.goods == goods })
+		if next == nil {
+			next = free.pick(func(c candidate) bool { return c.unsent() && c.bare })
+		}
 		if next == nil {
 			continue
 		}
 		void.ReplacedBy, void.dirty = next.Identity, true
 		if next.State == Closed {
 			o.move(next, Owed, "it corrects the void label "+void.label())
+		}
+	}
+	if o.Seen.Status == feed.Shipped {
+		return
+	}
+	// A relabelled part that names no items would otherwise stand for the whole order.
+	for _, void := range o.uncorrectedVoids((*Parcel).namesItems) {
+		goods := o.goodsOf(itemsOf(void, olds[void]))
+		if free.pick(func(c candidate) bool {
+			return !c.bare && c.goods == goods && !c.DespatchedAt.Before(void.DespatchedAt)
+		}) != nil {
+			continue
+		}
+		if next := free.pick(func(c candidate) bool { return c.bare && !c.State.Settled() && !c.wentOut() }); next != nil {
+			void.ReplacedBy, void.dirty = next.Identity, true
 		}
 	}
 }
@@ -98,37 +133,40 @@ func (o *Order) undoUnsentCorrections() {
 	}
 }
 
-// nextNumber picks an unsent parcel that holds the void one's goods, or else one that names no items and so takes them over.
-func (o *Order) nextNumber(void *Parcel) *Parcel {
-	goods := o.goodsOf(void)
-	var fits []*Parcel
-	for _, p := range o.Parcels {
-		unsent := p.State == Owed && !p.wentOut() || p.Closure == ExtraBox || p.Closure == ShippedElsewhere
-		if unsent && !slices.ContainsFunc(o.corrected(p), o.mayBeAtMarketplace) && (len(o.ItemsOf(p)) == 0 || o.goodsOf(p) == goods) {
-			fits = append(fits, p)
-		}
-	}
-	if len(fits) == 0 {
-		return nil
-	}
-	return slices.MinFunc(fits, func(a, b *Parcel) int {
-		return cmp.Or(trueFirst(o.goodsOf(a) == goods, o.goodsOf(b) == goods), compareParcels(a, b))
-	})
+// A candidate is a parcel that may take a void one's place. It is bare if it names no items.
+type candidate struct {
+	*Parcel
+	goods string
+	bare  bool
 }
 
-// goodsOf is the same for two parcels that hold the same things, however their records name them.
-func (o *Order) goodsOf(p *Parcel) string {
-	items := o.ItemsOf(p)
-	if len(o.Seen.Items) > 0 {
-		left := o.ordered()
-		switch matched, unknown := o.matchItems(items); {
-		case len(unknown) == 0:
-			items, _ = o.take(matched, left, false)
-		case o.addUp(matched, unknown, left, false):
-			items, _ = o.take(nil, left, false)
+func (c candidate) unsent() bool {
+	return c.State == Owed && !c.wentOut() || c.Closure == ExtraBox || c.Closure == ShippedElsewhere
+}
+
+type candidates []candidate
+
+// candidates lists the parcels that have no such place yet, best claim first.
+func (o *Order) candidates(olds map[*Parcel][]*Parcel) (free candidates) {
+	for _, p := range o.Parcels {
+		if p.ProvesDespatch() && !slices.ContainsFunc(olds[p], func(old *Parcel) bool { return old.isVoided() || o.mayBeAtMarketplace(old) }) {
+			items := itemsOf(p, olds[p])
+			free = append(free, candidate{p, o.goodsOf(items), len(items) == 0})
 		}
 	}
-	return feed.Parcel{Items: items}.Identity()
+	slices.SortFunc(free, func(a, b candidate) int { return compareParcels(a.Parcel, b.Parcel) })
+	return free
+}
+
+// pick removes the first that fits and returns it, or returns nil.
+func (free *candidates) pick(fits func(candidate) bool) *Parcel {
+	i := slices.IndexFunc(*free, fits)
+	if i < 0 {
+		return nil
+	}
+	p := (*free)[i].Parcel
+	*free = slices.Delete(*free, i, i+1)
+	return p
 }
 
 // flagVoids keeps a problem open while the order is confirmed with a void number, and reports whether it is.
