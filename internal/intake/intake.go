@@ -44,6 +44,7 @@ func (r Rules) Resolve(read record.Record, source order.Source) (order.Record, [
 		if read.Kind != record.Left {
 			resolved.Shipping = feed.Shipping{}
 		}
+		resolved.ReturnLabel = read.ReturnLabel && ours && !record.NoTrackingNumber(p.TrackingNumber)
 		return resolved, nil, nil
 	case read.Kind == record.Voided && ours:
 		err = fmt.Errorf("order %s %w", p.OrderNumber, ErrVoidWithoutNumber)
@@ -93,7 +94,7 @@ func (m *MessageReader) Read(message record.Message) (all Reading) {
 
 // Rows is what a warehouse's exports say.
 type Rows struct {
-	// Records are the parcels, in the order of their first rows, and Voids the labels that will never be used.
+	// Records are the parcels, in the order of their first rows, and Voids the labels that are never to be sent: void ones and return labels.
 	Records, Voids []order.Record
 	Bad            []BadRow
 }

@@ -3,6 +3,7 @@ package intake_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -39,6 +40,7 @@ func describe(records []order.Record) string {
 				words = append(words, mark)
 			}
 		}
+		slices.Sort(words[2:])
 		if r.Left() && r.Shipping.Code != "DPD" {
 			words = append(words, "by "+r.Shipping.Code)
 		}

@@ -63,10 +63,16 @@ func TestAMessageAndARowWithTheSameFieldsReadTheSame(t *testing.T) {
 		{"Shipment status=|Order status=Cancelled", "#A void"},
 		{"Package status=Sealed|Order status=Shipped", "#A"},
 		{"Item status=New|On hold=no", "#A"},
-		{"Event=return.shipped", ""},
-		{"Is return=TRUE", ""},
-		{"Label type=Return", ""},
-		{"Service=Tracked Returns", ""},
+		{"Event=return.shipped", "#A return"},
+		{"Is return=TRUE", "#A return"},
+		{"Label type=Return", "#A return"},
+		{"Service=Tracked Returns", "#A return"},
+		{"Void=yes|SKU=MUG|Qty=2", "#A 2 x MUG void"},
+		{"Status=Returned", ""},
+		{"Returned=yes", ""},
+		{"Event=shipment.return_to_sender", ""},
+		{"Void=yes|Replaces=#B", "#A for #B void"},
+		{"Void=yes|Replaces=1.55E+13", "#A void"},
 		{"Status=Partially refunded", "#A"},
 		{"Status=Partially shipped", person},
 		{"Status=PARTIAL", person},
@@ -115,7 +121,7 @@ func TestAMessageAndARowWithTheSameFieldsReadTheSame(t *testing.T) {
 		if err != nil && len(rows.Records) > 0 && !strings.Contains(err.Error(), "is missing") {
 			t.Fatal(err)
 		}
-		if len(message.Records) == 1 && message.Records[0].Return {
+		if len(message.Records) == 1 && message.Records[0].Return && !message.Records[0].ReturnLabel {
 			message.Records = nil
 		}
 		got := [2]string{describe(message.Records), describe(append(rows.Records, rows.Voids...))}

@@ -261,9 +261,17 @@ func (e *Entry) Records(r Record) ([]Record, error) {
 	r.Carrier, carrierErr = e.carrier()
 	r.Service, r.Warehouse = e.remark(Service), cmp.Or(e.remark(Warehouse), r.Warehouse)
 	numbers, err := e.trackingNumbers(r)
-	if r.Kind == Left {
+	switch r.Kind {
+	case Left:
 		r.Replaces, replacesErr = e.replaces()
 		err = cmp.Or(err, carrierErr, replacesErr, e.checkPart(r.Items))
+	case Voided: // An error here would leave the void label live.
+		if old, err := e.replaces(); err == nil {
+			r.Replaces = old
+		}
+	case Inbound:
+		r.ReturnLabel = e.isReturnLabel()
+	case NotYet, Unclear:
 	}
 	if err != nil {
 		return nil, err

@@ -23,6 +23,8 @@ type Record struct {
 	Kind Kind
 	// LeftOut is set when keep excludes the record.
 	LeftOut bool
+	// ReturnLabel is set for an Inbound record whose label was made for the return, and so never went to the buyer.
+	ReturnLabel bool
 
 	OrderNumber      string
 	Carrier, Service string

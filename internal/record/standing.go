@@ -182,6 +182,15 @@ func (e *Entry) Standing() (kind Kind, why string) {
 	return e.standingByStatus()
 }
 
+// isReturnLabel tells a label that was made for a return from a parcel that left and has come back, as "Returned" says.
+func (e *Entry) isReturnLabel() bool {
+	return e.has(Return, func(v Value) bool { return isYes(v.Text) && !strings.Contains(Letters(v.Name), "returned") }) ||
+		e.has(RecordType, func(v Value) bool {
+			return meaningOfType(v.Text) == returned && !strings.Contains(Letters(v.Text), "tosender")
+		}) ||
+		e.has(Service, namesReturn) || e.has(Carrier, namesReturn)
+}
+
 // notYet finds a value, other than a status, which says that the parcel is still in the warehouse.
 func (e *Entry) notYet() (Value, bool) {
 	for _, f := range []Field{Shipped, DespatchedAt} {

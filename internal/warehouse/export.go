@@ -181,7 +181,10 @@ func (e *export) record(r *row, order string, orderErr error) (at time.Time, err
 	kind, why := r.entry.Standing()
 	if kind == record.Voided {
 		// A void counts even where keep leaves it out, since keep often names the status that means "left".
-		return left.at, cmp.Or(e.void(r, order, left.at), leftOut, error(skipped(why)))
+		return left.at, cmp.Or(e.void(r, kind, order, left.at), leftOut, error(skipped(why)))
+	}
+	if kind == record.Inbound {
+		_ = e.void(r, kind, order, left.at) // A return is never a bad row.
 	}
 	switch {
 	case leftOut != nil:
@@ -246,18 +249,25 @@ func (e *export) addParcels(r *row, number string, left despatch) error {
 	return nil
 }
 
-// void adds a void row's labels to the tally. A row with no label, or with no order of ours, has nothing to void.
-func (e *export) void(r *row, number string, at time.Time) error {
+// void adds a row's void labels, or return labels, to the tally. A row with no label, or with no order of ours, has nothing to void.
+func (e *export) void(r *row, kind record.Kind, number string, at time.Time) error {
 	if number == "" || e.tooOld(at) || record.NoTrackingNumber(r.value(record.TrackingNumber)) {
 		return nil
 	}
-	labels, err := r.entry.Records(record.Record{Kind: record.Voided, OrderNumber: number, DespatchedAt: cmp.Or(at, e.day), Warehouse: e.config.Name})
+	first := record.Record{Kind: kind, OrderNumber: number, DespatchedAt: cmp.Or(at, e.day), Warehouse: e.config.Name}
+	if item, err := r.entry.Item(); err == nil && item != (record.Item{}) {
+		first.Items = []record.Item{item}
+	}
+	labels, err := r.entry.Records(first)
 	if err != nil {
 		return fmt.Errorf("the row is marked void, but does not say which label is: %w", err)
 	}
 	for _, label := range labels {
-		if void, _, err := e.rules.Resolve(label, order.FromWarehouse); err == nil {
+		switch void, _, _ := e.rules.Resolve(label, order.FromWarehouse); {
+		case void.Void:
 			e.tally.withdraw(void, r.itemName())
+		case void.ReturnLabel:
+			e.tally.withdraw(void, "")
 		}
 	}
 	return nil

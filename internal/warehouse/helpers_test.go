@@ -123,7 +123,9 @@ func (o outcome) check(t testing.TB, records intake.Rows, err error) {
 	if got := describe(records.Records); !slices.Equal(got, o.parcels) {
 		t.Errorf("parcels are %q, want %q", got, o.parcels)
 	}
-	if !slices.EqualFunc(records.Voids, o.voids, func(got order.Record, want string) bool { return got.Void && got.TrackingNumber == want }) {
+	if !slices.EqualFunc(records.Voids, o.voids, func(got order.Record, want string) bool {
+		return (got.Void || got.ReturnLabel) && got.TrackingNumber == want
+	}) {
 		t.Errorf("voids are %+v, want %q", records.Voids, o.voids)
 	}
 	if !slices.EqualFunc(records.Bad, o.bad, func(got intake.BadRow, want string) bool {

@@ -21,7 +21,8 @@ type tally struct {
 	index   map[parcelKey]*tallied
 	seed    maphash.Seed
 	// voids are the labels that a row marks void or cancelled, in the order of those rows.
-	voids []order.Record
+	voids     []*order.Record
+	voidIndex map[parcelKey]*order.Record
 	// withdrawn has the item of each such row, if it names one, and held that of each row that is neither void nor a parcel yet.
 	withdrawn, held map[parcelKey][]string
 }
@@ -41,7 +42,7 @@ const maxParcelRows = 1000
 type parcelKey struct{ order, number string }
 
 func newTally(skus order.SKUs) *tally {
-	return &tally{skus: skus, index: map[parcelKey]*tallied{}, seed: maphash.MakeSeed(),
+	return &tally{skus: skus, index: map[parcelKey]*tallied{}, voidIndex: map[parcelKey]*order.Record{}, seed: maphash.MakeSeed(),
 		withdrawn: map[parcelKey][]string{}, held: map[parcelKey][]string{}}
 }
 
@@ -109,10 +110,22 @@ func (p *tallied) count(item feed.Item) {
 // withdraw notes a void or cancelled row, which outweighs any other row of its label and item.
 func (t *tally) withdraw(void order.Record, item string) {
 	key := keyOf(void)
-	if len(t.withdrawn[key]) == 0 {
-		t.voids = append(t.voids, void)
+	if known := t.voidIndex[key]; known == nil {
+		t.voids, t.voidIndex[key] = append(t.voids, &void), &void
+	} else {
+		handOn(void, known)
 	}
 	t.withdrawn[key] = withItem(t.withdrawn[key], item)
+}
+
+// handOn gives a void what another row says of its label: the number that it replaced, and items for the next number to take over.
+func handOn(from order.Record, void *order.Record) {
+	void.Replaces = cmp.Or(void.Replaces, from.Replaces)
+	for _, item := range from.Items {
+		if len(void.Items) < maxParcelRows && !slices.ContainsFunc(void.Items, func(have feed.Item) bool { return have.ID == item.ID && have.SKU == item.SKU }) {
+			void.Items = append(void.Items, item)
+		}
+	}
 }
 
 // hold notes an item that may yet leave under a label, so that cancelling another item does not void the label.
@@ -140,6 +153,7 @@ func (t *tally) take(complete func(order string) bool) (rows intake.Rows, withdr
 		}
 		p, key := entry.Record, keyOf(entry.Record)
 		if gone := t.withdrawn[key]; len(gone) > 0 {
+			handOn(p, t.voidIndex[key])
 			p.Items = slices.DeleteFunc(p.Items, func(item feed.Item) bool { return covers(gone, item.SKU) || covers(gone, item.ID) })
 			if standing[key] = len(p.Items) > 0; !standing[key] {
 				withdrawn++
@@ -150,15 +164,17 @@ func (t *tally) take(complete func(order string) bool) (rows intake.Rows, withdr
 		rows.Records = append(rows.Records, p)
 		return true
 	})
-	t.voids = slices.DeleteFunc(t.voids, func(void order.Record) bool {
+	t.voids = slices.DeleteFunc(t.voids, func(void *order.Record) bool {
 		if !complete(void.OrderNumber) {
 			return false
 		}
-		key := keyOf(void)
+		key := keyOf(*void)
 		if !standing[key] && !slices.ContainsFunc(t.held[key], func(item string) bool { return !covers(t.withdrawn[key], item) }) {
-			rows.Voids = append(rows.Voids, void)
+			void.SKUs = t.skus.For(void.Items)
+			rows.Voids = append(rows.Voids, *void)
 		}
 		delete(t.withdrawn, key)
+		delete(t.voidIndex, key)
 		return true
 	})
 	maps.DeleteFunc(t.held, func(key parcelKey, _ []string) bool { return complete(key.order) })
