@@ -179,7 +179,7 @@ func (l *Lane) feedMustWait(p *plan, now time.Time) bool {
 	if l.routes.all[direct].busy && l.routes.all[direct].health.Failures > 0 {
 		return true
 	}
-	return !p.urgentFeed && (!l.loop.watched || p.owedUnread > 0 && now.Before(l.loop.lookUntil))
+	return !p.urgentFeed && (!l.loop.watched || p.owedUnread > 0 && now.Before(l.loop.lookUntil) || p.nearlyOwed && l.routes.all[byNumber].health.Failures == 0)
 }
 
 func (l *Lane) hasReached(goal Goal, p *plan) bool {

@@ -74,6 +74,8 @@ type plan struct {
 	// owedUnread counts the owed parcels that await a reading, and looks those of them that could go in a feed without one.
 	owedUnread, looks int
 	urgentFeed        bool
+	// nearlyOwed is set while the last few readings are made that may send an attempt's parcels again.
+	nearlyOwed bool
 	// due is the earliest time at which an unconfirmed parcel that can still be saved is due, or zero.
 	due  time.Time
 	next time.Time
@@ -123,6 +125,10 @@ func (l *Lane) steps(now time.Time) *plan {
 				continue
 			}
 			p.count(parcel, step, now)
+			if parcel.State == order.Sent {
+				a := l.attempts[parcel.AttemptID]
+				p.nearlyOwed = p.nearlyOwed || a.Phase == order.OutcomeUnknown && a.Small && !now.Before(a.Ended.Add(l.settings.Settle))
+			}
 			if step.Do == order.AskPerson && parcel.State == order.Owed {
 				p.refuse[order.Key{OrderNumber: number, Identity: parcel.Identity}] = step.Why
 			} else if !listed[step.Do] {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/schedule"
 )
@@ -23,7 +24,7 @@ const (
 	// brokenPause follows a try that the ledger may know nothing of, so that its own back-off cannot apply.
 	brokenPause = 15 * time.Second
 
-	// deadlinePoll is how often the ledger is checked for a parcel that the rate limits, or another command's reading, have made urgent.
+	// deadlinePoll is how often the ledger is checked, while parcels are unsettled, for one that the rate limits have made urgent.
 	deadlinePoll = 2 * time.Minute
 	// urgentPause is the least time between a pass and another that is only for an urgent parcel.
 	urgentPause = time.Minute
@@ -138,11 +139,11 @@ func (s *Server) choose() (ready schedule.Slot, next time.Time, err error) {
 // chooseForDeadline returns a run to do now because a parcel is urgent, or else when to look again.
 func (s *Server) chooseForDeadline(agenda schedule.Agenda, now time.Time) (ready schedule.Slot, next time.Time, err error) {
 	urgent, err := confirm.NextUrgent(s.Job.Ledger, s.Job.Market, s.Job.laneSettings(now))
-	if next = now.Add(deadlinePoll); err != nil || urgent.IsZero() {
-		return ready, next, err
+	if err != nil || urgent.IsZero() {
+		return ready, now.Add(order.UrgentWithin / 2), err // Another command may leave one meanwhile.
 	}
 	if urgent = plain.Later(urgent, s.endedAt.Add(urgentPause)); urgent.After(time.Now()) {
-		return ready, plain.Earlier(next, urgent), nil
+		return ready, plain.Earlier(now.Add(deadlinePoll), urgent), nil
 	}
 	return agenda.RunForDeadline(), now, nil
 }

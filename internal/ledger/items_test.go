@@ -26,7 +26,7 @@ func TestItemsThatMatchNoLineAreTheWholeOrderOnlyIfTheyAddUp(t *testing.T) {
 			{"too many", []step{holding(source, bin(4)), unshipped}, refused},
 			{"no quantity", []step{holding(source, bin(0)), unshipped}, refused},
 			{"all of it", []step{holding(source, bin(2), feed.Item{SKU: "BIN-8", Quantity: 1}), unshipped}, aIsOwed},
-			{"all of it, with a line that matches", []step{holding(source, bin(2), jug[0]), unshipped}, aIsOwed},
+			{"all of it, with a line that matches", []step{holding(source, bin(2), jug[0]), unshipped}, refused},
 			{"too few beside a line that matches", []step{holding(source, bin(1), jug[0]), unshipped}, refused},
 			{"a leaflet beside every line", []step{holding(source, mugs[0], jug[0], bin(1)), unshipped}, aIsOwed},
 			{"all that remains", []step{holding(source, bin(1)), read(feed.PartiallyShipped, "Z1")}, aIsOwed + " with 1 JUG"},

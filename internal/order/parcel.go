@@ -63,15 +63,15 @@ func (s Source) rank() int {
 	}
 }
 
-// Route marks an owed parcel that does not simply go in the next feed.
-type Route string
+// Resend marks an owed parcel that does not simply go in the next feed.
+type Resend string
 
 // The special routes.
 const (
 	// Rejected by a feed: its order is read, and then it gets one direct confirmation.
-	Rejected Route = "rejected"
+	Rejected Resend = "rejected"
 	// Again is sent even if the order shows its number, since that reading may be about to change.
-	Again Route = "again"
+	Again Resend = "again"
 )
 
 // A Key names one parcel.
@@ -112,7 +112,7 @@ type Parcel struct {
 	Closure    Closure
 	ReplacedBy string // an identity
 	Reason     string
-	Route      Route
+	Resend     Resend
 	AttemptID  string
 
 	// ShipDate and Lines are what was sent, so that a repeat says the same. No Lines means the whole order.
