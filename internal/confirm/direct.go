@@ -90,7 +90,7 @@ func (l *Lane) recordAnswer(o *order.Order, a *ledger.Attempt, c order.Consignme
 	case answer == nil:
 		tries.Direct++
 		o.Accept(p.Identity, time.Now(), "accepted directly")
-	case refused && c.Edit && p.Resend != order.Rejected && l.feeds != nil:
+	case refused && c.Edit && p.Route != order.Rejected && l.feeds != nil:
 		tries.Direct = order.MaxTries
 		o.Withdraw(p.Identity, a.ID, "the direct edit was refused, so a feed is tried: "+refusal.Reason)
 	case refused:

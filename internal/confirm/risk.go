@@ -44,7 +44,7 @@ func (l *Lane) askPeople(p *plan) error {
 	return l.ledger.Update(time.Now(), numbers, func(o *order.Order) {
 		for _, parcel := range o.Parcels {
 			if why, refuse := p.refuse[parcel.Key()]; refuse {
-				if parcel.Resend == order.Rejected {
+				if parcel.Route == order.Rejected {
 					why = parcel.Reason
 				}
 				o.Refuse(parcel.Identity, "", why)

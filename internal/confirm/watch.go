@@ -177,7 +177,7 @@ func (l *Lane) recordVerdicts(a *ledger.Attempt, verdicts []feed.Verdict) error 
 	rejected, example := 0, ""
 	err = l.updateParcels(keys, func(o *order.Order, identity string, i int) {
 		switch v, p := verdicts[i], o.Parcel(identity); {
-		case p != nil && p.Resend == order.Again && p.AttemptID != a.ID: // Its values have changed since.
+		case p != nil && p.Route == order.Again && p.AttemptID != a.ID: // Its values have changed since.
 		case !v.Accepted:
 			if p != nil && p.AttemptID == a.ID {
 				rejected, example = rejected+1, o.Number+": "+v.Reason

@@ -24,7 +24,7 @@ var parcels = table[order.Parcel]{
 		return []any{&p.OrderNumber, &p.Identity, &p.Revision, (*string)(&p.Source), &p.Sequence,
 			&p.Carrier, &p.Service, &p.TrackingNumber, millis{&p.DespatchedAt}, &p.Warehouse, asJSON(&p.Items),
 			&p.Shipping.Code, &p.Shipping.Name, &p.Shipping.Method,
-			(*string)(&p.State), (*string)(&p.Closure), &p.ReplacedBy, &p.Reason, (*string)(&p.Resend), &p.AttemptID,
+			(*string)(&p.State), (*string)(&p.Closure), &p.ReplacedBy, &p.Reason, (*string)(&p.Route), &p.AttemptID,
 			millis{&p.ShipDate}, asJSON(&p.Lines),
 			millis{&p.RecordedAt}, millis{&p.ChangedAt}, millis{&p.SentAt}, millis{&p.ConfirmedAt},
 			asJSON(&p.Details), &p.Void, &p.RecordedAs}

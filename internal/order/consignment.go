@@ -78,8 +78,8 @@ func (o *Order) reference(s share) (reference string, edit bool) {
 		}
 	}
 	// Any other correction goes by feed, since a new reference would add a package.
-	correction := s.Resend == Again || o.showsAny(s.olds) || s.origin != s.Parcel && !s.origin.ConfirmedAt.IsZero()
-	if correction && s.Resend != Rejected || !o.Seen.AwaitsDespatch() {
+	correction := s.Route == Again || o.showsAny(s.olds) || s.origin != s.Parcel && !s.origin.ConfirmedAt.IsZero()
+	if correction && s.Route != Rejected || !o.Seen.AwaitsDespatch() {
 		return "", false
 	}
 	return strconv.Itoa(1 + int(crc32.ChecksumIEEE([]byte(s.origin.Identity))%1_000_000_000)), false
@@ -95,10 +95,10 @@ func (o *Order) Intend(c Consignment, attemptID string, direct bool) {
 			attemptID, how = p.AttemptID, "again, directly"
 		}
 	}
-	resend, reason := p.Resend, p.Reason
+	route, reason := p.Route, p.Reason
 	o.move(p, Sent, how)
-	if resend != "" { // kept in case the attempt is withdrawn
-		p.Resend, p.Reason = resend, reason
+	if route != "" { // kept in case the attempt is withdrawn
+		p.Route, p.Reason = route, reason
 	}
 	p.AttemptID, p.SentAt, p.ShipDate, p.Lines = attemptID, o.now, c.ByFeed.DespatchedAt, c.ByFeed.Items
 }
@@ -119,7 +119,7 @@ func (o *Order) Accept(identity string, at time.Time, how string) {
 func (o *Order) Reject(identity, attemptID, reason string) {
 	if p := o.Parcel(identity); p != nil && p.AttemptID == attemptID {
 		o.move(p, Owed, reason)
-		p.Resend = Rejected
+		p.Route = Rejected
 	}
 }
 
@@ -130,7 +130,7 @@ func (o *Order) Refuse(identity, attemptID, reason string) {
 	case p == nil || p.State.Settled():
 	case p.AttemptID != attemptID: // the feed that it was to be rescued from may yet carry it, or may just have
 		o.note(identity, "not rescued", reason)
-	case p.Resend == Rejected && !strings.HasSuffix(p.Reason, reason[strings.LastIndex(reason, ":")+1:]): // unless both say the same
+	case p.Route == Rejected && !strings.HasSuffix(p.Reason, reason[strings.LastIndex(reason, ":")+1:]): // unless both say the same
 		o.refuse(p, ParcelRefused, reason+" (the feed said: "+p.Reason+")")
 	default:
 		o.refuse(p, ParcelRefused, reason)
@@ -140,10 +140,10 @@ func (o *Order) Refuse(identity, attemptID, reason string) {
 // Withdraw makes a parcel owed again, because its attempt is known not to have been applied.
 func (o *Order) Withdraw(identity, attemptID, why string) {
 	if p := o.Parcel(identity); p != nil && p.AttemptID == attemptID {
-		resend, reason := p.Resend, p.Reason
+		route, reason := p.Route, p.Reason
 		o.move(p, Owed, why)
-		if resend != "" {
-			p.Resend, p.Reason = resend, reason
+		if route != "" {
+			p.Route, p.Reason = route, reason
 		}
 	}
 }
@@ -157,6 +157,6 @@ func (o *Order) Landed(identity string, ended time.Time) {
 	}
 	if p := o.Successor(old); p.State == Confirmed && !ended.Before(p.SentAt) {
 		o.move(p, Owed, "a feed with the old number "+old.label()+" ended after it")
-		p.Resend = Again
+		p.Route = Again
 	}
 }

@@ -44,7 +44,7 @@ func (o *Order) Progress() (all []Progress) {
 		}
 		return Progress{Identity: p.Identity, State: p.State, AttemptID: p.AttemptID, Deadline: o.Seen.Deadline, ReadAt: o.SeenAt,
 			Since: since, RecordedAt: p.RecordedAt, ChangedAt: p.ChangedAt, SentAt: p.SentAt, Tracked: p.TrackingNumber != "",
-			Rejected: p.Resend == Rejected, Pending: o.Pending(), Awaited: o.Seen.AwaitsDespatch(), Dismissed: !o.DismissedAt.IsZero()}
+			Rejected: p.Route == Rejected, Pending: o.Pending(), Awaited: o.Seen.AwaitsDespatch(), Dismissed: !o.DismissedAt.IsZero()}
 	}
 	refused, unshown := o.Has(Refused), o.Unshown()
 	for _, s := range o.shares() {

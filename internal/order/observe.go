@@ -35,7 +35,7 @@ func (o *Order) Observe(seen feed.Order, at time.Time, settle time.Duration) {
 		o.refuseAll(OrderCancelled, "the parcel left, but the order is "+string(seen.Status))
 	case o.Pending():
 		o.eachUnsettled(func(p *Parcel) {
-			if p.State == Owed && p.Resend == Rejected {
+			if p.State == Owed && p.Route == Rejected {
 				o.move(p, Owed, "the order is still pending")
 			}
 		})
@@ -58,7 +58,7 @@ func (o *Order) refuseAll(kind Trouble, reason string) {
 	o.eachUnsettled(func(p *Parcel) {
 		switch {
 		case p.State == Refused:
-		case p.Resend == Rejected:
+		case p.Route == Rejected:
 			o.refuse(p, kind, reason+" (the feed said: "+p.Reason+")")
 		default:
 			o.refuse(p, kind, reason)
@@ -70,7 +70,7 @@ func (o *Order) refuseAll(kind Trouble, reason string) {
 func (o *Order) confirmShown() {
 	for _, p := range o.Parcels {
 		// A reading can show that a number is back, but not that its carrier has changed.
-		open := !p.State.Settled() && (p.Resend != Again || p.State == Sent && len(o.corrected(p)) > 0) || p.Closure == ShippedElsewhere
+		open := !p.State.Settled() && (p.Route != Again || p.State == Sent && len(o.corrected(p)) > 0) || p.Closure == ShippedElsewhere
 		if open && o.Seen.Status != feed.Unshipped && o.Seen.Shows(p.TrackingNumber) {
 			o.confirm(p, o.shownSince(p), "the marketplace shows its number")
 		}
@@ -78,7 +78,7 @@ func (o *Order) confirmShown() {
 	numbered := len(o.Seen.TrackingNumbers()) > 0
 	for _, s := range o.shares() {
 		switch {
-		case s.State == Confirmed || s.spare || s.Resend == Again || o.correcting(s.olds):
+		case s.State == Confirmed || s.spare || s.Route == Again || o.correcting(s.olds):
 		case o.Seen.Status == feed.Shipped:
 			o.settleShipped(s.Parcel)
 		case s.State == Sent && s.covered && len(s.lines) > 0 && (!numbered || s.TrackingNumber == ""):
@@ -105,7 +105,7 @@ func (o *Order) settleShipped(p *Parcel) {
 		o.close(p, ExtraBox, "an extra box; the order is confirmed with "+sibling.label())
 	case p.TrackingNumber == "" || len(o.Seen.TrackingNumbers()) == 0:
 		o.confirm(p, o.shownSince(p), "the marketplace shows the order as shipped")
-	case p.Resend == Rejected:
+	case p.Route == Rejected:
 		o.refuse(p, TrackingDiffers, p.Reason+"; the order is shipped with "+o.Seen.TrackingNumbers()[0])
 	default:
 		o.closeAsShippedElsewhere(p)

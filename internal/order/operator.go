@@ -113,7 +113,7 @@ func (o *Order) amend(a Amendment, carriers *feed.Carriers) error {
 		p.take(p.keepItems(r))
 		o.move(p, Owed, "amended by an operator; "+p.describe())
 		if edit {
-			p.Resend = Again
+			p.Route = Again
 		}
 	}
 	if old != nil && old != p {

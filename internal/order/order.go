@@ -95,7 +95,7 @@ func (o *Order) find(match func(*Parcel) bool) *Parcel {
 // move is the one place where a parcel's state changes, so each change is in the order's history.
 func (o *Order) move(p *Parcel, to State, reason string) {
 	p.State, p.Reason, p.ChangedAt, p.dirty = to, plain.Clip(plain.Text(reason), maxReason), o.now, true
-	p.Closure, p.ReplacedBy, p.Resend, p.AttemptID = "", "", "", ""
+	p.Closure, p.ReplacedBy, p.Route, p.AttemptID = "", "", "", ""
 	o.moved = true
 	if !o.AuditedAt.IsZero() {
 		o.AuditedAt, o.dirty = time.Time{}, true

@@ -63,15 +63,15 @@ func (s Source) rank() int {
 	}
 }
 
-// Resend marks an owed parcel that does not simply go in the next feed.
-type Resend string
+// Route marks an owed parcel that does not simply go in the next feed.
+type Route string
 
 // The special routes.
 const (
 	// Rejected by a feed: its order is read, and then it gets one direct confirmation.
-	Rejected Resend = "rejected"
+	Rejected Route = "rejected"
 	// Again is sent even if the order shows its number, since that reading may be about to change.
-	Again Resend = "again"
+	Again Route = "again"
 )
 
 // A Key names one parcel.
@@ -112,7 +112,7 @@ type Parcel struct {
 	Closure    Closure
 	ReplacedBy string // an identity
 	Reason     string
-	Resend     Resend
+	Route     Route
 	AttemptID  string
 
 	// ShipDate and Lines are what was sent, so that a repeat says the same. No Lines means the whole order.

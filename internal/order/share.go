@@ -155,7 +155,7 @@ func (o *Order) allot(s *share, first bool, left map[string]int) (all bool) {
 		return len(items) == 0
 	}
 	// Only a number that is new to the marketplace is limited to what is still unshipped.
-	fresh := s.State == Owed && s.Resend != Again && !s.origin.wentOut() && !o.showsAny(s.olds)
+	fresh := s.State == Owed && s.Route != Again && !s.origin.wentOut() && !o.showsAny(s.olds)
 	onlyUnshipped := fresh && o.Seen.AwaitsDespatch()
 	items, unknown := o.matchItems(items)
 	if len(unknown) > 0 {

@@ -39,7 +39,7 @@ func TestEachUnsettledParcelSaysWhatHappensNext(t *testing.T) {
 			{"near the cut-off, and never read", "23:55", []rt.Step{left}, []string{"read first"}},
 			{"pending", "21:01", []rt.Step{left, read(feed.Pending)}, []string{"pending"}},
 			{"in a feed, with a second box", "21:01", []rt.Step{left, unshipped, inFeed, rt.Leaves(at, feed.Parcel{TrackingNumber: "B1"})}, []string{"in a feed", "earlier parcel"}},
-			{"in a feed near its deadline", "21:55", []rt.Step{left, unshipped, inFeed}, []string{"again, directly"}},
+			{"in a feed near its deadline", "21:55", []rt.Step{left, unshipped, inFeed}, []string{"whether it must go again"}},
 			{"in a call", "21:01", []rt.Step{left, unshipped, inCall}, []string{"being sent"}},
 			{"in the call of a command that was killed", "21:46", []rt.Step{left, unshipped, inCall}, []string{"outcome is unknown"}},
 			{"in doubt", "21:01", []rt.Step{left, unshipped, inDoubt}, []string{"outcome is unknown"}},
