@@ -112,7 +112,7 @@ type Parcel struct {
 	Closure    Closure
 	ReplacedBy string // an identity
 	Reason     string
-	Route     Route
+	Route      Route
 	AttemptID  string
 
 	// ShipDate and Lines are what was sent, so that a repeat says the same. No Lines means the whole order.
