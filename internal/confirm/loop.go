@@ -184,7 +184,7 @@ func (l *Lane) feedMustWait(p *plan, now time.Time) bool {
 
 func (l *Lane) hasReached(goal Goal, p *plan) bool {
 	all := &l.routes.all
-	if p.toDo > 0 || all[direct].busy || all[byFeed].busy || !l.loop.watched {
+	if p.toSend > 0 || all[direct].busy || all[byFeed].busy || !l.loop.watched {
 		return false
 	}
 	switch searching := l.searches.main != nil && !l.searches.main.over() && !all[bySearch].health.Permanent; goal {

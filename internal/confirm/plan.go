@@ -68,9 +68,9 @@ type plan struct {
 	refuse map[order.Key]string
 	atRisk map[string]string
 
-	// toDo counts the steps that [AllSent] waits for, and toAwait those that [AllDone] does. waitingFor is the reason of one of those.
-	toDo, toAwait int
-	waitingFor    string
+	// toSend counts the steps that [AllSent] waits for, and toAwait those that [AllDone] does. waitingFor is the reason of one of those.
+	toSend, toAwait int
+	waitingFor      string
 	// owedUnread counts the owed parcels that await a reading, and looks those of them that could go in a feed without one.
 	owedUnread, looks int
 	urgentFeed        bool
@@ -174,7 +174,7 @@ func (p *plan) count(parcel *order.Progress, step order.Step, now time.Time) {
 	p.toAwait, p.waitingFor = p.toAwait+1, step.Why
 	owed := parcel.State == order.Owed
 	if step.Do != order.Wait && (owed || !step.Optional) {
-		p.toDo++
+		p.toSend++
 	}
 	if step.Do == order.Read && owed {
 		if p.owedUnread++; step.Optional {

@@ -40,7 +40,7 @@ func (l *Lane) askPeople(p *plan) error {
 	if len(numbers) == 0 || l.settings.DryRun {
 		return nil
 	}
-	p.toDo, p.next = p.toDo+len(p.refuse), time.Now() // Another box may now take a refused one's place.
+	p.toSend, p.next = p.toSend+len(p.refuse), time.Now() // Another box may now take a refused one's place.
 	return l.ledger.Update(time.Now(), numbers, func(o *order.Order) {
 		for _, parcel := range o.Parcels {
 			if why, refuse := p.refuse[parcel.Key()]; refuse {

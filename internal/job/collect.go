@@ -34,7 +34,6 @@ type inbox struct {
 	tried        bool
 	last         sqsdrain.Result // of the last drain
 	failure      string          // of the last drain
-	unreached    error           // of the last drain, if the queue itself failed
 	deferred     int             // messages whose payload could not be fetched
 	warnings     int
 	clearFailure error // of the last deleting
@@ -63,13 +62,13 @@ func newInbox(p *pass) *inbox {
 
 // collect drains the queue into the ledger, and returns the number of messages that were new.
 func (in *inbox) collect(ctx context.Context) int {
-	in.tried, in.last, in.failure, in.unreached = true, sqsdrain.Result{}, "", nil
+	in.tried, in.last, in.failure = true, sqsdrain.Result{}, ""
 	in.pass.lane.Hold()
 	before := in.totals().Received
 	switch err := in.drain(ctx); {
 	case err != nil:
 		in.failure = "the queue could not be drained: " + err.Error()
-		in.pass.fail(in.noteFailure(err))
+		in.pass.fail(in.reportFailure(ctx, err))
 	case in.last.Unfinished != "":
 		in.failure = "the queue is not drained: " + in.last.Unfinished
 		fallthrough
@@ -91,25 +90,18 @@ func (in *inbox) drain(ctx context.Context) (err error) {
 	return err
 }
 
-// noteFailure opens a problem if the queue refuses us, which no retry will mend. It returns any failure of the ledger.
-func (in *inbox) noteFailure(err error) error {
+// reportFailure tells a person that the queue refuses us or does not answer. It returns any failure of the ledger.
+func (in *inbox) reportFailure(ctx context.Context, err error) error {
 	switch {
 	case ledger.IsFailure(err):
 		return err
 	case errors.Is(err, sqsdrain.ErrRefused):
 		return in.pass.raise(ledger.Problem{ID: queueAccessID, Kind: ledger.Credentials, Detail: err.Error(), Deadline: in.pass.cutOff})
-	}
-	in.unreached = err
-	return nil
-}
-
-// reportOutage tells a person that a run could not read its queue, unless it was stopped, or ran out of time while the queue was answering.
-func (in *inbox) reportOutage(ctx context.Context) error {
-	if in.unreached == nil || errors.Is(context.Cause(ctx), context.Canceled) || ctx.Err() != nil && in.hold != nil && !in.warned.Load() {
-		return nil
+	case errors.Is(ctx.Err(), context.Canceled), ctx.Err() != nil && in.hold != nil && !in.warned.Load():
+		return nil // The command was stopped, or ran out of time while the queue was answering.
 	}
 	return in.pass.raise(ledger.Problem{ID: queueOutageID, Kind: ledger.Outage, Deadline: in.pass.cutOff,
-		Detail: "the queue could not be read, so its parcels are not being confirmed: " + in.unreached.Error()})
+		Detail: "the queue could not be read, so its parcels are not being confirmed: " + err.Error()})
 }
 
 func (in *inbox) openQueue(ctx context.Context) (err error) {

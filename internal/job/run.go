@@ -61,7 +61,6 @@ func (p *pass) run(ctx context.Context) error {
 		}
 	}
 	p.inbox.collect(ctx)
-	p.fail(p.inbox.reportOutage(ctx))
 	p.send(ctx, false, confirm.AllDone)
 	p.drainFIFORounds(ctx, confirm.AllDone)
 	return nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/schedule"
 )
@@ -27,7 +28,7 @@ func (w *World) slotAfter(event time.Time, kinds ...schedule.Kind) time.Time {
 	}
 	for _, kind := range kinds {
 		if at := w.Config.Calendar.Next(kind, event); !at.IsZero() {
-			first = earlier(first, at)
+			first = plain.Earlier(first, at)
 		}
 	}
 	return first
@@ -40,16 +41,16 @@ func (w *World) recordSlot(number string) (slot time.Time) {
 		return never
 	}
 	for _, p := range needed {
-		slot = later(slot, earlier(w.slotAfter(p.messaged, schedule.Run, schedule.Reconcile), w.slotAfter(p.exported, schedule.Reconcile)))
+		slot = plain.Later(slot, plain.Earlier(w.slotAfter(p.messaged, schedule.Run, schedule.Reconcile), w.slotAfter(p.exported, schedule.Reconcile)))
 	}
 	return slot
 }
 
 // troubleSlot is the first scheduled pass that could see that an order is at risk. A reconciliation sees even one with no record.
 func (w *World) troubleSlot(o amazonsim.Order) time.Time {
-	slot := earlier(w.recordSlot(o.Number), w.slotAfter(w.placed[o.Number], schedule.Reconcile))
+	slot := plain.Earlier(w.recordSlot(o.Number), w.slotAfter(w.placed[o.Number], schedule.Reconcile))
 	if at := forgottenAt(o); !at.IsZero() { // Only a reconciliation reads back what was accepted.
-		slot = later(w.slotAfter(at.Add(-workingTime), schedule.Reconcile), at.Add(w.Config.Feed.Settle))
+		slot = plain.Later(w.slotAfter(at.Add(-workingTime), schedule.Reconcile), at.Add(w.Config.Feed.Settle))
 	}
 	return slot
 }
@@ -76,9 +77,9 @@ func (w *World) recordHadAt(number string) (at time.Time) {
 			had = never
 		}
 		if !p.received.IsZero() {
-			had = earlier(had, p.received)
+			had = plain.Earlier(had, p.received)
 		}
-		at = later(at, had)
+		at = plain.Later(at, had)
 	}
 	return at
 }
@@ -96,18 +97,4 @@ func (w *World) CouldKnow(p *Parcel, by time.Time) bool {
 		return w.failedBetween(s, slot, by)
 	})
 	return !hindered || anyBetween(w.reads[p.Order], w.recordHadAt(p.Order), by)
-}
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 )
 
@@ -82,7 +83,7 @@ func (w *World) hiddenBy(o amazonsim.Order, slot time.Time) (causes []service) {
 			blame(theReads, theMarketplace)
 		}
 	} else {
-		readSince = later(slot, had)
+		readSince = plain.Later(slot, had)
 	}
 	if !anyBetween(w.reads[o.Number], readSince, by) {
 		blame(theReads, theMarketplace)

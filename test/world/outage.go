@@ -2,7 +2,6 @@ package world
 
 import (
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -45,9 +44,7 @@ func (p *Process) noteAnswer(s service, started time.Time, failed bool) {
 	o.judged = true
 	told := slices.ContainsFunc(w.alerts, func(a Alert) bool {
 		stands := a.At.After(w.answered[s]) || !w.finishedBetween("", a.At, o.from)
-		// A reconciliation tells of the queue's outage as the cause of an incomplete day.
-		named := s == theQueue && a.hasKind("incomplete") && strings.Contains(a.Text, "the queue could not be drained")
-		return (named || a.hasKind("outage", "credentials")) && !a.At.After(limit) && stands
+		return a.hasKind("outage", "credentials") && !a.At.After(limit) && stands
 	})
 	if !told && !w.failedBetween(theWebhook, limit.Add(-webhookRecovery), limit) {
 		w.breachLocked("%s: every call to %s has failed since %s", SilentOutage, s, w.clock(o.from))
