@@ -134,15 +134,17 @@ func (l *Lane) turn(sending, reading context.Context) (time.Time, error) {
 	if err := l.askPeople(p); err != nil {
 		return now, err
 	}
+	// A plan of thousands of orders is worth up to half a minute of calls.
+	scale := min(1+len(l.orders)/1000, 5)
 	if s := p.search; s != nil {
 		l.start(bySearch, now, func() error { return l.readPage(reading, s) })
 	}
 	if len(p.reads) > 0 && !l.searchComesFirst(p, now) && l.routes.free(byNumber, now) {
-		reads := first(p.reads, readBatch)
+		reads := first(p.reads, readBatch*min(scale, 3))
 		l.start(byNumber, now, func() error { return l.readOrders(reading, reads) })
 	}
 	if len(p.direct) > 0 && l.routes.free(direct, now) {
-		sends := first(p.direct, directBatch)
+		sends := first(p.direct, directBatch*scale)
 		l.start(direct, now, func() error { return l.sendDirect(sending, sends) })
 	}
 	if len(p.feed) > 0 && !l.feedMustWait(p, now) && l.routes.free(byFeed, now) {

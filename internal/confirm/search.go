@@ -60,6 +60,8 @@ func (l *Lane) chooseSearch(reads []task, now time.Time) *search {
 	switch {
 	case !l.routes.free(bySearch, now) || pages == 0:
 		return nil
+	case l.loop.held && s.main == nil: // A reconciliation's own search would have to read the same pages again.
+		return nil
 	case s.main != nil && !s.main.over():
 		return s.main
 	case s.main == nil && (s.pages >= runPages || l.routes.all[bySearch].health.Failures > 0):
