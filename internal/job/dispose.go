@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// Tidying the queue comes after the timeout or the signal, so it has limits of its own.
+	// Tidying the queue has limits of its own, since it may come after the timeout or the signal, and must not hide an outage.
 	clearLimit   = 30 * time.Second
 	releaseLimit = 15 * time.Second
 
@@ -38,9 +38,7 @@ func (in *inbox) dispose(ctx context.Context) {
 		return
 	}
 	if !errors.Is(context.Cause(ctx), ledger.ErrLockLost) {
-		tidying, cancel := context.WithTimeout(context.WithoutCancel(ctx), clearLimit)
-		defer cancel()
-		in.clear(tidying)
+		in.clear(context.WithoutCancel(ctx))
 		in.pass.fail(in.reportOld())
 	}
 	in.release()
@@ -49,6 +47,8 @@ func (in *inbox) dispose(ctx context.Context) {
 // clear is the only place where a message leaves the queue, and it goes by what the ledger has committed.
 // It returns the number that left.
 func (in *inbox) clear(ctx context.Context) int {
+	ctx, cancel := context.WithTimeout(ctx, clearLimit)
+	defer cancel()
 	sorted, err := in.sort()
 	if in.pass.fail(err); err != nil || in.pass.options.DryRun {
 		return 0
