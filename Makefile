@@ -34,8 +34,9 @@ test:
 proofs:
 	go test ./test/proof -full -timeout 30m
 
+# The month is left out: it takes minutes under the detector, and shorter stories take the same paths.
 test-race:
-	CGO_ENABLED=1 go test -race -timeout 40m ./...
+	CGO_ENABLED=1 go test -race -timeout 40m -skip '^TestThirtyDays' ./...
 
 vet:
 	for module in $(MODULES); do go -C $$module vet -tags independent ./... || exit; done
