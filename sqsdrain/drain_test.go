@@ -290,3 +290,20 @@ func TestAMessageArrivesWithItsAttributesAndSendTime(t *testing.T) {
 		equal(w.T, "send time is right", m.SentAt.Equal(w.began), true)
 	})
 }
+
+func TestADamagedMessageShowsAgainForALaterDrain(t *testing.T) {
+	standard(t, func(w *world) {
+		garble := true
+		w.api = tap{API: w.api, receive: func(_ *sqs.ReceiveMessageInput, call receiveFunc) (*sqs.ReceiveMessageOutput, error) {
+			out, err := call()
+			if err == nil && len(out.Messages) > 0 && garble {
+				out.Messages[0].Body, garble = new("garbled"), false
+			}
+			return out, err
+		}}
+		w.send(5)
+		w.unfinished("wrong checksum")
+		time.Sleep(time.Hour)
+		w.queueIs(awssim.Counts{Visible: 1, Hidden: 4})
+	})
+}

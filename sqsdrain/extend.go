@@ -33,7 +33,7 @@ func (h *Hold) sweep(margin time.Duration) {
 			e.lost = true
 			expired++
 		}
-		return !e.lost
+		return !e.lost && e.sound // A damaged message must show again, so that another drain can have a sound copy.
 	})
 	if expired > 0 {
 		h.opts.Warn(fmt.Errorf("%d messages have been held for the 12 hours that SQS allows, and will be delivered again", expired))

@@ -7,6 +7,7 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/schedule"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
@@ -56,14 +57,32 @@ func (p *pass) run(ctx context.Context) error {
 		return err
 	}
 	if p.nothingNew(ctx) {
-		if p.send(ctx, false, confirm.AllDone); ctx.Err() != nil || p.nothingNew(ctx) {
+		if p.sendAndAwait(ctx); ctx.Err() != nil || p.nothingNew(ctx) {
 			return nil
 		}
 	}
 	p.inbox.collect(ctx)
-	p.send(ctx, false, confirm.AllDone)
+	p.sendAndAwait(ctx)
 	p.drainFIFORounds(ctx, confirm.AllDone)
 	return nil
+}
+
+// sendAndAwait reads the queue again if a slot comes while it waits, or if the last reading fell short.
+// A feed may take most of an hour, and a parcel that is still on the queue may be due before then.
+func (p *pass) sendAndAwait(ctx context.Context) {
+	for tries := 1; ; tries++ {
+		again := p.job.Config.Calendar.NextSlot(time.Now())
+		if p.inbox.failure != "" {
+			again = plain.Earlier(again, time.Now().Add(plain.Backoff(tries, 2*time.Minute, 10*time.Minute)))
+		}
+		waiting, cancel := context.WithDeadline(ctx, again)
+		p.send(waiting, false, confirm.AllDone)
+		interrupted := waiting.Err() != nil
+		if cancel(); !interrupted || ctx.Err() != nil {
+			return
+		}
+		p.inbox.collect(ctx)
+	}
 }
 
 // send lets the lane act for all that has been collected, until it reaches a goal.
