@@ -170,6 +170,18 @@ func TestAnOutageThatComesAndGoesIsAlertedEachHalfHourAndHidesNoOther(t *testing
 	})
 }
 
+func TestAnOutageThatComesBackToStayIsAlertedWithinMinutes(t *testing.T) {
+	onBoth(t, func(e *evening) {
+		outage := ledger.Problem{ID: "queue", Kind: ledger.Outage}
+		e.Must(e.Ledger.Raise(time.Now(), outage))
+		e.eachMinuteUntil("18:05", func() {})
+		e.Must(e.Ledger.Resolve(time.Now(), "queue"))
+		e.Must(e.Ledger.Raise(time.Now(), outage))
+		e.eachMinuteUntil("18:48", func() {})
+		e.expectAlertsAt("18:00 18:10")
+	})
+}
+
 func TestTheHeartbeatIsHeldWhileAnAlertHasReachedNobody(t *testing.T) {
 	onBoth(t, func(e *evening) {
 		topic := &inbox{name: "sns", down: true}

@@ -12,6 +12,8 @@ const (
 	floodSize, floodGap = 10, 30 * time.Minute
 	// A problem that is due within timeToAct waits only for urgentGap, and one that is due within lastMinutes does not wait.
 	timeToAct, urgentGap, lastMinutes = 15 * time.Minute, 2 * time.Minute, 5 * time.Minute
+	// An outage that stays open for this long is never held, so that a person hears of it within 15 minutes of its start.
+	lastingOutage = 5 * time.Minute
 )
 
 // heldTopics lists the topics whose new problems must wait. One problem that cannot wait takes the rest of its topic with it.
@@ -28,7 +30,7 @@ func heldTopics(waiting []ledger.Problem, history []ledger.AlertedTopic, now, cu
 	hold := map[string]bool{}
 	for _, p := range waiting {
 		topic := p.Topic()
-		paced := p.Kind == ledger.Outage || recent[topic] >= floodSize
+		paced := p.Kind == ledger.Outage && now.Sub(p.OpenedAt) < lastingOutage || recent[topic] >= floodSize
 		soFar, seen := hold[topic]
 		hold[topic] = (soFar || !seen) && paced && now.Sub(last[topic]) < gapBefore(p, now, cutOff)
 	}
