@@ -93,8 +93,10 @@ func (j judge) mayRepeat(o amazonsim.Order, first amazonsim.Confirmation, at tim
 	}
 	urgent := left >= -callTime && left <= margin
 	reconciled := j.reconcilingAt(at) && !due.After(cutOff)
+	// A feed's wait begins with its upload, and the rate limit may hold its creation back for this long.
+	const createDelay = 2 * time.Minute
 	retried := anyBetween(j.retries[o.Number], at.Add(-job.DefaultTimeout), at) &&
-		(first.FeedID != "" && waited >= j.Config.Feed.Wait || left <= time.Hour)
+		(first.FeedID != "" && waited+createDelay >= j.Config.Feed.Wait || left <= time.Hour)
 	return urgent || reconciled || retried
 }
 
