@@ -92,7 +92,7 @@ func (h *Hold) handOver(polled <-chan struct{}, handle func([]Message) error) (r
 
 // collect polls until the queue is quiet, and checks that against its counters.
 func (h *Hold) collect(ctx context.Context) (Result, error) {
-	p := &poller{Hold: h, deadline: time.Now().Add(h.opts.MaxDrain - h.opening)}
+	p := &poller{Hold: h, deadline: time.Now().Add(h.opts.MaxDrain - h.opening), startedLate: h.opening > h.opts.MaxDrain/2}
 	h.opening = 0
 	inTime, cancel := context.WithDeadline(ctx, p.deadline)
 	defer cancel()
@@ -152,7 +152,7 @@ func (p *poller) blocked() bool { return p.info.FIFO && p.store.held().messages 
 
 // trickling reports whether new messages are what kept the empty polls from adding up.
 func (p *poller) trickling() bool {
-	return !p.quiet() && time.Since(p.arrivedAt) <= time.Duration(p.opts.EmptyPolls+1)*p.opts.Wait
+	return !p.quiet() && !p.startedLate && time.Since(p.arrivedAt) <= time.Duration(p.opts.EmptyPolls+1)*p.opts.Wait
 }
 
 // verdict says why the queue cannot be called drained, or nothing.

@@ -34,6 +34,17 @@ func TestATrickleEndsAtMaxDrainAndIsNoFault(t *testing.T) {
 	}
 }
 
+func TestADrainThatAnOutageLeftLittleTimeIsNotTakenForATrickle(t *testing.T) {
+	standard(t, func(w *world) {
+		w.spoil("GetQueueAttributes", sandbox.Fault{Status: 500})
+		time.AfterFunc(4*time.Minute, func() { w.aws.Inject(nil) })
+		w.trickle(15 * time.Second)
+		if w.drain().Unfinished == "" {
+			w.T.Error("the queue was called drained")
+		}
+	})
+}
+
 func TestATrickleDoesNotCoverForHiddenMessages(t *testing.T) {
 	standard(t, func(w *world) {
 		w.send(10)

@@ -64,6 +64,9 @@ const messagesPerPoller = 30
 // One goroutine owns it.
 type poller struct {
 	*Hold
+	// startedLate is set if an outage took most of the time, so that what is left may be a backlog and not a trickle.
+	startedLate bool
+
 	deadline time.Time
 
 	width    int       // polls to keep open
