@@ -40,7 +40,7 @@ func TestADrainThatAnOutageLeftLittleTimeIsNotTakenForATrickle(t *testing.T) {
 		time.AfterFunc(4*time.Minute, func() { w.aws.Inject(nil) })
 		w.trickle(15 * time.Second)
 		if w.drain().Unfinished == "" {
-			w.T.Error("the queue was called drained")
+			w.Error("the queue was called drained")
 		}
 	})
 }
