@@ -41,6 +41,8 @@ test-race:
 vet:
 	for module in $(MODULES); do go -C $$module vet -tags independent ./... || exit; done
 
+# The linter's cache holds absolute paths, so one that checkouts share reports on another checkout's files.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.tools/lint-cache
 lint:
 	scripts/install-tools golangci-lint
 	for module in $(MODULES); do (cd $$module && "$(CURDIR)/.tools/golangci-lint/bin/golangci-lint" run --allow-serial-runners ./...) || exit; done
