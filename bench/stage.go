@@ -18,6 +18,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 const (
@@ -42,7 +43,7 @@ func newStage(n int) *stage {
 	s := &stage{queue: cloud.CreateQueue(awssim.QueueConfig{Name: "bench", Visibility: 5 * time.Minute})}
 	for i := range n {
 		number := fmt.Sprintf("203-%07d-%07d", rand.IntN(10_000_000), i)
-		market.Place(amazonsim.Order{Number: number, Deadline: time.Now().Add(24 * time.Hour)})
+		market.Place(ordersim.Order{Number: number, Deadline: time.Now().Add(24 * time.Hour)})
 		s.queue.Send(fmt.Sprintf(`{"order_number": %q, "carrier": "DPD", "tracking_number": "1550%010d", "warehouse": "Leeds"}`, number, rand.Int64N(1e10)))
 	}
 	cloud.Inject(func(call sandbox.Call) sandbox.Fault {

@@ -45,11 +45,18 @@ func NewCarriers(rules map[string]CarrierRule) (*Carriers, error) {
 // Resolve checks a parcel, cleans its text and sets its Shipping. It is idempotent.
 // An unknown carrier and a doubtful tracking number are warnings; an error means that the parcel cannot be sent.
 func (c *Carriers) Resolve(p Parcel) (Parcel, []string, error) {
-	p = p.cleaned()
-	p.Shipping = Shipping{}
-	if err := checkOrderNumber(p.OrderNumber); err != nil {
+	if err := checkOrderNumber(plainOrderNumber(tidy(p.OrderNumber))); err != nil {
+		p = p.cleaned()
+		p.Shipping = Shipping{}
 		return p, nil, err
 	}
+	return c.ResolveShipping(p)
+}
+
+// ResolveShipping is [Carriers.Resolve] for an order of any marketplace: it does not ask for an Amazon order number.
+func (c *Carriers) ResolveShipping(p Parcel) (Parcel, []string, error) {
+	p = p.cleaned()
+	p.Shipping = Shipping{}
 	route := c.route(p.Carrier, p.Service)
 	if route.shipping.Code == "" {
 		return p, nil, fmt.Errorf("order %s has no carrier; name the carrier that took the parcel%s", p.OrderNumber, route.advice)

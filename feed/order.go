@@ -19,15 +19,19 @@ const (
 
 // An Order is what the marketplace shows of one order. It holds nothing about the buyer.
 type Order struct {
-	Number  string      `json:"number"`
-	Status  OrderStatus `json:"status"`
-	Created time.Time   `json:"created,omitzero"`
-	Updated time.Time   `json:"updated,omitzero"`
+	Number string      `json:"number"`
+	Status OrderStatus `json:"status"`
+	// Marketplace is the id of the Amazon marketplace at which it was placed. It is empty if that is not known.
+	Marketplace string    `json:"marketplace,omitempty"`
+	Created     time.Time `json:"created,omitzero"`
+	Updated     time.Time `json:"updated,omitzero"`
 	// Deadline is the last moment at which a confirmation is on time; zero if the marketplace gives none.
 	Deadline          time.Time `json:"deadline,omitzero"`
 	FulfilledByAmazon bool      `json:"fulfilled_by_amazon,omitempty"`
 	// NeedsNoConfirmation is set for a programme, such as Ship+, whose parcels the marketplace confirms itself.
 	NeedsNoConfirmation bool `json:"needs_no_confirmation,omitempty"`
+	// WholeOnly is set where the marketplace takes one confirmation for all of the order, and none for a part.
+	WholeOnly bool `json:"whole_only,omitempty"`
 	// CancellationRequested is set when the buyer has asked to cancel some or all of the order.
 	CancellationRequested bool        `json:"cancellation_requested,omitempty"`
 	Items                 []OrderItem `json:"items,omitempty"`
@@ -41,6 +45,8 @@ type OrderItem struct {
 	Ordered int    `json:"ordered"`
 	// Remaining is how many are neither shipped nor cancelled.
 	Remaining int `json:"remaining"`
+	// Transparency is set if each unit needs a Transparency code.
+	Transparency bool `json:"transparency,omitempty"`
 }
 
 // A Package is one confirmation as the marketplace shows it. Only Reference is always there.
@@ -48,6 +54,8 @@ type Package struct {
 	Reference      string    `json:"reference"`
 	TrackingNumber string    `json:"tracking_number,omitempty"`
 	Created        time.Time `json:"created,omitzero"`
+	// Editable is set if a direct confirmation that gives Reference changes this package's number.
+	Editable bool `json:"editable,omitempty"`
 }
 
 // AwaitsDespatch reports whether some or all of the order can be confirmed now.

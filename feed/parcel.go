@@ -26,6 +26,16 @@ type Parcel struct {
 	Replaces string
 	// Shipping is set by [Carriers.Resolve].
 	Shipping Shipping
+	// TransparencyCodes has one for each unit that is enrolled in Amazon's Transparency programme.
+	TransparencyCodes []TransparencyCode `json:",omitempty"`
+}
+
+// A TransparencyCode is the code on one unit. A record may name its item by id, by SKU or not at all.
+// In a parcel that is ready to send, ItemID is that of one of the parcel's Items.
+type TransparencyCode struct {
+	ItemID string `json:"item_id,omitempty"`
+	SKU    string `json:"sku,omitempty"`
+	Code   string `json:"code"`
 }
 
 // Shipping is a carrier and service in Amazon's terms.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/test/cluster/loopback"
 	"github.com/despatchfeed/despatch/test/contract"
 )
@@ -26,8 +27,8 @@ func jsonOutput(t *testing.T, exit int, args ...string) string {
 func queueFullParcel(s *loopback.Shop) string {
 	const number = "203-2000000-0000001"
 	year, month, day := time.Now().In(s.Zone).Date()
-	s.Market.Place(amazonsim.Order{Number: number, Deadline: time.Date(year, month, day, 23, 59, 59, 0, s.Zone),
-		Items: []amazonsim.Item{{ID: "12345678901234", SKU: "MUG", Quantity: 2}}})
+	s.Market.Place(ordersim.Order{Number: number, Deadline: time.Date(year, month, day, 23, 59, 59, 0, s.Zone),
+		Items: []ordersim.Item{{ID: "12345678901234", SKU: "MUG", Quantity: 2}}})
 	s.Queue.Send(fullParcelMessage(number))
 	return number
 }
@@ -42,7 +43,7 @@ func TestContractJSONOfRunRetryAndDismiss(t *testing.T) {
 	full := queueFullParcel(s)
 	dismissed := s.Despatch(3)[0]
 	for _, number := range []string{full, dismissed} {
-		s.Market.SetQuirks(number, amazonsim.Quirks{Refuse: "no such carrier"})
+		s.Market.SetQuirks(number, ordersim.Quirks{Refuse: "no such carrier"})
 	}
 	s.Queue.Send("not a parcel")
 
@@ -51,7 +52,7 @@ func TestContractJSONOfRunRetryAndDismiss(t *testing.T) {
 	outputs["run"] = jsonOutput(t, 3, "run")
 	outputs["order-refused"] = jsonOutput(t, 0, "order", full)
 	outputs["retry-refused"] = jsonOutput(t, 3, "retry", full, "--yes")
-	s.Market.SetQuirks(full, amazonsim.Quirks{})
+	s.Market.SetQuirks(full, ordersim.Quirks{})
 	outputs["retry"] = jsonOutput(t, 0, "retry", full, "--tracking=VAN3", "--replaces=VAN2", "--yes")
 	outputs["retry-unreadable"] = jsonOutput(t, 3, "retry", "--unreadable", "--yes")
 	outputs["dismiss"] = jsonOutput(t, 0, "dismiss", dismissed)
@@ -68,7 +69,7 @@ func TestContractJSONOfReconcile(t *testing.T) {
 	s.Sell() // This order is due tonight, and has not left.
 	s.Market.ShipElsewhere(matched, loopback.Tracking(matched))
 	s.Market.ShipElsewhere(differs, "15509999999999")
-	s.Market.SetStatus(cancelled, amazonsim.Cancelled)
+	s.Market.SetStatus(cancelled, ordersim.Cancelled)
 	rows := []string{"203-9999999-9999999,DPD,1.55E+13," + today(s) + ",Leeds\n"}
 	for _, number := range []string{lost, matched, differs, cancelled, "203-8888888-8888888"} {
 		rows = append(rows, exportRow(s, number, "Leeds"))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/test/cluster/loopback"
 )
 
@@ -31,7 +32,7 @@ func TestARefusedOrderCanBeDismissedAndThenRetried(t *testing.T) {
 	s := enterShop(t, "")
 	numbers := s.Despatch(2)
 	refused := numbers[1]
-	s.Market.SetQuirks(refused, amazonsim.Quirks{Refuse: "no such carrier"})
+	s.Market.SetQuirks(refused, ordersim.Quirks{Refuse: "no such carrier"})
 	out, _ := expectExit(t, 3, "run")
 	expectPhrases(t, out, "(refused)", "no such carrier", "despatch retry "+refused, "1 confirmed", "2 received = 1 deleted + 1 dead-lettered + 0 released")
 	s.ExpectConfirmedOnce(numbers[0])
@@ -44,10 +45,10 @@ func TestARefusedOrderCanBeDismissedAndThenRetried(t *testing.T) {
 	expectJSON(t, 0, `{"problems": []}`, "status")
 
 	t.Setenv("DESPATCH_AMAZON_CLIENT_SECRET", amazonsim.ClientSecret)
-	s.Market.SetQuirks(refused, amazonsim.Quirks{})
+	s.Market.SetQuirks(refused, ordersim.Quirks{})
 	expectJSON(t, 0, fmt.Sprintf(`{"outcome": "finished", "handed_over": false, "problems": [], "parcels": [{"order_number": %q, "carrier": "UPS"}]}`, refused),
 		"retry", refused, "--carrier=UPS", "-y")
-	if o, _ := s.Market.Order(refused); o.Status != amazonsim.Shipped || o.Packages[0].Carrier != "UPS" {
+	if o, _ := s.Market.Order(refused); o.Status != ordersim.Shipped || o.Packages[0].Carrier != "UPS" {
 		t.Errorf("got %+v", o)
 	}
 }

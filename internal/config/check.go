@@ -153,7 +153,7 @@ func (q Queue) Region() string {
 	return ""
 }
 
-func (a Amazon) check(p *problems) {
+func (a Account) check(p *problems) {
 	if !sellerID.MatchString(a.SellerID) {
 		p.add("amazon.seller_id", "must be the merchant token, which has no spaces and at most 50 characters")
 	}

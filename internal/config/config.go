@@ -15,7 +15,8 @@ type Config struct {
 	Ledger    string                 `yaml:"ledger"`
 	Queue     Queue                  `yaml:"queue"`
 	Message   Message                `yaml:"message"`
-	Amazon    Amazon                 `yaml:"amazon"`
+	Amazon    Account                `yaml:"amazon"`
+	Accounts  map[string]Account     `yaml:"accounts"`
 	Carriers  map[string]CarrierRule `yaml:"carriers"`
 	SKUs      map[string]string      `yaml:"skus"`
 	Feed      Feed                   `yaml:"feed"`
@@ -31,6 +32,8 @@ type Config struct {
 	ListenPasswordFile string `yaml:"listen_password_file"`
 
 	// Derived from the keys above when the file is loaded.
+	// All has every account that is in use: amazon first, and then by name.
+	All      []Account             `yaml:"-"`
 	Calendar *schedule.Calendar    `yaml:"-"`
 	Rules    intake.Rules          `yaml:"-"`
 	Reader   *intake.MessageReader `yaml:"-"`
@@ -49,17 +52,6 @@ type Queue struct {
 	Visibility     time.Duration `yaml:"visibility"`
 	MaxDrain       time.Duration `yaml:"max_drain"`
 	PayloadBuckets []string      `yaml:"payload_buckets"`
-}
-
-// Amazon names the seller and the application.
-type Amazon struct {
-	SellerID         string `yaml:"seller_id"`
-	MarketplaceID    string `yaml:"marketplace_id"`
-	ClientID         string `yaml:"client_id"`
-	Endpoint         string `yaml:"endpoint"`
-	TokenURL         string `yaml:"token_url"`
-	ClientSecretFile string `yaml:"client_secret_file"`
-	RefreshTokenFile string `yaml:"refresh_token_file"`
 }
 
 // A CarrierRule maps one of the warehouse's names for a carrier to Amazon's terms.

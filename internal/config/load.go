@@ -22,7 +22,7 @@ func defaults() *Config {
 		Timezone:  "Europe/London",
 		Ledger:    "despatch.db",
 		Queue:     Queue{Wait: 20 * time.Second, EmptyPolls: 2, Visibility: 5 * time.Minute, MaxDrain: 5 * time.Minute},
-		Amazon:    Amazon{MarketplaceID: "A1F83G8C2ARO7P"},
+		Amazon:    Account{MarketplaceID: "A1F83G8C2ARO7P"},
 		Feed:      Feed{Wait: 45 * time.Minute, Poll: 15 * time.Second, Settle: 10 * time.Minute},
 		Reconcile: Reconcile{LookbackDays: 3, CutOff: "24:00"},
 		Schedule: Schedule{
@@ -70,6 +70,7 @@ func parse(text []byte, dir, file string) (*Config, error) {
 	if decode(toText(text), c, p) {
 		c.check(p)
 		c.anchorPaths(p, dir)
+		c.listAccounts()
 	}
 	if err := p.err(file); err != nil {
 		return nil, err

@@ -43,7 +43,7 @@ func (s secret) require(what string) (string, error) {
 }
 
 // Secrets reads the application's client secret and the seller's refresh token.
-func (a Amazon) Secrets() (clientSecret, refreshToken string, err error) {
+func (a Account) Secrets() (clientSecret, refreshToken string, err error) {
 	clientSecret, secretErr := secret{"amazon.client_secret_file", a.ClientSecretFile, "DESPATCH_AMAZON_CLIENT_SECRET"}.require("Amazon's client secret")
 	refreshToken, tokenErr := secret{"amazon.refresh_token_file", a.RefreshTokenFile, "DESPATCH_AMAZON_REFRESH_TOKEN"}.require("Amazon's refresh token")
 	var p problems
@@ -56,6 +56,11 @@ func (a Amazon) Secrets() (clientSecret, refreshToken string, err error) {
 		return "", "", err
 	}
 	return clientSecret, refreshToken, nil
+}
+
+// APIKey reads a Mirakl account's key.
+func (a Account) APIKey() (string, error) {
+	return secret{"accounts." + a.Name + ".api_key_file", a.APIKeyFile, "DESPATCH_" + strings.ToUpper(strings.ReplaceAll(a.Name, "-", "_")) + "_API_KEY"}.require("the API key of " + a.Name)
 }
 
 // LedgerLocation is the ledger's path, or its URL with the password put in. It must not be shown.

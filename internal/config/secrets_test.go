@@ -26,7 +26,7 @@ func TestASecretThatCannotBeHadSaysWhereItBelongs(t *testing.T) {
 	writeFile(t, "empty", "\n")
 	writeFile(t, "both", "hunter2\nAtzr|token\n")
 	for file, want := range map[string]string{"hunter2": "cannot be read", "empty": "is empty", "both": "is not one line"} {
-		_, _, err := config.Amazon{ClientSecretFile: file}.Secrets()
+		_, _, err := config.Account{ClientSecretFile: file}.Secrets()
 		wantProblem(t, err, "amazon.client_secret_file "+want)
 		wantProblem(t, err, "set DESPATCH_AMAZON_REFRESH_TOKEN")
 	}

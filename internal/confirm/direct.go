@@ -73,7 +73,7 @@ func (l *Lane) sendOrder(ctx context.Context, a *ledger.Attempt, t *task, failed
 	for i := 0; i < len(intended) && err == nil; i++ {
 		c := intended[i]
 		answer := l.call(ctx, direct, l.limitFor(direct, t.urgent && !inFeed), "confirm order "+t.number, func(ctx context.Context) error {
-			return l.market.Confirm(ctx, c.Direct, c.Reference)
+			return l.market.Confirm(ctx, market.Shipment{Parcel: c.Direct, Reference: c.Reference, Edit: c.Edit, Marketplace: c.Marketplace})
 		})
 		if _, refused := errors.AsType[*market.Refusal](answer); answer != nil && !refused {
 			failed.Store(true)

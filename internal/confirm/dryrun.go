@@ -20,7 +20,7 @@ func readOnly(m market.Market, feeds market.Batcher) (market.Market, market.Batc
 
 type readOnlyMarket struct{ market.Market }
 
-func (readOnlyMarket) Confirm(context.Context, feed.Parcel, string) error { return errDryRun }
+func (readOnlyMarket) Confirm(context.Context, market.Shipment) error { return errDryRun }
 
 type readOnlyFeeds struct{ market.Batcher }
 

@@ -14,17 +14,17 @@ const readBatch = 5
 // readOrders reads orders one by one, and stops at the first that fails.
 func (l *Lane) readOrders(ctx context.Context, tasks []*task) error {
 	for _, t := range tasks {
-		var seen feed.Order
+		var seen []feed.Order
 		asked := time.Now()
 		failure := l.call(ctx, byNumber, l.limitFor(byNumber, t.urgent), "read order "+t.number, func(ctx context.Context) (err error) {
-			seen, err = l.market.Order(ctx, t.number)
+			seen, err = l.market.Orders(ctx, []string{t.number})
 			return err
 		})
 		if failure != nil {
 			l.locked(func() { l.routes.setbacks[t.number]++ })
 			return nil
 		}
-		if err := l.observe([]feed.Order{seen}, asked); err != nil {
+		if err := l.observe(seen, asked); err != nil {
 			return err
 		}
 	}

@@ -192,7 +192,7 @@ func (l *Lane) readAnything(ctx context.Context, known string) (failure error) {
 	recently := time.Now().Add(-clockSkew)
 	reads := []func(context.Context) error{
 		func(ctx context.Context) error { _, err := l.feeds.FeedsSince(ctx, recently); return err },
-		func(ctx context.Context) error { _, err := l.market.Order(ctx, known); return err },
+		func(ctx context.Context) error { _, err := l.market.Orders(ctx, []string{known}); return err },
 		func(ctx context.Context) error {
 			_, err := l.market.Search(ctx, market.Search{UpdatedAfter: recently, Statuses: []feed.OrderStatus{feed.Unshipped}})
 			return err

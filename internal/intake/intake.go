@@ -32,7 +32,7 @@ func (r Rules) Resolve(read record.Record, source order.Source) (order.Record, [
 		p.Items = append(p.Items, feed.Item(item))
 	}
 	p, warnings, err := r.Carriers.Resolve(p)
-	resolved := order.Record{Parcel: p, Source: source, OtherChannel: read.LeftOut, Return: read.Kind == record.Inbound,
+	resolved := order.Record{Parcel: p, Account: order.FirstAccount, Source: source, OtherChannel: read.LeftOut, Return: read.Kind == record.Inbound,
 		Details: order.Details{StatedTime: read.StatedTime, FirstBox: feed.TrackingKey(read.FirstBox), SKUs: r.SKUs.For(p.Items)}}
 	ours := feed.IsOrderNumber(p.OrderNumber)
 	switch {
@@ -68,6 +68,8 @@ func NewMessageReader(rules Rules, settings record.MessageSettings) (*MessageRea
 type Reading struct {
 	record.Reading
 	Records []order.Record
+	// Forward names the forward accounts that any of its entries is for. Those entries have no records.
+	Forward []string
 	// Kept counts the parcels that keep let through, and LeftOut the records that it excluded which have an order number of ours.
 	Kept, LeftOut int
 }

@@ -12,17 +12,18 @@ import (
 	"github.com/despatchfeed/despatch/internal/report"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/test/world"
 )
 
 var feedsAPI = []string{"getFeeds", "getFeed", "createFeed", "cancelFeed", "createFeedDocument", "getFeedDocument"}
 
 // dueBefore makes an order due in the last second before a time of day.
-func dueBefore(w *world.World, clock string) func(*amazonsim.Order) {
-	return func(o *amazonsim.Order) { o.Deadline = w.At(clock).Add(-time.Second) }
+func dueBefore(w *world.World, clock string) func(*ordersim.Order) {
+	return func(o *ordersim.Order) { o.Deadline = w.At(clock).Add(-time.Second) }
 }
 
-func stillPending(o *amazonsim.Order) { o.Status = amazonsim.Pending }
+func stillPending(o *ordersim.Order) { o.Status = ordersim.Pending }
 
 // wantAlertBy fails the story unless an alert with all the words came by a time.
 func wantAlertBy(w *world.World, by time.Time, words ...string) {
@@ -197,7 +198,7 @@ func TestAPendingOrderCausesNoRepeatedRunsAndGoesBeforeItIsDue(t *testing.T) {
 				}
 				wantAlerts(w, 0)
 				w.Until(released)
-				w.Market.SetStatus(p.Order, amazonsim.Unshipped)
+				w.Market.SetStatus(p.Order, ordersim.Unshipped)
 				w.Until("20:05")
 				w.WantOnTime(p)
 				wantNoProblems(w)
@@ -296,7 +297,7 @@ func TestAVoidThatHasLainOnTheQueueStopsAnUrgentParcel(t *testing.T) {
 		defer w.Start().Serve()()
 		w.Until("19:00")
 		w.SendVoid(p)
-		w.Market.SetStatus(p.Order, amazonsim.Unshipped)
+		w.Market.SetStatus(p.Order, ordersim.Unshipped)
 		w.Until("20:05")
 		wantNeverSent(w, p)
 	})

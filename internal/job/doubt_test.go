@@ -8,6 +8,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/internal/schedule"
 	"github.com/despatchfeed/despatch/test/world"
 )
@@ -63,7 +64,7 @@ func TestAFeedStuckInTheQueueIsCancelledAndItsParcelsGoDirectly(t *testing.T) {
 func TestAFeedThatCannotBeCancelledStaysOpenUntilTheReconciliationRescuesWhatIsDue(t *testing.T) {
 	play(t, func(w *world.World) {
 		stick(w, amazonsim.InProgress)
-		tonight, tomorrow := w.Order(), w.Order(func(o *amazonsim.Order) { o.Deadline = o.Deadline.Add(24 * time.Hour) })
+		tonight, tomorrow := w.Order(), w.Order(func(o *ordersim.Order) { o.Deadline = o.Deadline.Add(24 * time.Hour) })
 		w.Despatch(tonight, tomorrow)
 		want(w, w.Run().Result, ledger.Unfinished, job.Messages{Received: 2, Released: 2})
 		want(w, w.Start().Run(job.Options{Slot: schedule.Slot{Kind: schedule.Run, Drained: true}}).Result, ledger.Unfinished, job.Messages{})

@@ -9,6 +9,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/test/world"
 )
 
@@ -20,7 +21,7 @@ func TestARowForADismissedOrderIsStillSent(t *testing.T) {
 		w.Until("23:00")
 		w.Reconcile()
 		w.Start().Request(&ledger.Request{Verb: ledger.DismissOrder, Target: p.Order})
-		w.Market.SetQuirks(p.Order, amazonsim.Quirks{Unsearchable: true})
+		w.Market.SetQuirks(p.Order, ordersim.Quirks{Unsearchable: true})
 		w.Export(p)
 		w.Until("23:40")
 		w.Reconcile()

@@ -14,6 +14,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/test/world"
 )
 
@@ -25,14 +26,14 @@ func retry(w *world.World, p *world.Parcel) *ledger.Request {
 
 func TestRetryMendsARefusedOrderAtOnce(t *testing.T) {
 	play(t, func(w *world.World) {
-		p := w.Order(func(o *amazonsim.Order) { o.Refuse = "invalid number" })
+		p := w.Order(func(o *ordersim.Order) { o.Refuse = "invalid number" })
 		w.Send(p)
 		w.Run()
 		mended := w.Correction(p)
 		if r := w.Start().Request(retry(w, mended)); r.Outcome != ledger.NeedsPerson || len(r.Problems) != 1 {
 			w.T.Fatalf("it was refused again, and retry says %+v", r)
 		}
-		w.Market.SetQuirks(p.Order, amazonsim.Quirks{})
+		w.Market.SetQuirks(p.Order, ordersim.Quirks{})
 		if r := w.Start().Request(retry(w, mended)); r.Outcome != ledger.Finished {
 			w.T.Fatalf("got %+v", r)
 		}
@@ -50,7 +51,7 @@ func TestTheLocksHolderActsOnRequestsWithinThirtySeconds(t *testing.T) {
 		t.Run(verb, func(t *testing.T) {
 			play(t, func(w *world.World) {
 				stick(w, amazonsim.InProgress)
-				forgotten, unwanted := w.Order(), w.Order(func(o *amazonsim.Order) { o.Status = amazonsim.Cancelled })
+				forgotten, unwanted := w.Order(), w.Order(func(o *ordersim.Order) { o.Status = ordersim.Cancelled })
 				w.Despatch(w.Order().Untracked(), unwanted)
 				done := make(chan struct{})
 				go func() { defer close(done); hold(w) }()

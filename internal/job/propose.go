@@ -56,9 +56,10 @@ func (j *Job) ProposeRetry(ctx context.Context, number string, amendment order.A
 	limited, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
 	asked := time.Now()
-	if seen, err := j.Market.Order(limited, number); err != nil {
+	if found, err := j.Market.Orders(limited, []string{number}); err != nil {
 		j.Log.Warn("could not read the order, so this goes by the ledger alone", zap.Error(err))
 	} else {
+		seen := found[0]
 		r.Details.Seen, r.Details.SeenAt, r.Details.Settle = seen, asked, j.Config.Feed.Settle
 		p.Notes = append(p.Notes, strings.TrimSpace(fmt.Sprintf("Amazon shows %s as %s %s", number, seen.Status, strings.Join(seen.TrackingNumbers(), ", "))))
 	}

@@ -8,12 +8,13 @@ import (
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/test/world"
 )
 
 func TestADismissalCountsWhatIsAlreadySentApart(t *testing.T) {
 	play(t, func(w *world.World) {
-		refused, sent := w.Order(func(o *amazonsim.Order) { o.Refuse = "invalid number" }), w.Order()
+		refused, sent := w.Order(func(o *ordersim.Order) { o.Refuse = "invalid number" }), w.Order()
 		w.Send(refused)
 		w.Run()
 		stick(w, amazonsim.InProgress)

@@ -10,7 +10,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/sandbox"
-	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/reconcile"
 	"github.com/despatchfeed/despatch/test/world"
 )
@@ -35,9 +35,9 @@ func TestEachOrderGetsItsFindingAndEachProblemOneAlertAndOneReminder(t *testing.
 		w.Run()
 		w.Until("23:00")
 		lost, untracked, differs, silent, ruined := w.Order(), w.Order().Untracked(), w.Order(), w.Order(), w.Order()
-		refused := w.Order(func(o *amazonsim.Order) { o.Refuse = "never" })
-		cancelled := w.Order(func(o *amazonsim.Order) { o.Status = amazonsim.Cancelled })
-		w.Order(func(o *amazonsim.Order) { o.Deadline = o.Deadline.Add(24 * time.Hour) })
+		refused := w.Order(func(o *ordersim.Order) { o.Refuse = "never" })
+		cancelled := w.Order(func(o *ordersim.Order) { o.Status = ordersim.Cancelled })
+		w.Order(func(o *ordersim.Order) { o.Deadline = o.Deadline.Add(24 * time.Hour) })
 		w.Market.ShipElsewhere(theirs.Order, theirs.Tracking)
 		w.Market.ShipElsewhere(differs.Order, "THEIRS1")
 		w.Market.ShipElsewhere(ruined.Order, ruined.Tracking)
@@ -64,7 +64,7 @@ func TestEachOrderGetsItsFindingAndEachProblemOneAlertAndOneReminder(t *testing.
 
 func TestAnOrderThatTurnsOutToHaveAnotherProblemIsAlertedAgain(t *testing.T) {
 	play(t, func(w *world.World) {
-		p := w.Order(func(o *amazonsim.Order) { o.Refuse = "never" })
+		p := w.Order(func(o *ordersim.Order) { o.Refuse = "never" })
 		w.Reconcile()
 		wantAlerts(w, 1, "(not_despatched)", p.Order)
 		w.Send(p)
@@ -87,7 +87,7 @@ func TestAMessagesNumberBeatsAnExports(t *testing.T) {
 
 func TestTheMarketplaceIsBelievedOverTheLedger(t *testing.T) {
 	play(t, func(w *world.World) {
-		forgotten := w.Order(func(o *amazonsim.Order) { o.Forget, o.Unsearchable = 1, true })
+		forgotten := w.Order(func(o *ordersim.Order) { o.Forget, o.Unsearchable = 1, true })
 		w.Send(forgotten)
 		want(w, w.Run().Result, ledger.Finished, allDeleted(1))
 		w.Until("23:00")
@@ -98,7 +98,7 @@ func TestTheMarketplaceIsBelievedOverTheLedger(t *testing.T) {
 
 func TestYesterdaysLostParcelIsFoundByLookingBack(t *testing.T) {
 	play(t, func(w *world.World) {
-		p := w.Order(func(o *amazonsim.Order) { o.Deadline = o.Deadline.Add(24 * time.Hour) })
+		p := w.Order(func(o *ordersim.Order) { o.Deadline = o.Deadline.Add(24 * time.Hour) })
 		w.Export(p)
 		w.Until("47:00")
 		w.Export()
@@ -168,7 +168,7 @@ func TestAFeedGoesWhenTheOrdersAPIIsDown(t *testing.T) {
 func TestTheEarliestDeadlineGoesFirst(t *testing.T) {
 	play(t, func(w *world.World) {
 		for range 60 {
-			w.Export(w.Order(func(o *amazonsim.Order) { o.Deadline = o.Deadline.Add(24 * time.Hour) }))
+			w.Export(w.Order(func(o *ordersim.Order) { o.Deadline = o.Deadline.Add(24 * time.Hour) }))
 		}
 		urgent := w.Order()
 		w.Export(urgent)
@@ -196,7 +196,7 @@ func TestALateRatePastTwoPerCentIsAlertedOnce(t *testing.T) {
 	play(t, func(w *world.World) {
 		w.Despatch(w.Orders(57)...)
 		for range 3 {
-			w.Despatch(w.Order(func(o *amazonsim.Order) { o.Deadline = time.Now().Add(-time.Hour) }))
+			w.Despatch(w.Order(func(o *ordersim.Order) { o.Deadline = time.Now().Add(-time.Hour) }))
 		}
 		w.Until("23:00")
 		w.Reconcile()

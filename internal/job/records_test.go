@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/reconcile"
 	"github.com/despatchfeed/despatch/test/world"
 )
@@ -120,7 +120,7 @@ func TestAVoidWithNoOtherLabelIsNeverSentOrElseIsAFinding(t *testing.T) {
 			findings[f.OrderNumber] = f.Finding
 		}
 		if findings[confirmed.Order] != reconcile.Voided || findings[unsent.Order] != reconcile.NotDespatched ||
-			w.Truth(unsent).Status != amazonsim.Unshipped || len(w.Alerts("(voided)", confirmed.Order)) != 1 || w.Queue.Counts().Total() > 0 {
+			w.Truth(unsent).Status != ordersim.Unshipped || len(w.Alerts("(voided)", confirmed.Order)) != 1 || w.Queue.Counts().Total() > 0 {
 			w.T.Errorf("findings %v, with alerts %v", findings, w.Alerts())
 		}
 	})

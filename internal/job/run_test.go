@@ -13,6 +13,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/test/world"
 )
 
@@ -117,7 +118,7 @@ func wantNoProblems(w *world.World) {
 func TestOneBadMessageHoldsBackNoOther(t *testing.T) {
 	play(t, func(w *world.World) {
 		good, listed := w.Order(), w.Order()
-		refused := w.Order(func(o *amazonsim.Order) { o.Refuse = "no such carrier" })
+		refused := w.Order(func(o *ordersim.Order) { o.Refuse = "no such carrier" })
 		entry, _ := json.Marshal(listed)
 		w.Send(good, refused)
 		w.SendBody("<xml/>")
@@ -158,17 +159,17 @@ func TestAnOrderShippedBySomeoneElseIsNotSent(t *testing.T) {
 
 func TestAnErrorOnOneMessageIsDecidedByItsOrder(t *testing.T) {
 	play(t, func(w *world.World) {
-		passing := w.Order(func(o *amazonsim.Order) { o.RefuseFeed = "internal error" })
+		passing := w.Order(func(o *ordersim.Order) { o.RefuseFeed = "internal error" })
 		cancelled, pending := w.Order(), w.Order()
 		w.Send(passing, cancelled, pending)
 		time.AfterFunc(time.Minute, func() {
-			w.Market.SetStatus(cancelled.Order, amazonsim.Cancelled)
-			w.Market.SetStatus(pending.Order, amazonsim.Pending)
+			w.Market.SetStatus(cancelled.Order, ordersim.Cancelled)
+			w.Market.SetStatus(pending.Order, ordersim.Pending)
 		})
 		want(w, w.Run().Result, ledger.Unfinished, job.Messages{Received: 3, Deleted: 1, DeadLettered: 1, Released: 1})
 		wantAlerts(w, 1, "(cancelled)", cancelled.Order)
 		time.Sleep(time.Minute)
-		w.Market.SetStatus(pending.Order, amazonsim.Unshipped)
+		w.Market.SetStatus(pending.Order, ordersim.Unshipped)
 		want(w, w.Run().Result, ledger.Finished, allDeleted(1))
 		w.WantOnTime(passing, pending)
 	})
@@ -176,7 +177,7 @@ func TestAnErrorOnOneMessageIsDecidedByItsOrder(t *testing.T) {
 
 func TestSplitShipmentsGoWithTheirItemsAndAnExtraBoxDoesNotGo(t *testing.T) {
 	play(t, func(w *world.World) {
-		mug := w.Order(func(o *amazonsim.Order) { o.Items = []amazonsim.Item{{SKU: "MUG"}, {SKU: "JUG", Quantity: 2}} })
+		mug := w.Order(func(o *ordersim.Order) { o.Items = []ordersim.Item{{SKU: "MUG"}, {SKU: "JUG", Quantity: 2}} })
 		mug.Items = []feed.Item{{SKU: "MUG", Quantity: 1}}
 		rest, first := w.Another(mug), w.Order()
 		extra := w.Another(first)
@@ -259,7 +260,7 @@ func TestARunGivesTheLockUpAMinuteBeforeTheReconciliation(t *testing.T) {
 
 func TestAMessageThatOutlivesARunByHoursIsAlerted(t *testing.T) {
 	play(t, func(w *world.World) {
-		pending := w.Order(func(o *amazonsim.Order) { o.Status = amazonsim.Pending })
+		pending := w.Order(func(o *ordersim.Order) { o.Status = ordersim.Pending })
 		w.Send(pending)
 		w.Run()
 		wantAlerts(w, 0)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/test/world"
 )
 
@@ -62,7 +63,7 @@ var troubledDays = map[int]day{
 		m.during("17:00", "20:00", func() { m.Market.Change(func(s *amazonsim.Settings) { s.Stuck = amazonsim.InQueue }) }, m.Heal)
 	}, alerts: []string{"feed_stuck"}},
 	25: {trouble: func(m *month) {
-		m.Send(m.Order(func(o *amazonsim.Order) { o.Refuse = "never" }))
+		m.Send(m.Order(func(o *ordersim.Order) { o.Refuse = "never" }))
 	}, alerts: []string{"refused", "refused"}},
 	27: {trouble: func(m *month) { m.SendBody("junk") }, alerts: []string{"unreadable", "unreadable"}},
 }

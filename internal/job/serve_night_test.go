@@ -9,12 +9,13 @@ import (
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/test/world"
 )
 
 var slowFeeds = world.Setup{Market: amazonsim.Settings{QueueTime: 25 * time.Minute}}
 
-func dueNextWeek(o *amazonsim.Order) { o.Deadline = o.Deadline.AddDate(0, 0, 7) }
+func dueNextWeek(o *ordersim.Order) { o.Deadline = o.Deadline.AddDate(0, 0, 7) }
 
 func TestADismissedMissingExportDoesNotHideAnOutage(t *testing.T) {
 	world.Play(t, world.Setup{}, func(w *world.World) {
@@ -105,11 +106,11 @@ func TestARetryDeletesTheMessagesThatItSettles(t *testing.T) {
 	world.Play(t, world.Setup{}, func(w *world.World) {
 		w.Until("23:39")
 		w.Must(os.Remove(w.ExportPath()))
-		p := w.Order(func(o *amazonsim.Order) { o.Status = amazonsim.Pending })
+		p := w.Order(func(o *ordersim.Order) { o.Status = ordersim.Pending })
 		w.Send(p)
 		defer w.Start().Serve()()
 		w.Until("23:45")
-		w.Market.SetStatus(p.Order, amazonsim.Unshipped)
+		w.Market.SetStatus(p.Order, ordersim.Unshipped)
 		w.Export()
 		w.Until("24:00")
 		if w.WantOnTime(p); w.Queue.Counts().Total() > 0 {
@@ -139,7 +140,7 @@ func TestThousandsOfOrdersThatAreNotDueYetRaiseNoAlert(t *testing.T) {
 		w.Despatch(w.Orders(30)...)
 		defer w.Start().Serve()()
 		w.Until("23:30")
-		silent := w.Order(func(o *amazonsim.Order) { o.Created = time.Now() })
+		silent := w.Order(func(o *ordersim.Order) { o.Created = time.Now() })
 		w.Until("25:00")
 		wantAlerts(w, 1)
 		wantAlerts(w, 1, silent.Order)

@@ -9,10 +9,10 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/alert"
 	"github.com/despatchfeed/despatch/internal/intake"
 	"github.com/despatchfeed/despatch/internal/job"
+	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/market/amazon"
 	"github.com/despatchfeed/despatch/sqsdrain"
 	"github.com/despatchfeed/despatch/test/world"
@@ -68,7 +68,7 @@ func TestAMessageThatCausesAPanicIsSetAsideAndTheRestAreSent(t *testing.T) {
 
 type panickingMarket struct{ *amazon.Client }
 
-func (panickingMarket) Confirm(context.Context, feed.Parcel, string) error { panic("planted") }
+func (panickingMarket) Confirm(context.Context, market.Shipment) error { panic("planted") }
 
 func TestAParcelWhoseDirectConfirmationPanicsGoesByFeed(t *testing.T) {
 	world.Play(t, world.Setup{}, func(w *world.World) {

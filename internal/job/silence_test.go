@@ -13,7 +13,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/report"
 	"github.com/despatchfeed/despatch/internal/sandbox"
-	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/test/world"
 )
 
@@ -145,7 +145,7 @@ func TestAReconciliationThatRunsOutOfTimeStillWatchesTheLateRateAndPrunes(t *tes
 		w.Reconcile()
 		time.Sleep(500 * 24 * time.Hour)
 		for range 60 {
-			w.Despatch(w.Order(func(o *amazonsim.Order) { o.Deadline = time.Now().Add(-time.Hour) }))
+			w.Despatch(w.Order(func(o *ordersim.Order) { o.Deadline = time.Now().Add(-time.Hour) }))
 		}
 		w.Run()
 		w.Export(w.Orders(300)...)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/reconcile"
 	"github.com/despatchfeed/despatch/test/world"
 )
@@ -16,8 +16,8 @@ var jug = feed.Item{SKU: "JUG", Quantity: 2}
 
 // mugOfTwoLines is the first part of an order that is not due for days. Its row in the export names no items.
 func mugOfTwoLines(w *world.World) *world.Parcel {
-	p := w.Order(func(o *amazonsim.Order) {
-		o.Items, o.Deadline = []amazonsim.Item{{SKU: "MUG"}, {SKU: "JUG", Quantity: 2}}, o.Deadline.AddDate(0, 0, 3)
+	p := w.Order(func(o *ordersim.Order) {
+		o.Items, o.Deadline = []ordersim.Item{{SKU: "MUG"}, {SKU: "JUG", Quantity: 2}}, o.Deadline.AddDate(0, 0, 3)
 	})
 	p.Items = []feed.Item{{SKU: "MUG", Quantity: 1}}
 	return p
@@ -28,7 +28,7 @@ func TestTheRowOfAnUntrackedPartDoesNotConfirmTheRest(t *testing.T) {
 		mug := mugOfTwoLines(w).Untracked()
 		w.Despatch(mug)
 		w.Run()
-		if w.Reconcile(); w.Truth(mug).Status != amazonsim.PartiallyShipped {
+		if w.Reconcile(); w.Truth(mug).Status != ordersim.PartiallyShipped {
 			w.T.Error(world.Describe(w.Truth(mug)))
 		}
 	})

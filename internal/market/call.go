@@ -16,7 +16,8 @@ type Request struct {
 	Method, Path string
 	Query        url.Values
 	Body         any // sent as JSON
-	// Read takes in the body of a success. Its error means that the reply is not what was asked for.
+	// Read takes in the body of a success. Its error means that the reply is not what was asked for,
+	// unless it is a *Refusal, for a marketplace that refuses inside a success.
 	Read func(body []byte) error
 	// Write marks a call that is repeated only if the try before certainly had no effect.
 	Write bool
@@ -28,8 +29,9 @@ type Limiter interface {
 	Take(ctx context.Context) error
 	// Done ends a turn, and says whether the marketplace served the call, be it with a refusal.
 	Done(served bool)
-	// Throttled hears of one call's nth 429, and reports whether Take will do the waiting before the next try.
-	Throttled(n int) bool
+	// Throttled hears of one call's nth 429, and of its Retry-After, which is zero if it had none.
+	// It reports whether Take will do the waiting before the next try.
+	Throttled(n int, retryAfter time.Duration) bool
 }
 
 // An outcome is what one try means for the next.
@@ -116,7 +118,10 @@ func (c *Client) try(ctx context.Context, limiter Limiter, r Request) (result ou
 // classify goes by the status, since the codes in error bodies vary.
 func (c *Client) classify(r Request, got Reply) (outcome, error) {
 	if got.OK() {
-		if err := r.Read(got.Body); err != nil {
+		err := r.Read(got.Body)
+		if refusal, refused := errors.AsType[*Refusal](err); refused {
+			return permanent, &Refusal{Status: got.Status, Reason: c.Redact(refusal.Reason)}
+		} else if err != nil {
 			return unknown, errors.New("unexpected reply: " + c.Redact(err.Error()))
 		}
 		return succeeded, nil
@@ -125,7 +130,7 @@ func (c *Client) classify(r Request, got Reply) (outcome, error) {
 	reason := c.Redact(fmt.Sprintf("HTTP %d %s", got.Status, explanation))
 	switch {
 	case got.Status == http.StatusTooManyRequests:
-		return throttled, errors.New(reason)
+		return throttled, throttle{errors.New(reason), got.RetryAfter()}
 	case got.Status == http.StatusUnauthorized, got.Status == http.StatusForbidden:
 		return denied, errors.New(reason)
 	case got.Transient():
@@ -147,6 +152,12 @@ func ReadJSON[T any](use func(T) error) func([]byte) error {
 		}
 		return use(decoded)
 	}
+}
+
+// A throttle is a 429.
+type throttle struct {
+	error
+	retryAfter time.Duration
 }
 
 // A marked error also matches a sentinel, whose text it leaves out.

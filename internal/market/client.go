@@ -20,7 +20,7 @@ type API struct {
 	Authorise func(header http.Header, token string)
 	// Explain reads the body of a failure. It returns nothing unless the marketplace wrote it, since a proxy may have.
 	Explain func(body []byte) string
-	// SecretShapes matches secrets that the client never held or has forgotten.
+	// SecretShapes, unless nil, matches secrets that the client never held or has forgotten.
 	SecretShapes *regexp.Regexp
 	// DeniedAdvice says what to check when a new token is refused, and RedirectAdvice when a call is redirected.
 	DeniedAdvice, RedirectAdvice string

@@ -11,14 +11,41 @@ import (
 
 // A Market is one seller's account at one marketplace. Its methods keep to the rate limits, and retry briefly what is safe to repeat.
 type Market interface {
-	// Order returns an unknown order with the status feed.NotFound.
-	Order(ctx context.Context, number string) (feed.Order, error)
+	Terms() Terms
+	// Orders reads up to [Terms.ReadsPerCall] orders, and gives an unknown one the status feed.NotFound.
+	// If any cannot be read it returns an error, beside those that could.
+	Orders(ctx context.Context, numbers []string) ([]feed.Order, error)
+	// Search reads one page. Confirming orders between two pages does not make it skip others.
 	Search(ctx context.Context, s Search) (Page, error)
-	// Confirm sends one parcel directly. A repeat with the same reference is an edit.
-	// It may have had its effect unless its error wraps ErrNotApplied. A *Refusal is the marketplace's own word on this parcel.
-	Confirm(ctx context.Context, p feed.Parcel, reference string) error
+	// Confirm sends one parcel directly. It may have had its effect unless its error wraps ErrNotApplied.
+	// A *Refusal is the marketplace's own word on this parcel.
+	Confirm(ctx context.Context, s Shipment) error
 	// Allowance is how many calls the rate limits allow between now and until. It makes no call.
 	Allowance(call Call, until time.Time) int
+}
+
+// Terms are the ways in which marketplaces differ that bear on what is sent, and when.
+type Terms struct {
+	// ReadsPerCall is the most orders that one call of Orders takes.
+	ReadsPerCall int
+	// ConfirmsAtOnce is how many direct confirmations may be under way together.
+	ConfirmsAtOnce int
+	// DirectUntracked is set if Confirm takes a parcel that has no tracking number.
+	DirectUntracked bool
+	// RepeatIsSafe is set if a repeated Confirm changes nothing. Elsewhere it may add a second shipment.
+	RepeatIsSafe bool
+}
+
+// A Shipment is a parcel as it is confirmed directly.
+type Shipment struct {
+	// Parcel has an id and a quantity for each item. Its Shipping is in the feed package's terms, which an adapter turns into its own.
+	Parcel feed.Parcel
+	// Reference is a positive number that is the same for each repeat of one box.
+	// With Edit set it is instead that of an editable package which the order shows, and whose number this one corrects.
+	Reference string
+	Edit      bool
+	// Marketplace is the order's own, as it was last read. It is empty if the reading gave none.
+	Marketplace string
 }
 
 // A Batcher is a Market that also takes feeds.
@@ -67,7 +94,7 @@ type Search struct {
 	Token        string             // from the page before, whose other fields must be repeated
 }
 
-// A Page is up to PageSize orders. Next is empty on the last page.
+// A Page is some orders. Next is empty on the last page.
 type Page struct {
 	Orders []feed.Order
 	// Unreadable lists the orders on the page that could not be understood, which may still be read by number.
@@ -75,13 +102,13 @@ type Page struct {
 	Next       string
 }
 
-// PageSize is the most orders that one search call returns.
+// PageSize is how many orders a search call is reckoned to return.
 const PageSize = 100
 
 // A Call is a kind of call whose rate limit is worth planning for.
 type Call string
 
-// The calls that bound a night's work.
+// The calls that bound a night's work. They have Amazon's names, and stand for any marketplace's search, read and confirmation.
 const (
 	SearchOrders    Call = "searchOrders"
 	GetOrder        Call = "getOrder"

@@ -37,7 +37,10 @@ func (c *Client) Redact(text string, alsoSecret ...string) string {
 			text = strings.NewReplacer(secret, redacted, url.QueryEscape(secret), redacted).Replace(text)
 		}
 	}
-	return plain.Clip(strings.Join(strings.Fields(c.api.SecretShapes.ReplaceAllString(text, redacted)), " "), maxServerText)
+	if c.api.SecretShapes != nil {
+		text = c.api.SecretShapes.ReplaceAllString(text, redacted)
+	}
+	return plain.Clip(strings.Join(strings.Fields(text), " "), maxServerText)
 }
 
 // Printable drops invisible characters too, unlike [plain.Text], since they would hide a match with a secret or a SKU.

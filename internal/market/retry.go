@@ -44,9 +44,10 @@ func (r *Retries) AfterFailure(ctx context.Context, cause error) error {
 }
 
 func (r *Retries) afterThrottle(ctx context.Context, limiter Limiter, cause error) error {
+	answer, _ := errors.AsType[throttle](cause)
 	cause = fmt.Errorf("%w: %w", ErrRateLimited, cause)
 	r.throttles++
-	switch limiterWaits := limiter.Throttled(r.throttles); {
+	switch limiterWaits := limiter.Throttled(r.throttles, answer.retryAfter); {
 	case r.throttles >= maxThrottles:
 		return cause
 	case limiterWaits:

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -50,6 +51,17 @@ func (r Reply) OK() bool { return r.Status/100 == 2 }
 // Transient reports whether the same request might get a better answer later.
 func (r Reply) Transient() bool {
 	return r.Status >= 500 || r.Status == http.StatusTooManyRequests || r.Status == http.StatusRequestTimeout
+}
+
+// RetryAfter is how long the server asks us to wait, up to an hour. It is zero if the server does not say.
+func (r Reply) RetryAfter() (wait time.Duration) {
+	value := r.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
+		wait = time.Duration(seconds) * time.Second
+	} else if at, err := http.ParseTime(value); err == nil {
+		wait = time.Until(at)
+	}
+	return min(max(wait, 0), time.Hour)
 }
 
 // Send makes exactly one request, without the token, and reads the whole reply. Its errors hold no secret,

@@ -2,6 +2,7 @@ package market
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -38,10 +39,24 @@ func (c *Client) currentToken(ctx context.Context) (*Token, error) {
 	return &token, nil
 }
 
+// KeyAsToken is [API.NewToken] for a marketplace whose key is sent as it is. The key is read again each minute, so that it can be rotated.
+func KeyAsToken(read func() (string, error)) (Token, error) {
+	key, err := read()
+	if err == nil && Printable(key) != key {
+		err = errors.New("it holds a character that cannot be sent")
+	}
+	if err != nil {
+		return Token{}, marked{fmt.Errorf("read the key: %w", err), ErrCredentials}
+	}
+	return Token{key, time.Now().Add(time.Minute)}, nil
+}
+
 // OAuth is how to exchange a refresh token for an access token.
 type OAuth struct {
 	URL, ClientID string
-	Secrets       func() (clientSecret, refreshToken string, err error)
+	// Basic sends the client's id and secret by HTTP Basic, and not in the form.
+	Basic   bool
+	Secrets func() (clientSecret, refreshToken string, err error)
 	// Advice says what to check, given the error code of a failure, which may be empty.
 	Advice func(code string) string
 }
@@ -53,12 +68,17 @@ func (c *Client) Refresh(ctx context.Context, o OAuth) (Token, error) {
 		return Token{}, marked{fmt.Errorf("read the secrets: %w", err), ErrCredentials}
 	}
 	c.rememberSecrets(secret, refreshToken)
-	form := url.Values{"grant_type": {"refresh_token"}, "refresh_token": {refreshToken}, "client_id": {o.ClientID}, "client_secret": {secret}}
+	form := url.Values{"grant_type": {"refresh_token"}, "refresh_token": {refreshToken}}
+	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded;charset=UTF-8"}}
+	if o.Basic {
+		pair := base64.StdEncoding.EncodeToString([]byte(o.ClientID + ":" + secret))
+		c.rememberSecrets(pair)
+		header.Set("Authorization", "Basic "+pair)
+	} else {
+		form["client_id"], form["client_secret"] = []string{o.ClientID}, []string{secret}
+	}
 	asked := time.Now().Round(0) // The wall clock keeps running while a machine sleeps.
-	got, err := c.Send(ctx, Message{
-		Call: "token", Method: http.MethodPost, URL: o.URL, Body: []byte(form.Encode()),
-		Header: http.Header{"Content-Type": {"application/x-www-form-urlencoded;charset=UTF-8"}},
-	})
+	got, err := c.Send(ctx, Message{Call: "token", Method: http.MethodPost, URL: o.URL, Body: []byte(form.Encode()), Header: header})
 	if err != nil {
 		return Token{}, err
 	}

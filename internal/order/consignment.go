@@ -20,6 +20,8 @@ type Consignment struct {
 	Reference string
 	// Edit is set if the reference is that of a package which the order shows with a number that this one corrects.
 	Edit bool
+	// Marketplace is the order's own, if it has been read.
+	Marketplace string
 }
 
 // Consignments lists the parcels in a state, Owed or Sent, that could be sent now.
@@ -48,7 +50,7 @@ func (o *Order) consign(s share) Consignment {
 			left = p.ShipDate
 		}
 	}
-	c := Consignment{Parcel: s.Parcel, ByFeed: s.Parcel.Parcel}
+	c := Consignment{Parcel: s.Parcel, ByFeed: s.Parcel.Parcel, Marketplace: o.Seen.Marketplace}
 	c.ByFeed.DespatchedAt, c.ByFeed.Items = feed.ShipDate(left, o.Seen.Created, o.now), s.lines
 
 	c.Direct = c.ByFeed

@@ -17,7 +17,9 @@ const MaxParcels = 200
 // A Record says that a parcel left, unless it is marked as something else.
 type Record struct {
 	feed.Parcel
-	Source Source
+	// Account is that of its order.
+	Account string `json:",omitempty"`
+	Source  Source
 	// Sequence orders the records of one source by when they were made. See [SequenceOf].
 	Sequence int64
 	// OtherChannel marks a parcel that is none of this marketplace's business.

@@ -75,7 +75,7 @@ func (a Agenda) Unfinished() []Slot {
 	var due []Slot
 	// A first start that has had to wait for a reconciliation's slot owes that slot.
 	since := a.horizon().Add(-10 * time.Second)
-	for at := a.calendar.Last(Reconcile, a.now); at.After(since); at = a.calendar.Last(Reconcile, a.calendar.Day(at).Add(-time.Nanosecond)) {
+	for at := a.calendar.Last(Reconcile, a.now); at.After(since); at = a.calendar.Last(Reconcile, a.calendar.NightStart(a.calendar.DayToReconcile(at)).Add(-time.Nanosecond)) {
 		if s, open := a.slot(Reconcile, at); open {
 			due = append(due, s)
 		}
@@ -103,7 +103,7 @@ func (a Agenda) RunForDeadline() Slot {
 
 func (a Agenda) slot(kind Kind, at time.Time) (s Slot, open bool) {
 	s = Slot{Kind: kind, At: at}
-	cutOff, late := a.calendar.CutOff(at), 0
+	cutOff, late := a.calendar.CutOff(a.calendar.DayToReconcile(at)), 0
 	for _, p := range a.passes {
 		if !a.serves(p, kind, at) || p.StartedAt.Before(at) {
 			continue
@@ -126,12 +126,12 @@ func (a Agenda) slot(kind Kind, at time.Time) (s Slot, open bool) {
 }
 
 func (a Agenda) serves(p ledger.Pass, kind Kind, at time.Time) bool {
-	return p.Kind == string(kind) && (kind == Run || p.Day == at.In(a.calendar.zone).Format(time.DateOnly))
+	return p.Kind == string(kind) && (kind == Run || p.Day == a.calendar.DayToReconcile(at).Format(time.DateOnly))
 }
 
 func (a Agenda) backOff(s Slot) time.Duration {
 	longest := longestRunBackOff
-	if cutOff := a.calendar.CutOff(s.At); s.Kind == Reconcile && a.now.Before(cutOff) {
+	if cutOff := a.calendar.NextCutOffOf(a.calendar.DayToReconcile(s.At), a.now); s.Kind == Reconcile && a.now.Before(cutOff) {
 		longest = longestLastBackOff
 		if next := a.calendar.Next(Reconcile, s.At); !next.IsZero() && next.Before(cutOff) {
 			longest = longestBackOff

@@ -27,12 +27,16 @@ const (
 type Calendar struct {
 	zone      *time.Location
 	schedules map[Kind][]cron.Schedule
-	cutOff    time.Duration // by the wall clock, from midnight
+	// own is the shop's cut-off, and cutOffs has those that count, which are its accounts'.
+	own     cutOff
+	cutOffs []cutOff
+	// led has the cut-offs that bring reconciliations of their own.
+	led []cutOff
 }
 
 // NewCalendar reads cron expressions and a cut-off such as "24:00". Either list may be empty.
 // Its error joins one for each thing that is wrong.
-func NewCalendar(zone *time.Location, runs, reconciliations []string, cutOff string) (*Calendar, error) {
+func NewCalendar(zone *time.Location, runs, reconciliations []string, cutOffAt string) (*Calendar, error) {
 	c := &Calendar{zone: zone, schedules: map[Kind][]cron.Schedule{}}
 	var errs []error
 	add := func(kind Kind, expressions []string) {
@@ -47,13 +51,9 @@ func NewCalendar(zone *time.Location, runs, reconciliations []string, cutOff str
 	add(Run, runs)
 	add(Reconcile, reconciliations)
 
-	c.cutOff = 24 * time.Hour
-	if cutOff != "24:00" {
-		t, err := time.Parse("15:04", cutOff)
-		c.cutOff = time.Duration(t.Hour())*time.Hour + time.Duration(t.Minute())*time.Minute
-		if err != nil || c.cutOff == 0 {
-			errs = append(errs, fmt.Errorf(`the cut-off %q is not a time from "00:01" to "24:00", which is the midnight that ends the day`, cutOff))
-		}
+	own, err := parseCutOff(CutOff{Zone: zone, At: cutOffAt})
+	if c.own, c.cutOffs = own, []cutOff{own}; err != nil {
+		errs = append(errs, err)
 	}
 	if len(errs) > 0 {
 		return nil, errors.Join(errs...)
@@ -90,6 +90,9 @@ func (c *Calendar) Zone() *time.Location { return c.zone }
 // spring skips happens at the change; one in the hour that autumn repeats happens the first time.
 func (c *Calendar) Next(kind Kind, after time.Time) time.Time {
 	var first time.Time
+	if kind == Reconcile {
+		first = c.nextLeadingSlot(after)
+	}
 	for _, s := range c.schedules[kind] {
 		if t := c.next(s, after); !t.IsZero() && (first.IsZero() || t.Before(first)) {
 			first = t
@@ -103,8 +106,8 @@ func (c *Calendar) next(s cron.Schedule, after time.Time) time.Time {
 		// On a fixed grid, so that every process, whenever it started, sees the same slots.
 		return after.Truncate(every.Delay).Add(every.Delay).In(c.zone)
 	}
-	for wall := s.Next(c.wall(after)); !wall.IsZero(); wall = s.Next(wall) {
-		if t := c.instant(wall); t.After(after) {
+	for reading := s.Next(wall(c.zone, after)); !reading.IsZero(); reading = s.Next(reading) {
+		if t := instant(c.zone, reading); t.After(after) {
 			return t
 		}
 	}
@@ -133,7 +136,13 @@ func (c *Calendar) Last(kind Kind, upTo time.Time) time.Time {
 
 // Day is the start of t's calendar day.
 func (c *Calendar) Day(t time.Time) time.Time {
-	return c.instant(c.wall(t).Truncate(24 * time.Hour))
+	return instant(c.zone, wall(c.zone, t).Truncate(24*time.Hour))
+}
+
+// ParseDay is the start of a day that is written as 2006-01-02.
+func (c *Calendar) ParseDay(date string) (time.Time, error) {
+	reading, err := time.Parse(time.DateOnly, date)
+	return instant(c.zone, reading), err
 }
 
 // AddDays moves from the start of one day to the start of another. It aims at noon, since days differ in length.
@@ -141,32 +150,19 @@ func (c *Calendar) AddDays(start time.Time, days int) time.Time {
 	return c.Day(start.Add(time.Duration(days*24+12) * time.Hour))
 }
 
-// CutOff is the cut-off of t's calendar day. That of "24:00" is the start of the next day.
-func (c *Calendar) CutOff(t time.Time) time.Time {
-	return c.instant(c.wall(t).Truncate(24 * time.Hour).Add(c.cutOff))
-}
-
-// NextCutOff is the first cut-off later than t.
-func (c *Calendar) NextCutOff(t time.Time) time.Time {
-	if today := c.CutOff(t); today.After(t) {
-		return today
-	}
-	return c.CutOff(c.AddDays(c.Day(t), 1))
-}
-
 // wall is what the zone's clocks read at t, written as UTC.
-func (c *Calendar) wall(t time.Time) time.Time {
-	_, offset := t.In(c.zone).Zone()
+func wall(zone *time.Location, t time.Time) time.Time {
+	_, offset := t.In(zone).Zone()
 	return t.UTC().Add(time.Duration(offset) * time.Second)
 }
 
-// instant is the first moment at which the zone's clocks read wall or later.
-func (c *Calendar) instant(wall time.Time) time.Time {
+// instant is the first moment at which the zone's clocks show a reading or a later one.
+func instant(zone *time.Location, reading time.Time) time.Time {
 	// No zone is a day from UTC, so these two offsets lie on either side of any change that matters.
 	var t time.Time
-	for _, near := range []time.Time{wall.Add(-24 * time.Hour), wall.Add(24 * time.Hour)} {
-		t = wall.Add(near.Sub(c.wall(near))).In(c.zone)
-		if c.wall(t).Equal(wall) {
+	for _, near := range []time.Time{reading.Add(-24 * time.Hour), reading.Add(24 * time.Hour)} {
+		t = reading.Add(near.Sub(wall(zone, near))).In(zone)
+		if wall(zone, t).Equal(reading) {
 			return t
 		}
 	}

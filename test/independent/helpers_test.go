@@ -25,6 +25,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
 
@@ -136,7 +137,7 @@ func (s *shop) sell(orders int) (messages []string) {
 	for range orders {
 		n := len(s.parcels)
 		p := parcel{fmt.Sprintf("203-1234567-%07d", n), "DPD", fmt.Sprintf("1550%010d", n)}
-		s.market.Place(amazonsim.Order{Number: p.Order})
+		s.market.Place(ordersim.Order{Number: p.Order})
 		body, err := json.Marshal(p)
 		check(s.t, err)
 		s.parcels, messages = append(s.parcels, p), append(messages, string(body))
@@ -178,7 +179,7 @@ func (s *shop) expectAllConfirmedOnceInOneFeed() {
 	s.t.Helper()
 	for _, p := range s.parcels {
 		order, _ := s.market.Order(p.Order)
-		if order.Status != amazonsim.Shipped || len(order.Confirmations) != 1 || order.Packages[0].TrackingNumber != p.Tracking {
+		if order.Status != ordersim.Shipped || len(order.Confirmations) != 1 || order.Packages[0].TrackingNumber != p.Tracking {
 			s.t.Fatalf("for %+v the marketplace has %+v", p, order)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/test/world"
 )
 
@@ -23,9 +24,9 @@ func reconcile(p *world.Process) job.Result { return p.Reconcile(time.Now(), job
 
 var workloads = []workload{
 	{"a run", nil, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
-		good := append(w.Orders(2), w.Order(func(o *amazonsim.Order) { o.RefuseFeed = "try again" }))
+		good := append(w.Orders(2), w.Order(func(o *ordersim.Order) { o.RefuseFeed = "try again" }))
 		w.Despatch(good...)
-		w.Send(good[0], w.Another(good[1]), w.Order(func(o *amazonsim.Order) { o.Refuse = "never" }))
+		w.Send(good[0], w.Another(good[1]), w.Order(func(o *ordersim.Order) { o.Refuse = "never" }))
 		w.SendBody("not a parcel")
 		return good, run
 	}},

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/test/world"
 )
 
@@ -65,7 +65,7 @@ func (e *evening) checkGuarantee() (guaranteed int) {
 	return guaranteed
 }
 
-func (e *evening) healthyBefore(o amazonsim.Order) (start time.Time, found bool) {
+func (e *evening) healthyBefore(o ordersim.Order) (start time.Time, found bool) {
 	for deadline, start := range e.healthy {
 		if deadline.Equal(o.Deadline) {
 			return start, true

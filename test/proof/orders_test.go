@@ -4,15 +4,15 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
-	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/test/world"
 )
 
 // drawOrder scripts one order's evening.
 func (e *evening) drawOrder() {
 	deadline := e.drawDeadline()
-	place := func(adjust ...func(*amazonsim.Order)) *world.Parcel {
-		return e.Order(append([]func(*amazonsim.Order){func(o *amazonsim.Order) { o.Deadline = deadline }}, adjust...)...)
+	place := func(adjust ...func(*ordersim.Order)) *world.Parcel {
+		return e.Order(append([]func(*ordersim.Order){func(o *ordersim.Order) { o.Deadline = deadline }}, adjust...)...)
 	}
 	left := e.between("17:00", "23:37")
 	if e.chance(0.4) || deadline.Before(left) && e.chance(0.8) {
@@ -36,7 +36,7 @@ func (e *evening) drawOrder() {
 		e.at(later, func() { e.Send(extra) })
 		e.guaranteed = append(e.guaranteed, first)
 	case 2: // a split shipment
-		first := place(func(o *amazonsim.Order) { o.Items = []amazonsim.Item{{SKU: "MUG"}, {SKU: "JUG", Quantity: 2}} })
+		first := place(func(o *ordersim.Order) { o.Items = []ordersim.Item{{SKU: "MUG"}, {SKU: "JUG", Quantity: 2}} })
 		first.Items = []feed.Item{{SKU: "MUG", Quantity: 1}}
 		second := e.Another(first, feed.Item{SKU: "JUG", Quantity: 2})
 		e.at(left, func() { e.Send(first) })
@@ -48,16 +48,16 @@ func (e *evening) drawOrder() {
 		p := place()
 		number := []string{p.Tracking, "SELLERCENTRAL1"}[e.IntN(2)]
 		e.at(e.between("17:00", "23:37"), func() {
-			if e.Truth(p).Status == amazonsim.Unshipped {
+			if e.Truth(p).Status == ordersim.Unshipped {
 				e.Market.ShipElsewhere(p.Order, number)
 			}
 		})
 		e.leave(p, left)
 		e.guaranteed = append(e.guaranteed, p)
 	case 4: // Amazon will never take it
-		e.leave(place(func(o *amazonsim.Order) {
+		e.leave(place(func(o *ordersim.Order) {
 			if o.Refuse = "the tracking number is invalid"; e.chance(0.4) {
-				o.Refuse, o.Status = "", amazonsim.Cancelled
+				o.Refuse, o.Status = "", ordersim.Cancelled
 			}
 		}), left)
 	case 5: // it never leaves, or nothing says so
@@ -71,22 +71,22 @@ func (e *evening) drawOrder() {
 		e.at(e.between("23:41", "23:59"), func() { e.Send(p) })
 		e.standing = append(e.standing, p)
 	case 8: // its payment clears during the evening
-		p := place(func(o *amazonsim.Order) { o.Status = amazonsim.Pending })
+		p := place(func(o *ordersim.Order) { o.Status = ordersim.Pending })
 		cleared := e.between("17:00", "23:37")
 		if deadline.Before(e.lastSecond) { // It clears before its healthy minutes, and before a reconciliation could pass over it.
 			cleared = e.At("17:00").Add(e.upTo(min(deadline.Sub(e.At("17:00"))-healthyTime, 6*time.Hour)))
 		}
-		e.at(cleared, func() { e.Market.SetStatus(p.Order, amazonsim.Unshipped) })
+		e.at(cleared, func() { e.Market.SetStatus(p.Order, ordersim.Unshipped) })
 		e.plainOrder(p, left)
 	case 9: // it is accepted, and not applied
-		e.plainOrder(place(func(o *amazonsim.Order) { o.Forget = 1 }), left)
+		e.plainOrder(place(func(o *ordersim.Order) { o.Forget = 1 }), left)
 		e.guaranteed = e.guaranteed[:len(e.guaranteed)-1]
 	case 10:
-		quirks := []amazonsim.Quirks{{RefuseFeed: "internal error"}, {Unsearchable: true}, {HideTracking: true}, {HideCounts: true}}[e.IntN(4)]
+		quirks := []ordersim.Quirks{{RefuseFeed: "internal error"}, {Unsearchable: true}, {HideTracking: true}, {HideCounts: true}}[e.IntN(4)]
 		if quirks.Unsearchable && deadline.Before(e.lastSecond) { // A run need not learn a deadline that its search does not show.
 			deadline = e.lastSecond
 		}
-		e.plainOrder(place(func(o *amazonsim.Order) { o.Quirks = quirks }), left)
+		e.plainOrder(place(func(o *ordersim.Order) { o.Quirks = quirks }), left)
 	case 11:
 		e.at(left, func() { e.SendBody(`{"order_number": "cut off at ` + left.String()) })
 	case 12, 13:

@@ -11,8 +11,8 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/sandbox"
-	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/test/world"
 )
 
@@ -22,7 +22,7 @@ func inHTTP(fault func(*http.Request, world.RoundTripper) (*http.Response, error
 
 // refusedAndDueAtEight has a run meet an order that will be late at 20:00, with a fault that hides nothing from it.
 func refusedAndDueAtEight(w *world.World, p *world.Process) {
-	w.Send(w.Order(func(o *amazonsim.Order) { o.Refuse, o.Deadline = "never", w.At("20:00") }))
+	w.Send(w.Order(func(o *ordersim.Order) { o.Refuse, o.Deadline = "never", w.At("20:00") }))
 	w.Market.Faults.Inject(world.FailOnce(sandbox.Fault{Status: 503}, "searchOrders"))
 	w.Until("17:30")
 	run(p)
@@ -56,7 +56,7 @@ var plantedFaults = []struct {
 	{"a missing alert", world.SilentlyLate, inHTTP(dropsAlerts),
 		func(w *world.World, p *world.Process) {
 			cutOff := w.At("24:00")
-			w.Export(w.Order(func(o *amazonsim.Order) { o.Refuse = "never" }))
+			w.Export(w.Order(func(o *ordersim.Order) { o.Refuse = "never" }))
 			reconcile(p)
 			w.CheckLateOrdersWereAlerted(cutOff)
 		}},
@@ -78,7 +78,7 @@ var plantedFaults = []struct {
 		}},
 	{"a part confirmed as the whole", world.TooManyUnits, inHTTP(confirmsTheWholeLine),
 		func(w *world.World, p *world.Process) {
-			part := w.Order(func(o *amazonsim.Order) { o.Items = []amazonsim.Item{{SKU: "MUG", Quantity: 2}} })
+			part := w.Order(func(o *ordersim.Order) { o.Items = []ordersim.Item{{SKU: "MUG", Quantity: 2}} })
 			part.Items = []feed.Item{{SKU: "MUG", Quantity: 1}}
 			w.Send(part)
 			w.Until("23:50")

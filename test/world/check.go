@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 // The ways in which a promise can be broken. Each line of [World.Broken] starts with one, or with something graver.
@@ -54,7 +54,7 @@ func (w *World) Broken() []string {
 				broken = append(broken, breach+": "+Describe(o))
 			}
 		}
-		if slices.ContainsFunc(o.Packages, func(shown amazonsim.Package) bool { return j.overstates(o, shown) }) {
+		if slices.ContainsFunc(o.Packages, func(shown ordersim.Package) bool { return j.overstates(o, shown) }) {
 			broken = append(broken, TooManyUnits+": "+Describe(o))
 		}
 	}
@@ -71,11 +71,11 @@ func (w *World) checkDelete(_ *awssim.Queue, m awssim.Message) {
 	settled := len(parcels) > 0 || slices.Contains(w.dismissed, ledger.UnreadableID(m.Body))
 	for _, p := range parcels {
 		o := w.Truth(p)
-		accepted := func(c amazonsim.Confirmation) bool {
+		accepted := func(c ordersim.Confirmation) bool {
 			return c.Refusal == "" && (p.extra || c.TrackingNumber == p.Tracking)
 		}
 		closed := w.corrected(p) || p.leftOut || !p.voided.IsZero() || slices.Contains(w.dismissed, p.Order)
-		settled = settled && (o.Status == amazonsim.Shipped || slices.ContainsFunc(o.Confirmations, accepted) || closed)
+		settled = settled && (o.Status == ordersim.Shipped || slices.ContainsFunc(o.Confirmations, accepted) || closed)
 		if p.deleted.IsZero() {
 			p.deleted = time.Now()
 		}

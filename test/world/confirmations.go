@@ -6,6 +6,7 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 const (
@@ -22,7 +23,7 @@ type judge struct {
 	deadlines []time.Time // of all orders, earliest first
 }
 
-func (j judge) confirmation(o amazonsim.Order, i int) (breach string) {
+func (j judge) confirmation(o ordersim.Order, i int) (breach string) {
 	c, parcels := o.Confirmations[i], j.parcels[o.Number]
 	p := j.parcel(o.Number, c.TrackingNumber)
 	switch {
@@ -79,7 +80,7 @@ func (j judge) knewVoid(p *Parcel, by time.Time) bool {
 }
 
 // mayRepeat lists the three reasons for which a parcel may be sent while its first sending has no known outcome.
-func (j judge) mayRepeat(o amazonsim.Order, first amazonsim.Confirmation, at time.Time) bool {
+func (j judge) mayRepeat(o ordersim.Order, first ordersim.Confirmation, at time.Time) bool {
 	cutOff := j.Config.Calendar.NextCutOff(at.Add(-callTime))
 	due := o.Deadline
 	if due.IsZero() || !anyBetween(j.reads[o.Number], time.Time{}, at) {
@@ -108,7 +109,7 @@ func (j judge) dueInDayUpTo(due time.Time) int {
 }
 
 // overstates reports whether a package at the marketplace holds more units than its parcel did.
-func (j judge) overstates(o amazonsim.Order, shown amazonsim.Package) bool {
+func (j judge) overstates(o ordersim.Order, shown ordersim.Package) bool {
 	p := j.parcel(o.Number, shown.TrackingNumber)
 	if p == nil || len(p.Items) == 0 {
 		return false

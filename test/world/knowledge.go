@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/plain"
-	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/internal/schedule"
 )
 
@@ -47,7 +47,7 @@ func (w *World) recordSlot(number string) (slot time.Time) {
 }
 
 // troubleSlot is the first scheduled pass that could see that an order is at risk. A reconciliation sees even one with no record.
-func (w *World) troubleSlot(o amazonsim.Order) time.Time {
+func (w *World) troubleSlot(o ordersim.Order) time.Time {
 	slot := plain.Earlier(w.recordSlot(o.Number), w.slotAfter(w.placed[o.Number], schedule.Reconcile))
 	if at := forgottenAt(o); !at.IsZero() { // Only a reconciliation reads back what was accepted.
 		slot = plain.Later(w.slotAfter(at.Add(-workingTime), schedule.Reconcile), at.Add(w.Config.Feed.Settle))
@@ -56,7 +56,7 @@ func (w *World) troubleSlot(o amazonsim.Order) time.Time {
 }
 
 // forgottenAt is when the marketplace last accepted a confirmation in time and did not apply it.
-func forgottenAt(o amazonsim.Order) (at time.Time) {
+func forgottenAt(o ordersim.Order) (at time.Time) {
 	for _, c := range o.Confirmations {
 		if c.Refusal == "" && !c.Applied && !c.At.After(o.Deadline) {
 			at = c.At

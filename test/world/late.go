@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/plain"
-	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 // restartTime is how long a process that was killed is given to find out again what it knew.
@@ -32,8 +32,8 @@ func (w *World) CheckLateOrdersWereAlerted(until time.Time) (late LateOrders) {
 	defer w.mu.Unlock()
 	lists := w.partialLists(orders)
 	for _, o := range orders {
-		onTime := o.Status == amazonsim.Shipped && !o.ShippedAt.After(o.Deadline)
-		if onTime || o.Status == amazonsim.Cancelled || o.Deadline.IsZero() || o.Deadline.After(until) {
+		onTime := o.Status == ordersim.Shipped && !o.ShippedAt.After(o.Deadline)
+		if onTime || o.Status == ordersim.Cancelled || o.Deadline.IsZero() || o.Deadline.After(until) {
 			continue
 		}
 		slot := w.troubleSlot(o)
@@ -55,7 +55,7 @@ func (w *World) CheckLateOrdersWereAlerted(until time.Time) (late LateOrders) {
 
 // timeToLearn is longer where a fault or a kill hid the order: despatch cannot hurry for a deadline that it has not seen,
 // so it has the eighth promise's time to alert. It always knows the cut-off.
-func (w *World) timeToLearn(o amazonsim.Order, slot time.Time, causes []service) time.Duration {
+func (w *World) timeToLearn(o ordersim.Order, slot time.Time, causes []service) time.Duration {
 	beforeCutOff := w.Config.Calendar.NextCutOff(slot).Sub(o.Deadline) > time.Minute
 	if beforeCutOff && (len(causes) > 0 || w.deadBetween(slot, slot.Add(workingTime))) {
 		return outageLimit + workingTime
@@ -63,12 +63,12 @@ func (w *World) timeToLearn(o amazonsim.Order, slot time.Time, causes []service)
 	return workingTime
 }
 
-func (w *World) named(o amazonsim.Order) bool {
+func (w *World) named(o ordersim.Order) bool {
 	return slices.ContainsFunc(w.alerts, func(a Alert) bool { return !a.At.After(o.Deadline) && strings.Contains(a.Text, o.Number) })
 }
 
 // hiddenBy lists the services whose faults kept an order's record or its deadline from despatch until it was too late.
-func (w *World) hiddenBy(o amazonsim.Order, slot time.Time) (causes []service) {
+func (w *World) hiddenBy(o ordersim.Order, slot time.Time) (causes []service) {
 	by, had := o.Deadline.Add(-workingTime), w.recordHadAt(o.Number)
 	blame := func(fault, alertedAs service) {
 		if w.failedBetween(fault, slot, o.Deadline) {
@@ -105,7 +105,7 @@ func (w *World) warnedOf(causes []service, deadline time.Time) bool {
 var orderNumber, andMore = regexp.MustCompile(`\d{3}-\d{7}-\d{7}`), regexp.MustCompile(`\d (more|others)\b`)
 
 // partialLists returns the paragraphs of alerts that name some orders, and say that there are more.
-func (w *World) partialLists(orders []amazonsim.Order) (lists []Alert) {
+func (w *World) partialLists(orders []ordersim.Order) (lists []Alert) {
 	shippedAt := map[string]time.Time{}
 	for _, o := range orders {
 		shippedAt[o.Number] = o.ShippedAt
@@ -126,9 +126,9 @@ func (w *World) partialLists(orders []amazonsim.Order) (lists []Alert) {
 }
 
 // inFlood reports whether a partial list was of a kind of problem that the order really had.
-func (w *World) inFlood(o amazonsim.Order, lists []Alert) bool {
+func (w *World) inFlood(o ordersim.Order, lists []Alert) bool {
 	had := w.recordHadAt(o.Number)
-	refused := slices.ContainsFunc(o.Confirmations, func(c amazonsim.Confirmation) bool { return c.Refusal != "" && !c.At.After(o.Deadline) })
+	refused := slices.ContainsFunc(o.Confirmations, func(c ordersim.Confirmation) bool { return c.Refusal != "" && !c.At.After(o.Deadline) })
 	return slices.ContainsFunc(lists, func(list Alert) bool {
 		switch {
 		case list.At.After(o.Deadline):

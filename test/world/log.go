@@ -10,7 +10,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 // A processLog copies a process's log into the world's. Its wording decides nothing: only a stack trace does, which shows a panic.
@@ -66,7 +66,7 @@ func (w *World) noteLocked(format string, args ...any) {
 }
 
 // Describe tells an order's story as the marketplace saw it.
-func Describe(o amazonsim.Order) string {
+func Describe(o ordersim.Order) string {
 	clock := func(t time.Time) string { return t.In(o.Deadline.Location()).Format(time.TimeOnly) }
 	text := fmt.Sprintf("order %s, due %s, is %s %+v", o.Number, o.Deadline.Format("Jan 2 15:04:05"), o.Status, o.Quirks)
 	for _, c := range o.Confirmations {

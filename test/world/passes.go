@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 const (
@@ -83,7 +83,7 @@ func (w *World) checkAllClear(pass ledger.Pass) {
 	}
 	cutOff := w.Config.Calendar.CutOff(day)
 	for _, o := range w.Market.Orders() {
-		if o.Status != amazonsim.Unshipped && o.Status != amazonsim.PartiallyShipped || o.Deadline.After(cutOff) {
+		if o.Status != ordersim.Unshipped && o.Status != ordersim.PartiallyShipped || o.Deadline.After(cutOff) {
 			continue
 		}
 		w.mu.Lock()

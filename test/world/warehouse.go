@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
-	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 // A Parcel is the truth about one that left the warehouse.
@@ -34,12 +34,12 @@ type Parcel struct {
 }
 
 // Order places an order that is due tonight, and returns its parcel. Nothing records yet that it left.
-func (w *World) Order(adjust ...func(*amazonsim.Order)) *Parcel {
+func (w *World) Order(adjust ...func(*ordersim.Order)) *Parcel {
 	w.mu.Lock()
 	w.orders++
 	n := w.orders
 	w.mu.Unlock()
-	o := amazonsim.Order{Number: fmt.Sprintf("203-%07d-%07d", n*7919%10_000_000, n), Deadline: w.At("24:00").Add(-time.Second)}
+	o := ordersim.Order{Number: fmt.Sprintf("203-%07d-%07d", n*7919%10_000_000, n), Deadline: w.At("24:00").Add(-time.Second)}
 	for _, change := range adjust {
 		change(&o)
 	}
@@ -206,7 +206,7 @@ func (w *World) ExportPath() string {
 }
 
 // Truth is what the marketplace has of a parcel's order.
-func (w *World) Truth(p *Parcel) amazonsim.Order {
+func (w *World) Truth(p *Parcel) ordersim.Order {
 	o, _ := w.Market.Order(p.Order)
 	return o
 }
@@ -214,7 +214,7 @@ func (w *World) Truth(p *Parcel) amazonsim.Order {
 // Shows reports whether the parcel's number stands at the marketplace.
 func (w *World) Shows(p *Parcel) bool { return shows(w.Truth(p), p) }
 
-func shows(o amazonsim.Order, p *Parcel) bool {
+func shows(o ordersim.Order, p *Parcel) bool {
 	for _, shown := range o.Packages {
 		if shown.TrackingNumber == p.Tracking {
 			return true
@@ -226,7 +226,7 @@ func shows(o amazonsim.Order, p *Parcel) bool {
 // OnTime reports whether the parcel's order was fully shipped by its deadline.
 func (w *World) OnTime(p *Parcel) bool {
 	o := w.Truth(p)
-	return o.Status == amazonsim.Shipped && !o.ShippedAt.After(o.Deadline)
+	return o.Status == ordersim.Shipped && !o.ShippedAt.After(o.Deadline)
 }
 
 // WantOnTime fails the test unless each parcel's number stands, and its order was shipped in time.

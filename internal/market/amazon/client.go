@@ -71,6 +71,11 @@ func New(o Options) (*Client, error) {
 	return c, nil
 }
 
+// Terms implements [market.Market]. Four confirmations at once keep up with two a second even when each takes a while.
+func (c *Client) Terms() market.Terms {
+	return market.Terms{ReadsPerCall: 1, ConfirmsAtOnce: 4, RepeatIsSafe: true}
+}
+
 // ServerTime is [market.Client.ServerTime].
 func (c *Client) ServerTime() (at time.Time, skew time.Duration, ok bool) { return c.api.ServerTime() }
 
@@ -88,19 +93,4 @@ func isID(s string) bool {
 func isWebURL(s string) bool {
 	u, err := url.Parse(s)
 	return err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Host != ""
-}
-
-func regionalEndpoint(marketplaceID string) string {
-	switch marketplaceID {
-	case "A1F83G8C2ARO7P", "A28R8C7NBKEWEA", "A1PA6795UKMFR9", "A13V1IB3VIYZZH", // UK, IE, DE, FR
-		"APJ6JRA9NG5V4", "A1RKKUPIHCS9HS", "A1805IZSGTT6HS", "AMEN7PMS3EDWL", // IT, ES, NL, BE
-		"A2NODRKZP88ZB9", "A1C3SOZRARQ6R3", "A33AVAJ2PDY3EV", "A2VIGQ35RCS4UG", // SE, PL, TR, AE
-		"A17E79C6D8DWNP", "ARBP9OOSHTCHU", "A21TJRUUN4KGV", "AE08WJ6YKNBMC": // SA, EG, IN, ZA
-		return "https://sellingpartnerapi-eu.amazon.com"
-	case "ATVPDKIKX0DER", "A2EUQ1WTGCTBG2", "A1AM78C64UM0Y8", "A2Q3Y263D00KWC": // US, CA, MX, BR
-		return "https://sellingpartnerapi-na.amazon.com"
-	case "A1VC38T7YXB528", "A39IBJ37TRP1C6", "A19VAU5U5O7RUS": // JP, AU, SG
-		return "https://sellingpartnerapi-fe.amazon.com"
-	}
-	return ""
 }

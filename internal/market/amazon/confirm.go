@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/market"
 )
 
@@ -27,7 +26,8 @@ type packageDetail struct {
 // Confirm confirms one tracked parcel at once, outside the feed queue. Its items need their ids and quantities.
 // The reference is a positive number: repeating one edits that package, and a new one adds a package.
 // Unless the error wraps market.ErrNotApplied, the parcel may be confirmed.
-func (c *Client) Confirm(ctx context.Context, p feed.Parcel, reference string) error {
+func (c *Client) Confirm(ctx context.Context, s market.Shipment) error {
+	p := s.Parcel
 	switch {
 	case !isID(p.OrderNumber):
 		return refuse("%q is not an order number", p.OrderNumber)
@@ -37,7 +37,7 @@ func (c *Client) Confirm(ctx context.Context, p feed.Parcel, reference string) e
 		return refuse("a direct confirmation needs the parcel's items")
 	}
 	detail := packageDetail{
-		Reference: reference, TrackingNumber: p.TrackingNumber, ShipDate: timestamp(p.DespatchedAt),
+		Reference: s.Reference, TrackingNumber: p.TrackingNumber, ShipDate: timestamp(p.DespatchedAt),
 		CarrierCode: p.Shipping.Code, CarrierName: p.Shipping.Name, ShippingMethod: p.Shipping.Method,
 	}
 	for _, item := range p.Items {

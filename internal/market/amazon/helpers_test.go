@@ -18,6 +18,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/market/amazon"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 const (
@@ -44,7 +45,7 @@ func onBench(t *testing.T, test func(*bench)) {
 	synctest.Test(t, func(t *testing.T) {
 		core, logs := observer.New(zap.DebugLevel)
 		b := &bench{T: t, sim: amazonsim.New(amazonsim.Settings{}), logs: logs, secret: amazonsim.ClientSecret}
-		b.sim.Place(amazonsim.Order{Number: order, Items: []amazonsim.Item{{ID: itemID}}})
+		b.sim.Place(ordersim.Order{Number: order, Items: []ordersim.Item{{ID: itemID}}})
 		var err error
 		b.Client, err = amazon.New(amazon.Options{
 			SellerID: amazonsim.SellerID, MarketplaceID: amazonsim.MarketplaceID, ClientID: amazonsim.ClientID,
@@ -159,6 +160,6 @@ func (b *bench) verdicts(reportID string, sent int) ([]feed.Verdict, error) {
 
 func (b *bench) placeOrders(n int) {
 	for i := range n {
-		b.sim.Place(amazonsim.Order{Number: fmt.Sprintf("204-0000000-%07d", i)})
+		b.sim.Place(ordersim.Order{Number: fmt.Sprintf("204-0000000-%07d", i)})
 	}
 }

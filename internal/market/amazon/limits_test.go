@@ -34,7 +34,9 @@ func TestTheAllowanceIsWhatParallelCallersGetWithoutBeingThrottled(t *testing.T)
 			_, err := b.Order(ctx, order)
 			return err
 		}},
-		market.ConfirmShipment: {time.Minute, 10, 127, func(ctx context.Context, b *bench) error { return b.Confirm(ctx, parcel(), "1") }},
+		market.ConfirmShipment: {time.Minute, 10, 127, func(ctx context.Context, b *bench) error {
+			return b.Confirm(ctx, market.Shipment{Parcel: parcel(), Reference: "1"})
+		}},
 	} {
 		onBench(t, func(b *bench) {
 			if now, later := b.Allowance(call, time.Time{}), b.Allowance(call, time.Now().Add(c.within)); now != c.burst || later != c.want {

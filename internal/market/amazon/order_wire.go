@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
@@ -82,7 +83,9 @@ func readOrder(raw json.RawMessage) (feed.Order, error) {
 		})
 	}
 	for _, p := range w.Packages {
+		_, notNumeric := strconv.ParseUint(p.PackageReferenceID, 10, 64) // confirmShipment takes no other reference.
 		order.Packages = append(order.Packages, feed.Package{
+			Editable:  notNumeric == nil,
 			Reference: market.Printable(p.PackageReferenceID), TrackingNumber: market.Printable(p.TrackingNumber), Created: p.CreatedTime,
 		})
 	}

@@ -74,6 +74,18 @@ func (c *Client) searchQuery(s market.Search) url.Values {
 	return query
 }
 
+// Orders implements [market.Market].
+func (c *Client) Orders(ctx context.Context, numbers []string) (found []feed.Order, err error) {
+	for _, number := range numbers {
+		o, err := c.Order(ctx, number)
+		if err != nil {
+			return found, err
+		}
+		found = append(found, o)
+	}
+	return found, nil
+}
+
 // Order reads one order. One that the marketplace does not know has the status feed.NotFound.
 func (c *Client) Order(ctx context.Context, number string) (feed.Order, error) {
 	unknown := feed.Order{Number: number, Status: feed.NotFound}

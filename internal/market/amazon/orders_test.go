@@ -11,6 +11,7 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 func TestAnOrderShowsItsDeadlinePackagesAndWhatRemains(t *testing.T) {
@@ -18,16 +19,16 @@ func TestAnOrderShowsItsDeadlinePackagesAndWhatRemains(t *testing.T) {
 		onBench(t, func(b *bench) {
 			now, p := time.Now().UTC(), parcel()
 			p.OrderNumber = "203-0000000-0000002"
-			b.sim.Place(amazonsim.Order{
+			b.sim.Place(ordersim.Order{
 				Number: p.OrderNumber, Created: now.Add(-2 * time.Hour), Deadline: now.Add(time.Hour),
-				Items: []amazonsim.Item{{ID: itemID, SKU: "MUG", Quantity: 3}}, Quirks: amazonsim.Quirks{HideCounts: hideCounts},
+				Items: []ordersim.Item{{ID: itemID, SKU: "MUG", Quantity: 3}}, Quirks: ordersim.Quirks{HideCounts: hideCounts},
 			})
-			b.must(b.Confirm(b.Context(), p, "7"))
+			b.must(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "7"}))
 			got, err := b.Order(b.Context(), p.OrderNumber)
 			want := feed.Order{
 				Number: p.OrderNumber, Status: feed.PartiallyShipped, Created: now.Add(-2 * time.Hour), Updated: now, Deadline: now.Add(time.Hour),
 				Items:    []feed.OrderItem{{ID: itemID, SKU: "MUG", Ordered: 3, Remaining: 2}},
-				Packages: []feed.Package{{Reference: "7", TrackingNumber: p.TrackingNumber, Created: now}},
+				Packages: []feed.Package{{Editable: true, Reference: "7", TrackingNumber: p.TrackingNumber, Created: now}},
 			}
 			if err != nil || !reflect.DeepEqual(got, want) {
 				b.Errorf("got  %+v, %v\nwant %+v", got, err, want)
@@ -65,8 +66,8 @@ func TestOnlyTheAPIsWordAboutTheOrderMakesItNotFound(t *testing.T) {
 func TestASearchPagesThroughTheMerchantsOrdersInTheGivenStatuses(t *testing.T) {
 	onBench(t, func(b *bench) {
 		b.placeOrders(250)
-		b.sim.SetStatus(order, amazonsim.Cancelled)
-		b.sim.Place(amazonsim.Order{Number: "205-0000000-0000001", FulfilledByAmazon: true})
+		b.sim.SetStatus(order, ordersim.Cancelled)
+		b.sim.Place(ordersim.Order{Number: "205-0000000-0000001", FulfilledByAmazon: true})
 		search := market.Search{UpdatedAfter: time.Now().AddDate(0, 0, -2), Statuses: []feed.OrderStatus{feed.Unshipped, feed.PartiallyShipped}}
 		found := map[string]bool{}
 		for more := true; more; more = search.Token != "" {
@@ -93,14 +94,14 @@ func TestAReplyWithNoListIsNotAnEmptySearch(t *testing.T) {
 func TestAConfirmationCarriesTheParcelAndARefusalItsReason(t *testing.T) {
 	onBench(t, func(b *bench) {
 		p := parcel()
-		b.must(b.Confirm(b.Context(), p, "7"))
+		b.must(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "7"}))
 		o, _ := b.sim.Order(order)
-		if c := o.Confirmations[0]; o.Status != amazonsim.Shipped || !c.ShipDate.Equal(p.DespatchedAt) ||
+		if c := o.Confirmations[0]; o.Status != ordersim.Shipped || !c.ShipDate.Equal(p.DespatchedAt) ||
 			(feed.Shipping{Code: c.CarrierCode, Name: c.CarrierName, Method: c.Service}) != p.Shipping {
 			b.Errorf("got %+v", o)
 		}
-		b.sim.SetQuirks(order, amazonsim.Quirks{Refuse: "The carrier is not approved."})
-		b.wantError(b.Confirm(b.Context(), p, "7"), market.ErrNotApplied, "The carrier is not approved.")
+		b.sim.SetQuirks(order, ordersim.Quirks{Refuse: "The carrier is not approved."})
+		b.wantError(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "7"}), market.ErrNotApplied, "The carrier is not approved.")
 	})
 }
 
@@ -114,7 +115,7 @@ func TestAParcelThatCannotGoDirectlyIsRefusedWithoutACall(t *testing.T) {
 		} {
 			p := parcel()
 			spoil(&p)
-			if _, refused := errors.AsType[*market.Refusal](b.Confirm(b.Context(), p, "1")); !refused {
+			if _, refused := errors.AsType[*market.Refusal](b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "1"})); !refused {
 				b.Errorf("%+v was not refused", p)
 			}
 		}
@@ -124,7 +125,7 @@ func TestAParcelThatCannotGoDirectlyIsRefusedWithoutACall(t *testing.T) {
 
 func TestAnOrderWithNoStatusSpoilsNeitherItsPageNorTheNext(t *testing.T) {
 	onBench(t, func(b *bench) {
-		b.sim.SetQuirks(order, amazonsim.Quirks{UnreadableInSearch: true})
+		b.sim.SetQuirks(order, ordersim.Quirks{UnreadableInSearch: true})
 		b.placeOrders(150)
 		page, err := b.Search(b.Context(), market.Search{UpdatedAfter: time.Now().AddDate(0, 0, -2)})
 		if err != nil || len(page.Orders) != 99 || page.Next == "" || !slices.Equal(page.Unreadable, []string{order}) {
@@ -150,8 +151,8 @@ func TestACancelledPackageShowsNoNumberAndShipsNothing(t *testing.T) {
 	onBench(t, func(b *bench) {
 		p := parcel()
 		p.OrderNumber = "203-0000000-0000002"
-		b.sim.Place(amazonsim.Order{Number: p.OrderNumber, Items: []amazonsim.Item{{ID: itemID, Quantity: 2}}, Quirks: amazonsim.Quirks{HideCounts: true}})
-		b.must(b.Confirm(b.Context(), p, "7"))
+		b.sim.Place(ordersim.Order{Number: p.OrderNumber, Items: []ordersim.Item{{ID: itemID, Quantity: 2}}, Quirks: ordersim.Quirks{HideCounts: true}})
+		b.must(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "7"}))
 		b.sim.ReplaceLabel(p.OrderNumber, "THEIRS1")
 		got, err := b.Order(b.Context(), p.OrderNumber)
 		if err != nil || !slices.Equal(got.TrackingNumbers(), []string{"THEIRS1"}) || got.Items[0].Remaining != 1 {
@@ -163,8 +164,8 @@ func TestACancelledPackageShowsNoNumberAndShipsNothing(t *testing.T) {
 func TestAnOrderShowsARequestToCancelAndShipPlus(t *testing.T) {
 	onBench(t, func(b *bench) {
 		const asked, shipPlus = "203-0000000-0000002", "203-0000000-0000003"
-		b.sim.Place(amazonsim.Order{Number: asked, CancellationRequested: true},
-			amazonsim.Order{Number: shipPlus, ShipPlus: true, Items: []amazonsim.Item{{ID: itemID}}})
+		b.sim.Place(ordersim.Order{Number: asked, CancellationRequested: true},
+			ordersim.Order{Number: shipPlus, ShipPlus: true, Items: []ordersim.Item{{ID: itemID}}})
 		for _, number := range []string{order, asked, shipPlus} {
 			got, err := b.Order(b.Context(), number)
 			if err != nil || got.CancellationRequested != (number == asked) || got.NeedsNoConfirmation != (number == shipPlus) {
@@ -173,7 +174,7 @@ func TestAnOrderShowsARequestToCancelAndShipPlus(t *testing.T) {
 		}
 		p := parcel()
 		p.OrderNumber = shipPlus
-		b.wantError(b.Confirm(b.Context(), p, "1"), market.ErrNotApplied, "HTTP 400")
+		b.wantError(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "1"}), market.ErrNotApplied, "HTTP 400")
 	})
 }
 
@@ -181,13 +182,13 @@ func TestRepeatingAReferenceEditsThePackageOfAShippedOrder(t *testing.T) {
 	onBench(t, func(b *bench) {
 		b.sim.Change(func(s *amazonsim.Settings) { s.RefuseRepeats = true })
 		p, shippedAt := parcel(), time.Now()
-		b.must(b.Confirm(b.Context(), p, "7"))
+		b.must(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "7"}))
 		time.Sleep(time.Hour)
 		p.TrackingNumber, p.Shipping = "CORRECTED1", feed.Shipping{Code: "DPD", Method: "Two Day"}
-		b.wantError(b.Confirm(b.Context(), p, "8"), market.ErrNotApplied, "HTTP 400") // Nothing is left for a new package.
-		b.must(b.Confirm(b.Context(), p, "7"))
+		b.wantError(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "8"}), market.ErrNotApplied, "HTTP 400") // Nothing is left for a new package.
+		b.must(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "7"}))
 		o, _ := b.sim.Order(order)
-		if got := o.Packages[0]; o.Status != amazonsim.Shipped || !o.ShippedAt.Equal(shippedAt) || len(o.Packages) != 1 ||
+		if got := o.Packages[0]; o.Status != ordersim.Shipped || !o.ShippedAt.Equal(shippedAt) || len(o.Packages) != 1 ||
 			got.Reference != "7" || got.TrackingNumber != "CORRECTED1" || got.Carrier != "DPD" || got.Service != "Two Day" {
 			b.Errorf("got %+v", o)
 		}

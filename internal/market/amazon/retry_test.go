@@ -16,6 +16,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/market/amazon"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 // doubtful faults leave a caller unable to tell whether its request had an effect.
@@ -42,7 +43,9 @@ func eachWrite(t *testing.T, name string, test func(b *bench, op string, write f
 	t.Run(name+"/confirmShipment", func(t *testing.T) {
 		onBench(t, func(b *bench) {
 			b.must(b.readOrder()) // for a token
-			test(b, "confirmShipment", func(ctx context.Context) error { return b.Confirm(ctx, parcel(), "1") })
+			test(b, "confirmShipment", func(ctx context.Context) error {
+				return b.Confirm(ctx, market.Shipment{Parcel: parcel(), Reference: "1"})
+			})
 		})
 	})
 }
@@ -214,7 +217,7 @@ func TestACallEndsWithItsContext(t *testing.T) {
 // Real sockets, because net/http has its own ideas about resending on a connection that it has used before.
 func TestOverRealConnectionsOnlyAWriteThatNeverLeftIsCalledUnapplied(t *testing.T) {
 	sim := amazonsim.New(amazonsim.Settings{})
-	sim.Place(amazonsim.Order{Number: order, Items: []amazonsim.Item{{ID: itemID}}})
+	sim.Place(ordersim.Order{Number: order, Items: []ordersim.Item{{ID: itemID}}})
 	var redirected, unreachable atomic.Bool
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
@@ -247,10 +250,10 @@ func TestOverRealConnectionsOnlyAWriteThatNeverLeftIsCalledUnapplied(t *testing.
 	}
 
 	b.spoil("confirmShipment", 1, sandbox.Fault{LoseReply: true})
-	b.wantUnknown(b.Confirm(b.Context(), parcel(), "1"))
+	b.wantUnknown(b.Confirm(b.Context(), market.Shipment{Parcel: parcel(), Reference: "1"}))
 	b.wantConfirmedOnce()
 
 	unreachable.Store(true)
 	transport.CloseIdleConnections()
-	b.wantError(b.Confirm(b.within(400*time.Millisecond), parcel(), "1"), market.ErrNotApplied, "confirmShipment")
+	b.wantError(b.Confirm(b.within(400*time.Millisecond), market.Shipment{Parcel: parcel(), Reference: "1"}), market.ErrNotApplied, "confirmShipment")
 }

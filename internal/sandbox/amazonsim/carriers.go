@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 // codeList is the simulator's own copy of Amazon's carrier codes, so that it does not take the sender's word for them. It has no Evri.
@@ -21,7 +23,7 @@ var (
 	plainPost       = regexp.MustCompile(`(?i)\b(un|non|not)\W?tracked|\bno tracking|\bclass\b`)
 )
 
-func (s *Server) checkCarrier(c Confirmation) *problem {
+func (s *Server) checkCarrier(c ordersim.Confirmation) *problem {
 	switch {
 	case !slices.Contains(carrierCodes, c.CarrierCode) && !slices.Contains(s.settings.ExtraCarriers, c.CarrierCode):
 		return &problem{codeInvalid, fmt.Sprintf("%q is not a carrier code.", c.CarrierCode)}

@@ -63,7 +63,7 @@ func (s *Server) upload(c call) answer {
 		return refusal
 	}
 	if c.ContentLength < 0 {
-		s.violate("upload: no Content-Length")
+		s.Violate("upload: no Content-Length")
 		return storageError(http.StatusNotImplemented, "NotImplemented")
 	}
 	d.content = c.body
@@ -96,10 +96,10 @@ func (s *Server) signedFor(c call) (*document, answer) {
 	expires, _ := strconv.ParseInt(c.query.Get("Expires"), 10, 64)
 	switch {
 	case c.Header.Get("Authorization") != "" || c.Header.Get("X-Amz-Access-Token") != "":
-		s.violate("%s: credentials were sent to a presigned URL", c.op)
+		s.Violate("%s: credentials were sent to a presigned URL", c.op)
 		return nil, storageError(http.StatusBadRequest, "InvalidArgument")
 	case c.query.Get("X-Amz-Signature") != signature(c.Method, c.URL.EscapedPath(), c.Header.Get("Content-Type"), expires):
-		s.violate("%s: the URL or the content type is not what was signed", c.op)
+		s.Violate("%s: the URL or the content type is not what was signed", c.op)
 		return nil, storageError(http.StatusForbidden, "SignatureDoesNotMatch")
 	case c.now.Unix() > expires:
 		return nil, storageFault(http.StatusForbidden)

@@ -9,12 +9,14 @@ import (
 	"io"
 	"strconv"
 	"time"
+
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 // A message is one OrderFulfillment in a feed.
 type message struct {
 	id, order string
-	Confirmation
+	ordersim.Confirmation
 	invalid *problem // set if it breaks the schema
 }
 
@@ -89,7 +91,7 @@ func readMessage(e element) message {
 	for _, item := range body.Children {
 		if item.XMLName.Local == "Item" {
 			count, _ := strconv.Atoi(item.child("Quantity").Text) // absent means all that remains
-			m.Items = append(m.Items, Item{ID: item.child("AmazonOrderItemCode").Text, Quantity: count})
+			m.Items = append(m.Items, ordersim.Item{ID: item.child("AmazonOrderItemCode").Text, Quantity: count})
 		}
 	}
 	return m

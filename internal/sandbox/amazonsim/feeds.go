@@ -47,8 +47,8 @@ type feed struct {
 
 // Feeds returns every feed, oldest first.
 func (s *Server) Feeds() []Feed {
-	s.lock()
-	defer s.mu.Unlock()
+	s.Lock()
+	defer s.Unlock()
 	feeds := make([]Feed, len(s.feeds))
 	for i, f := range s.feeds {
 		feeds[i] = f.Feed

@@ -34,15 +34,15 @@ func (s *Server) createFeed(c call) answer {
 	}
 	f := &feed{Feed: Feed{ID: strconv.Itoa(firstFeedID + len(s.feeds)), Status: InQueue, Created: c.now, Document: d.content}}
 	if len(d.content) > maxFeedSize {
-		s.violate("feed %s: larger than 10 MB", f.ID)
+		s.Violate("feed %s: larger than 10 MB", f.ID)
 	}
 	if f.messages, f.broken = readFeed(d.content); f.broken != nil {
-		s.violate("feed %s: %v", f.ID, f.broken)
+		s.Violate("feed %s: %v", f.ID, f.broken)
 	}
 	for _, m := range f.messages {
 		f.Orders = append(f.Orders, m.order)
 		if m.invalid != nil {
-			s.violate("feed %s: message %s: %s", f.ID, m.id, m.invalid.reason)
+			s.Violate("feed %s: message %s: %s", f.ID, m.id, m.invalid.reason)
 		}
 	}
 	s.feeds = append(s.feeds, f)

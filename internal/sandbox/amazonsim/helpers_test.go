@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 const (
@@ -35,7 +36,7 @@ type reply struct {
 	FeedDocumentID, URL, FeedID string
 	Feeds                       []struct{ FeedID string }
 	Order                       struct {
-		Fulfillment struct{ FulfillmentStatus amazonsim.Status }
+		Fulfillment struct{ FulfillmentStatus ordersim.Status }
 	}
 }
 
@@ -44,7 +45,7 @@ func withMarketplace(t *testing.T, settings amazonsim.Settings, test func(*calle
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		c := &caller{T: t, Server: amazonsim.New(settings)}
-		c.Place(amazonsim.Order{Number: order, Items: []amazonsim.Item{{ID: mug, Quantity: 2}}})
+		c.Place(ordersim.Order{Number: order, Items: []ordersim.Item{{ID: mug, Quantity: 2}}})
 		form := url.Values{
 			"grant_type": {"refresh_token"}, "refresh_token": {amazonsim.RefreshToken},
 			"client_id": {amazonsim.ClientID}, "client_secret": {amazonsim.ClientSecret},

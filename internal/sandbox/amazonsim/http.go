@@ -60,7 +60,7 @@ func (s *Server) route() {
 	s.handle("PUT /storage/{key}", "upload", storageFault, s.upload)
 	s.handle("GET /storage/{key}", "download", storageFault, s.download)
 	s.handle("/", "unknown", apiFault, func(c call) answer {
-		s.violate("no such call: %s %q", c.Method, c.URL.Path)
+		s.Violate("no such call: %s %q", c.Method, c.URL.Path)
 		return apiFault(http.StatusForbidden)
 	})
 }
@@ -69,9 +69,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.Serve
 
 func (s *Server) handle(pattern, op string, fault func(status int) answer, work func(call) answer) {
 	fail := func(w http.ResponseWriter, status int) {
-		s.mu.Lock()
+		s.Lock()
 		byProxy := s.settings.ProxyFaults
-		s.mu.Unlock()
+		s.Unlock()
 		if byProxy {
 			answer{status, []byte("<html>" + http.StatusText(status) + "</html>")}.write(w)
 			return
@@ -79,8 +79,8 @@ func (s *Server) handle(pattern, op string, fault func(status int) answer, work 
 		fault(status).write(w)
 	}
 	perform := func(r *http.Request, body []byte) answer {
-		now := s.lock()
-		defer s.mu.Unlock()
+		now := s.Lock()
+		defer s.Unlock()
 		return work(call{r, op, r.URL.Query(), body, now})
 	}
 	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
@@ -118,17 +118,17 @@ func apiFault(status int) answer {
 // malformed refuses a request that no correct client would send.
 func (s *Server) malformed(c call, format string, args ...any) answer {
 	reason := fmt.Sprintf(format, args...)
-	s.violate("%s: %s", c.op, reason)
+	s.Violate("%s: %s", c.op, reason)
 	return apiError(http.StatusBadRequest, "InvalidInput", reason)
 }
 
 // admit applies what every API call must pass: its headers, its token and its rate limit.
 func (s *Server) admit(c call) (refusal answer, refused bool) {
 	if agent := c.UserAgent(); len(agent) > 500 || !strings.Contains(agent, "(Language=") {
-		s.violate("%s: user agent %q is not in Amazon's form", c.op, agent)
+		s.Violate("%s: user agent %q is not in Amazon's form", c.op, agent)
 	}
 	if _, err := time.Parse("20060102T150405Z", c.Header.Get("X-Amz-Date")); err != nil {
-		s.violate("%s: x-amz-date is missing or malformed", c.op)
+		s.Violate("%s: x-amz-date is missing or malformed", c.op)
 	}
 	switch {
 	case !c.now.Before(s.tokens[c.Header.Get("X-Amz-Access-Token")]):

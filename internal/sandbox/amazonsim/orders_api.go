@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 func (s *Server) getOrder(c call) answer {
@@ -17,13 +19,13 @@ func (s *Server) getOrder(c call) answer {
 	if o == nil {
 		return apiError(http.StatusNotFound, "NotFound", "The order was not found.")
 	}
-	return answer{http.StatusOK, object{"order": o.render(o.shown(c.now), s.included(c))}}
+	return answer{http.StatusOK, object{"order": render(o, o.Shown(c.now), s.included(c))}}
 }
 
 func (s *Server) included(c call) []string {
 	included := c.list("includedData")
 	if slices.Contains(included, "BUYER") || slices.Contains(included, "RECIPIENT") {
-		s.violate("%s: asked for personal data", c.op)
+		s.Violate("%s: asked for personal data", c.op)
 	}
 	return included
 }
@@ -43,9 +45,9 @@ func (s *Server) searchOrders(c call) answer {
 		return s.malformed(c, "%v", err)
 	}
 	body, orders, included := object{}, []object{}, s.included(c)
-	for ; position < len(s.orders); position++ {
-		o := s.orders[position]
-		shown := o.shown(c.now)
+	for ; position < len(s.All()); position++ {
+		o := s.All()[position]
+		shown := o.Shown(c.now)
 		if o.Unsearchable || !matches(o, shown) {
 			continue
 		}
@@ -54,7 +56,7 @@ func (s *Server) searchOrders(c call) answer {
 			body["pagination"] = object{"nextToken": "+/" + base64.StdEncoding.EncodeToString(token)} // it needs escaping
 			break
 		}
-		rendered := o.render(shown, included)
+		rendered := render(o, shown, included)
 		if o.UnreadableInSearch {
 			delete(rendered, "fulfillment")
 		}
@@ -64,7 +66,7 @@ func (s *Server) searchOrders(c call) answer {
 	return answer{http.StatusOK, body}
 }
 
-func searchFilter(c call) (func(*order, view) bool, error) {
+func searchFilter(c call) (func(*ordersim.Live, ordersim.View) bool, error) {
 	family, other := "lastUpdated", "created"
 	if c.query.Has("createdAfter") {
 		family, other = other, family
@@ -80,17 +82,17 @@ func searchFilter(c call) (func(*order, view) bool, error) {
 		return nil, errors.New(family + "Before must be at least two minutes ago")
 	}
 	for _, status := range statuses {
-		if !slices.Contains([]Status{PendingAvailability, Pending, Unshipped, PartiallyShipped, Shipped, Cancelled, Unfulfillable}, Status(status)) {
+		if !slices.Contains([]ordersim.Status{ordersim.PendingAvailability, ordersim.Pending, ordersim.Unshipped, ordersim.PartiallyShipped, ordersim.Shipped, ordersim.Cancelled, ordersim.Unfulfillable}, ordersim.Status(status)) {
 			return nil, fmt.Errorf("%q is not a fulfilment status", status)
 		}
 	}
-	return func(o *order, shown view) bool {
-		at := shown.updated
+	return func(o *ordersim.Live, shown ordersim.View) bool {
+		at := shown.Updated
 		if family == "created" {
 			at = o.Created
 		}
 		return !at.Before(from) && !at.After(to) &&
-			allows(statuses, string(shown.status)) && allows(channels, o.channel()) && allows(markets, MarketplaceID)
+			allows(statuses, string(shown.Status)) && allows(channels, channel(o)) && allows(markets, MarketplaceID)
 	}, nil
 }
 
@@ -125,16 +127,16 @@ func searchDigest(c call) uint32 {
 	return crc32.ChecksumIEEE([]byte(fixed.Encode()))
 }
 
-func (o *order) channel() string {
+func channel(o *ordersim.Live) string {
 	if o.FulfilledByAmazon {
 		return "AMAZON"
 	}
 	return "MERCHANT"
 }
 
-func (o *order) render(shown view, included []string) object {
+func render(o *ordersim.Live, shown ordersim.View, included []string) object {
 	body := object{
-		"orderId": o.Number, "createdTime": stamp(o.Created), "lastUpdatedTime": stamp(shown.updated),
+		"orderId": o.Number, "createdTime": stamp(o.Created), "lastUpdatedTime": stamp(shown.Updated),
 		"salesChannel": object{"channelName": "AMAZON", "marketplaceId": MarketplaceID},
 	}
 	if o.ShipPlus {
@@ -142,16 +144,16 @@ func (o *order) render(shown view, included []string) object {
 	}
 	withFulfilment := slices.Contains(included, "FULFILLMENT")
 	if withFulfilment {
-		fulfilment := object{"fulfillmentStatus": shown.status, "fulfilledBy": o.channel()}
+		fulfilment := object{"fulfillmentStatus": shown.Status, "fulfilledBy": channel(o)}
 		if !o.Deadline.IsZero() {
 			fulfilment["shipByWindow"] = object{"latestDateTime": stamp(o.Deadline)}
 		}
 		body["fulfillment"] = fulfilment
 	}
-	items, left := make([]object, len(o.Items)), o.remainder(shown.packages)
+	items, left := make([]object, len(o.Items)), o.Remainder(shown.Packages)
 	for i, item := range o.Items {
 		items[i] = object{"orderItemId": item.ID, "quantityOrdered": item.Quantity, "product": object{"sellerSku": item.SKU}}
-		if unshipped := quantity(left, item.ID); withFulfilment && !o.HideCounts {
+		if unshipped := ordersim.Quantity(left, item.ID); withFulfilment && !o.HideCounts {
 			items[i]["fulfillment"] = object{"quantityFulfilled": item.Quantity - unshipped, "quantityUnfulfilled": unshipped}
 		}
 		if o.CancellationRequested && slices.Contains(included, "CANCELLATION") {
@@ -159,17 +161,17 @@ func (o *order) render(shown view, included []string) object {
 		}
 	}
 	body["orderItems"] = items
-	if slices.Contains(included, "PACKAGES") && len(shown.packages) > 0 {
-		packages := make([]object, len(shown.packages))
-		for i, p := range shown.packages {
-			packages[i] = p.render(o.HideTracking)
+	if slices.Contains(included, "PACKAGES") && len(shown.Packages) > 0 {
+		packages := make([]object, len(shown.Packages))
+		for i, p := range shown.Packages {
+			packages[i] = renderPackage(p, o.HideTracking)
 		}
 		body["packages"] = packages
 	}
 	return body
 }
 
-func (p Package) render(hideTracking bool) object {
+func renderPackage(p ordersim.Package, hideTracking bool) object {
 	if hideTracking {
 		p.TrackingNumber = ""
 	}
@@ -214,7 +216,7 @@ func (s *Server) confirmShipment(c call) answer {
 	case detail.CarrierCode == "" || detail.TrackingNumber == "" || detail.ShipDate.IsZero() || len(detail.OrderItems) == 0:
 		return s.malformed(c, "carrierCode, trackingNumber, shipDate and orderItems are all required")
 	}
-	confirmation := Confirmation{
+	confirmation := ordersim.Confirmation{
 		At: c.now, Submitted: c.now, Reference: detail.PackageReferenceID, CarrierCode: detail.CarrierCode, CarrierName: detail.CarrierName,
 		Service: detail.ShippingMethod, TrackingNumber: detail.TrackingNumber, ShipDate: detail.ShipDate,
 	}
@@ -222,7 +224,7 @@ func (s *Server) confirmShipment(c call) answer {
 		if item.Quantity < 1 {
 			return s.malformed(c, "item %q has no quantity", item.OrderItemID)
 		}
-		confirmation.Items = append(confirmation.Items, Item{ID: item.OrderItemID, Quantity: item.Quantity})
+		confirmation.Items = append(confirmation.Items, ordersim.Item{ID: item.OrderItemID, Quantity: item.Quantity})
 	}
 	if refused := s.confirm(c.PathValue("id"), confirmation); refused != nil {
 		return apiError(http.StatusBadRequest, "InvalidInput", refused.reason)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 func TestASecondMessageOverwritesOrSplitsAsAmazonsDoes(t *testing.T) {
@@ -105,7 +106,7 @@ func TestTheAPILagsBehindTheTruth(t *testing.T) {
 	withMarketplace(t, amazonsim.Settings{OrderLag: time.Minute, ListLag: time.Minute}, func(m *caller) {
 		m.submit(envelope(box{"A", 0}))
 		m.wantOrder("SHIPPED A")
-		for listed, want := range []amazonsim.Status{amazonsim.Unshipped, amazonsim.Shipped} {
+		for listed, want := range []ordersim.Status{ordersim.Unshipped, ordersim.Shipped} {
 			shown := m.get("/orders/2026-01-01/orders/" + order + "?includedData=FULFILLMENT").Order.Fulfillment.FulfillmentStatus
 			feeds := m.get("/feeds/2021-06-30/feeds?feedTypes=POST_ORDER_FULFILLMENT_DATA").Feeds
 			if shown != want || len(feeds) != listed {
@@ -118,7 +119,7 @@ func TestTheAPILagsBehindTheTruth(t *testing.T) {
 
 func TestAnOrderCanForgetAConfirmationThatWasAccepted(t *testing.T) {
 	withMarketplace(t, amazonsim.Settings{}, func(m *caller) {
-		m.SetQuirks(order, amazonsim.Quirks{Forget: 1})
+		m.SetQuirks(order, ordersim.Quirks{Forget: 1})
 		m.submit(envelope(box{"A", 0}))
 		m.wantOrder("UNSHIPPED")
 		m.submit(envelope(box{"A", 0}))

@@ -5,15 +5,14 @@
 package amazonsim
 
 import (
-	"fmt"
 	"net/http"
 	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
 
 	"github.com/despatchfeed/despatch/internal/sandbox"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 // The only account that the simulator knows, and where it issues tokens.
@@ -60,19 +59,16 @@ type Settings struct {
 
 // A Server is the token service, the API and the document store, on whatever host it is asked as.
 type Server struct {
+	ordersim.Store
 	// Faults knows calls by the API's names, and as token, upload and download.
 	Faults sandbox.Faults
 	mux    *http.ServeMux
 
-	mu         sync.Mutex
 	settings   Settings
 	changed    time.Time // when the settings last did
 	tokens     map[string]time.Time
 	limiters   map[string]*rate.Limiter
 	throttled  int
-	violations []string
-	orders     []*order // as placed
-	byNumber   map[string]*order
 	documents  map[string]*document
 	feeds      []*feed // as created
 	feedsEnded int     // how many at the front of feeds need no more work
@@ -83,39 +79,32 @@ type Server struct {
 func New(settings Settings) *Server {
 	s := &Server{
 		settings: settings, tokens: map[string]time.Time{}, limiters: map[string]*rate.Limiter{},
-		byNumber: map[string]*order{}, documents: map[string]*document{},
+		documents: map[string]*document{},
 	}
+	s.Advance = s.advance
 	s.route()
 	return s
 }
 
-// lock takes the lock and brings the marketplace up to the time that it returns.
-func (s *Server) lock() time.Time {
-	s.mu.Lock()
-	now := time.Now()
-	s.advance(now)
-	return now
-}
-
 // Change alters the settings from now on.
 func (s *Server) Change(change func(*Settings)) {
-	now := s.lock()
-	defer s.mu.Unlock()
+	now := s.Lock()
+	defer s.Unlock()
 	s.changed = now
 	change(&s.settings)
 }
 
 // ExpireTokens ends the life of every access token issued so far.
 func (s *Server) ExpireTokens() {
-	s.lock()
-	defer s.mu.Unlock()
+	s.Lock()
+	defer s.Unlock()
 	clear(s.tokens)
 }
 
 // Drain empties an operation's rate limit, as another program on the same account might.
 func (s *Server) Drain(op string) {
-	now := s.lock()
-	defer s.mu.Unlock()
+	now := s.Lock()
+	defer s.Unlock()
 	old := s.limiters[op]
 	if old == nil {
 		panic("amazonsim: no rate limit for " + op)
@@ -126,22 +115,9 @@ func (s *Server) Drain(op string) {
 
 // Throttled counts the calls that the rate limits have refused.
 func (s *Server) Throttled() int {
-	s.lock()
-	defer s.mu.Unlock()
+	s.Lock()
+	defer s.Unlock()
 	return s.throttled
-}
-
-// Violations lists the first thousand things seen that no correct client would send.
-func (s *Server) Violations() []string {
-	s.lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.violations)
-}
-
-func (s *Server) violate(format string, args ...any) {
-	if len(s.violations) < 1000 {
-		s.violations = append(s.violations, fmt.Sprintf(format, args...))
-	}
 }
 
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

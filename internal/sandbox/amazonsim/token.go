@@ -15,7 +15,7 @@ func (s *Server) token(c call) answer {
 	switch {
 	case err != nil, form.Get("grant_type") != "refresh_token", form.Has("scope"),
 		!strings.HasPrefix(c.Header.Get("Content-Type"), "application/x-www-form-urlencoded"):
-		s.violate("token: not a form that asks for a refresh_token grant")
+		s.Violate("token: not a form that asks for a refresh_token grant")
 		return tokenError(http.StatusBadRequest, "invalid_request", "The request is malformed")
 	case s.settings.SecretRevoked, form.Get("client_id") != ClientID, form.Get("client_secret") != ClientSecret:
 		return tokenFault(http.StatusUnauthorized)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/record"
-	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
 
@@ -31,20 +31,20 @@ func (s *Sandbox) placeQueuedOrders(ctx context.Context) {
 	for number, parcels := range byOrder {
 		if _, known := s.market.Order(number); !known {
 			// It is old enough for any likely despatch date. The change of status puts it in a search of recent orders.
-			s.market.Place(amazonsim.Order{Number: number, Status: amazonsim.Pending, Items: itemsOf(parcels),
+			s.market.Place(ordersim.Order{Number: number, Status: ordersim.Pending, Items: itemsOf(parcels),
 				Created: now.AddDate(0, 0, -30), Deadline: s.defaults.Calendar.CutOff(now).Add(-time.Second)})
-			s.market.SetStatus(number, amazonsim.Unshipped)
+			s.market.SetStatus(number, ordersim.Unshipped)
 		}
 	}
 }
 
 // itemsOf adds up what an order's parcels hold.
-func itemsOf(parcels []feed.Parcel) (items []amazonsim.Item) {
+func itemsOf(parcels []feed.Parcel) (items []ordersim.Item) {
 	for _, p := range parcels {
 		for _, item := range p.Items {
-			at := slices.IndexFunc(items, func(known amazonsim.Item) bool { return known.ID == item.ID && known.SKU == item.SKU })
+			at := slices.IndexFunc(items, func(known ordersim.Item) bool { return known.ID == item.ID && known.SKU == item.SKU })
 			if at < 0 {
-				at, items = len(items), append(items, amazonsim.Item{ID: item.ID, SKU: item.SKU})
+				at, items = len(items), append(items, ordersim.Item{ID: item.ID, SKU: item.SKU})
 			}
 			items[at].Quantity += max(item.Quantity, 1)
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/internal/schedule"
 )
 
@@ -74,7 +75,7 @@ func NewEvening(dir string) (*Evening, error) {
 	for _, p := range e.parcels {
 		order := orderOf(p, e.Config.Calendar.CutOff(now).Add(-time.Second))
 		if len(p.Items) > 0 { // The teapot leaves tomorrow, which is in time.
-			order.Items = []amazonsim.Item{{SKU: "MUG-1", Quantity: 2}, {SKU: "TEAPOT", Quantity: 1}}
+			order.Items = []ordersim.Item{{SKU: "MUG-1", Quantity: 2}, {SKU: "TEAPOT", Quantity: 1}}
 			order.Deadline = order.Deadline.AddDate(0, 0, 1)
 		}
 		e.market.Place(order)
@@ -85,7 +86,7 @@ func NewEvening(dir string) (*Evening, error) {
 	}
 	e.queue.Send(messageOf(duplicate))
 	e.queue.Send(unreadableBody)
-	e.market.SetQuirks(refused.OrderNumber, amazonsim.Quirks{Refuse: refusal})
+	e.market.SetQuirks(refused.OrderNumber, ordersim.Quirks{Refuse: refusal})
 	e.cloud.OnDelete(e.witness)
 	e.Script = Script{len(e.parcels), e.queue.Counts().Total(), duplicate.OrderNumber, refused.OrderNumber, lost.OrderNumber, relabelled.OrderNumber, part.OrderNumber}
 	return e, writeExport(filepath.Join(dir, exportFile), e.parcels)

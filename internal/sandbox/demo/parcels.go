@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
-	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 // A packer invents parcels: the same ones each time, and never two for one order.
@@ -47,8 +47,8 @@ func (p *packer) pack(n int, first, last time.Time) []feed.Parcel {
 }
 
 // orderOf is the order that a parcel fills.
-func orderOf(p feed.Parcel, deadline time.Time) amazonsim.Order {
-	return amazonsim.Order{Number: p.OrderNumber, Created: p.DespatchedAt.Add(-20 * time.Hour), Deadline: deadline}
+func orderOf(p feed.Parcel, deadline time.Time) ordersim.Order {
+	return ordersim.Order{Number: p.OrderNumber, Created: p.DespatchedAt.Add(-20 * time.Hour), Deadline: deadline}
 }
 
 // messageOf is what the warehouse puts on the queue.

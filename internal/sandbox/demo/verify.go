@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 // A Check is a claim about the evening, held against the simulators' state and not despatch's own account.
@@ -36,7 +36,7 @@ func (e *Evening) Verify() []Check {
 			wantDead = append(wantDead, messageOf(p))
 			continue
 		}
-		shipped := order.Status == amazonsim.Shipped && !order.ShippedAt.After(order.Deadline) &&
+		shipped := order.Status == ordersim.Shipped && !order.ShippedAt.After(order.Deadline) &&
 			len(order.Packages) == 1 && order.Packages[0].TrackingNumber == p.TrackingNumber
 		if shipped {
 			onTime++
@@ -46,8 +46,8 @@ func (e *Evening) Verify() []Check {
 		}
 		rescued = rescued || shipped && p.OrderNumber == e.Script.Lost
 		relabelled = relabelled || shipped && p.OrderNumber == e.Script.Relabelled && len(order.Confirmations) == 1
-		partly = partly || p.OrderNumber == e.Script.Part && order.Status == amazonsim.PartiallyShipped &&
-			len(order.Packages) == 1 && slices.EqualFunc(order.Packages[0].Items, order.Items[:1], func(sent, line amazonsim.Item) bool {
+		partly = partly || p.OrderNumber == e.Script.Part && order.Status == ordersim.PartiallyShipped &&
+			len(order.Packages) == 1 && slices.EqualFunc(order.Packages[0].Items, order.Items[:1], func(sent, line ordersim.Item) bool {
 			return sent.ID == line.ID && sent.Quantity == line.Quantity
 		})
 	}

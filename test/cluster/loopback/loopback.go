@@ -11,6 +11,7 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 // A Shop is a queue, a marketplace, and a configuration with short waits that leads to them.
@@ -81,7 +82,7 @@ func (s *Shop) Sell() string {
 	s.sold++
 	number := fmt.Sprintf("203-1000000-%07d", s.sold)
 	year, month, day := time.Now().In(s.Zone).Date()
-	s.Market.Place(amazonsim.Order{Number: number, Deadline: time.Date(year, month, day, 23, 59, 59, 0, s.Zone)})
+	s.Market.Place(ordersim.Order{Number: number, Deadline: time.Date(year, month, day, 23, 59, 59, 0, s.Zone)})
 	return number
 }
 
@@ -103,7 +104,7 @@ func (s *Shop) ExpectConfirmedOnce(numbers ...string) {
 	s.t.Helper()
 	for _, number := range numbers {
 		o, _ := s.Market.Order(number)
-		if o.Status != amazonsim.Shipped || len(o.Confirmations) != 1 || o.Confirmations[0].TrackingNumber != Tracking(number) {
+		if o.Status != ordersim.Shipped || len(o.Confirmations) != 1 || o.Confirmations[0].TrackingNumber != Tracking(number) {
 			s.t.Errorf("%s is %s after %+v", number, o.Status, o.Confirmations)
 		}
 	}
