@@ -46,7 +46,7 @@ func (a *app) loadShop(ctx context.Context) (*shop, error) {
 		err = cfg.RequireServices()
 	}
 	if err == nil {
-		_, _, err = cfg.Amazon.Secrets()
+		err = cfg.RequireSecrets()
 	}
 	if err != nil {
 		return nil, err

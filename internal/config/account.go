@@ -1,9 +1,14 @@
 package config
 
 import (
+	"cmp"
+	"maps"
+	"reflect"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/despatchfeed/despatch/internal/market/amazon"
 	"github.com/despatchfeed/despatch/internal/order"
 )
 
@@ -86,7 +91,46 @@ func (c *Config) Confirmed() []Account {
 	return slices.DeleteFunc(slices.Clone(c.All), func(a Account) bool { return a.Kind == Forward })
 }
 
-func (c *Config) listAccounts() {
-	c.Amazon.Name, c.Amazon.Kind, c.Amazon.Marketplaces = order.FirstAccount, Amazon, []string{c.Amazon.MarketplaceID}
-	c.All = []Account{c.Amazon}
+// Key is the path of one of the account's settings, as errors and advice name it.
+func (a Account) Key(setting string) string { return a.block() + "." + setting }
+
+func (a Account) block() string {
+	if a.Name == order.FirstAccount || a.Name == "" {
+		return order.FirstAccount
+	}
+	return "accounts." + a.Name
+}
+
+// listAccounts fills All, and gives Amazon and Accounts the same derived fields.
+func (c *Config) listAccounts(p *problems, dir string) {
+	if len(c.Accounts) == 0 || c.written["amazon.marketplace_id"] || !reflect.DeepEqual(c.Amazon, defaults().Amazon) {
+		c.Amazon.Kind = cmp.Or(c.Amazon.Kind, Amazon)
+		c.Amazon.derive(p, order.FirstAccount, dir)
+		c.All = append(c.All, c.Amazon)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Accounts)) {
+		a := c.Accounts[name]
+		a.derive(p, name, dir)
+		c.Accounts[name], c.All = a, append(c.All, a)
+	}
+}
+
+func (a *Account) derive(p *problems, name, dir string) {
+	a.Name, a.Kind = name, Kind(strings.ToLower(string(a.Kind)))
+	anchorPath(p, a.Key("client_secret_file"), &a.ClientSecretFile, dir)
+	anchorPath(p, a.Key("refresh_token_file"), &a.RefreshTokenFile, dir)
+	anchorPath(p, a.Key("api_key_file"), &a.APIKeyFile, dir)
+	if a.Kind == Amazon {
+		for _, given := range slices.Concat(Values{a.MarketplaceID}, a.OtherMarketplaces) {
+			m, _ := amazon.FindMarketplace(given)
+			a.Marketplaces = append(a.Marketplaces, cmp.Or(m.ID, given))
+		}
+		a.MarketplaceID = a.Marketplaces[0]
+	}
+	if a.ConsentDate != "" {
+		var err error
+		if a.Consented, err = time.Parse(time.DateOnly, a.ConsentDate); err != nil {
+			p.add(a.Key("consent_date"), "must be a date such as 2026-03-25")
+		}
+	}
 }

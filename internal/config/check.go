@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/despatchfeed/despatch/internal/schedule"
 )
 
 const (
@@ -22,7 +20,6 @@ const (
 var (
 	bucketName = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
 	topicARN   = regexp.MustCompile(`^arn:aws[a-z-]*:sns:[a-z0-9-]+:\d+:[\w.-]+$`)
-	sellerID   = regexp.MustCompile(`^[!-~]{0,50}$`)
 	regionName = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d+$`)
 )
 
@@ -31,7 +28,7 @@ func (c *Config) check(p *problems) {
 	zone := loadZone(p, "timezone", c.Timezone)
 	c.checkLedger(p)
 	c.Queue.check(p)
-	c.Amazon.check(p)
+	c.checkAccounts(p)
 	c.Feed.check(p)
 	c.Alerts.check(p)
 	c.checkDays(p)
@@ -42,25 +39,6 @@ func (c *Config) check(p *problems) {
 	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
 		p.add("listen", "must be an address and a port, such as 127.0.0.1:8480")
 	}
-}
-
-// RequireServices checks that the settings which reach the queue and Amazon have been filled in.
-func (c *Config) RequireServices() error {
-	p := &problems{lines: c.lines}
-	for _, s := range []struct{ key, value, placeholder, want string }{
-		{"queue.url", c.Queue.URL, placeholderQueueURL, "the URL of the SQS queue that the warehouse writes to"},
-		{"amazon.seller_id", c.Amazon.SellerID, placeholderSellerID, "the merchant token that Seller Central shows"},
-		{"amazon.client_id", c.Amazon.ClientID, placeholderClientID, "the client id of your Selling Partner application"},
-		{"amazon.marketplace_id", c.Amazon.MarketplaceID, "", "the marketplace's id, which is A1F83G8C2ARO7P for the UK"},
-	} {
-		switch s.value {
-		case "":
-			p.add(s.key, "is missing; set it to %s", s.want)
-		case s.placeholder:
-			p.add(s.key, "is still the placeholder; set it to %s", s.want)
-		}
-	}
-	return p.err(c.file)
 }
 
 // loadZone falls back on UTC, so that the other checks can go on.
@@ -153,17 +131,6 @@ func (q Queue) Region() string {
 	return ""
 }
 
-func (a Account) check(p *problems) {
-	if !sellerID.MatchString(a.SellerID) {
-		p.add("amazon.seller_id", "must be the merchant token, which has no spaces and at most 50 characters")
-	}
-	if a.SellerID != "" && a.SellerID == a.MarketplaceID {
-		p.add("amazon.seller_id", "is the marketplace's id; set it to the merchant token that Seller Central shows")
-	}
-	checkWebURL(p, "amazon.endpoint", a.Endpoint)
-	checkWebURL(p, "amazon.token_url", a.TokenURL)
-}
-
 func (f Feed) check(p *problems) {
 	if f.Poll <= 0 {
 		p.add("feed.poll", "must be more than 0s")
@@ -196,19 +163,4 @@ func (c *Config) checkDays(p *problems) {
 		p.add("history.keep_days", "must be from %d to 36500: the ledger has to outlast reconcile.lookback_days and SQS's %d days, or an old record would look new",
 			least, sqsRetentionDays)
 	}
-}
-
-func (c *Config) buildCalendar(p *problems, zone *time.Location) {
-	// Each part is tried alone first, so that its fault is given its own line.
-	for i, expression := range c.Schedule.Runs {
-		_, err := schedule.NewCalendar(zone, []string{expression}, nil, "24:00")
-		p.addError(entryKey("schedule.runs", i), err)
-	}
-	for i, expression := range c.Schedule.Reconcile {
-		_, err := schedule.NewCalendar(zone, nil, []string{expression}, "24:00")
-		p.addError(entryKey("schedule.reconcile", i), err)
-	}
-	_, err := schedule.NewCalendar(zone, nil, nil, c.Reconcile.CutOff)
-	p.addError("reconcile.cut_off", err)
-	c.Calendar, _ = schedule.NewCalendar(zone, c.Schedule.Runs, c.Schedule.Reconcile, c.Reconcile.CutOff)
 }

@@ -41,6 +41,8 @@ type Config struct {
 	// Where the settings came from, for errors.
 	file  string
 	lines map[string]int
+	// written has the paths of the keys that the file gives a value, since a default may depend on that.
+	written map[string]bool
 }
 
 // Queue says where the messages are and how they are drained.

@@ -60,7 +60,7 @@ func TestWhatIsLeftOutOrBlankHasItsDefault(t *testing.T) {
 	want := &config.Config{
 		Timezone: "Europe/London", Ledger: "despatch.db", Listen: "127.0.0.1:8480",
 		Queue:     config.Queue{Wait: 20 * time.Second, EmptyPolls: 2, Visibility: 5 * time.Minute, MaxDrain: 5 * time.Minute},
-		Amazon:    config.Account{MarketplaceID: "A1F83G8C2ARO7P"},
+		Amazon:    config.Account{Name: "amazon", Kind: config.Amazon, MarketplaceID: "A1F83G8C2ARO7P", Marketplaces: []string{"A1F83G8C2ARO7P"}},
 		Feed:      config.Feed{Wait: 45 * time.Minute, Poll: 15 * time.Second, Settle: 10 * time.Minute},
 		Reconcile: config.Reconcile{LookbackDays: 3, CutOff: "24:00"},
 		Schedule:  config.Schedule{Runs: []string{"30 17 * * *", "30 21 * * *"}, Reconcile: []string{"0 23 * * *", "40 23 * * *"}},

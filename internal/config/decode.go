@@ -18,7 +18,7 @@ func decode(text string, c *Config, p *problems) bool {
 	// Text pasted from a web page has no-break spaces, which look like indentation and are not.
 	decoder := yaml.NewDecoder(strings.NewReader(strings.ReplaceAll(text, "\u00a0", " ")))
 	decoder.KnownFields(true)
-	err := decoder.Decode(&document{c, &walk{problems: p}})
+	err := decoder.Decode(&document{c, &walk{problems: p, written: c.written}})
 	for err == nil {
 		var next yaml.Node
 		if err = decoder.Decode(&next); err == nil && next.Content[0].Tag != "!!null" {
@@ -63,6 +63,7 @@ func (d *document) UnmarshalYAML(decodeInto func(any) error) error {
 // A walk notes each key's line, and prepares each value for the library.
 type walk struct {
 	*problems
+	written map[string]bool
 	// places is indexed by the Line of a visited node. The library's errors give only
 	// a line, which may hold several keys, so each node is given a number of its own.
 	places []place
@@ -135,6 +136,7 @@ func (w *walk) visitMapping(path string, n *yaml.Node) {
 			// A blank setting keeps the value that was merged.
 		default:
 			seen[key.Value], w.lines[keyPath], key.Tag = key.Line, key.Line, "!!str"
+			w.written[keyPath] = value.Tag != "!!null"
 			own = append(own, pair...)
 			w.number(keyPath, key)
 			w.visit(keyPath, value)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,6 +42,17 @@ func (e *Error) Error() string {
 
 func errorf(format string, args ...any) *Error {
 	return &Error{Problems: []Problem{{Text: fmt.Sprintf(format, args...)}}}
+}
+
+// joinErrors makes one [*Error] of several, or nil if all are nil.
+func joinErrors(errs ...error) error {
+	var p problems
+	for _, err := range errs {
+		if e, ok := errors.AsType[*Error](err); ok {
+			p.list = append(p.list, e.Problems...)
+		}
+	}
+	return p.err("")
 }
 
 // problems gathers everything that is wrong, so that one attempt shows it all.

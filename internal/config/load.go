@@ -65,12 +65,12 @@ func Parse(text []byte, dir string) (*Config, error) { return parse(text, dir, "
 
 func parse(text []byte, dir, file string) (*Config, error) {
 	c := defaults()
-	c.file, c.lines = file, map[string]int{}
+	c.file, c.lines, c.written = file, map[string]int{}, map[string]bool{}
 	p := &problems{lines: c.lines}
 	if decode(toText(text), c, p) {
+		c.listAccounts(p, dir)
 		c.check(p)
 		c.anchorPaths(p, dir)
-		c.listAccounts()
 	}
 	if err := p.err(file); err != nil {
 		return nil, err
@@ -99,23 +99,23 @@ func readFile(path string) (text []byte, err error) {
 	return text, err
 }
 
-// anchorPaths makes relative paths start at dir. Its errors leave out the path, as readFile's do.
-func (c *Config) anchorPaths(p *problems, dir string) {
-	anchor := func(key string, path *string) {
-		switch {
-		case strings.HasPrefix(*path, "~/"):
-			p.add(key, "begins with ~, which is another folder for each user; write the whole path")
-		case strings.ContainsFunc(*path, unicode.IsControl):
-			p.add(key, "holds a control character; put a path with backslashes in single quotes")
-		case *path != "" && !filepath.IsAbs(*path) && !strings.Contains(*path, "://"):
-			*path = filepath.Join(dir, *path)
-		}
+// anchorPath makes a relative path start at dir. Its errors leave out the path, as readFile's do.
+func anchorPath(p *problems, key string, path *string, dir string) {
+	switch {
+	case strings.HasPrefix(*path, "~/"):
+		p.add(key, "begins with ~, which is another folder for each user; write the whole path")
+	case strings.ContainsFunc(*path, unicode.IsControl):
+		p.add(key, "holds a control character; put a path with backslashes in single quotes")
+	case *path != "" && !filepath.IsAbs(*path) && !strings.Contains(*path, "://"):
+		*path = filepath.Join(dir, *path)
 	}
+}
+
+func (c *Config) anchorPaths(p *problems, dir string) {
+	anchor := func(key string, path *string) { anchorPath(p, key, path, dir) }
 	anchor("ledger", &c.Ledger)
 	anchor("ledger_password_file", &c.LedgerPasswordFile)
 	anchor("listen_password_file", &c.ListenPasswordFile)
-	anchor("amazon.client_secret_file", &c.Amazon.ClientSecretFile)
-	anchor("amazon.refresh_token_file", &c.Amazon.RefreshTokenFile)
 	anchor("alerts.webhook_url_file", &c.Alerts.WebhookURLFile)
 	anchor("alerts.heartbeat_url_file", &c.Alerts.HeartbeatURLFile)
 	for i := range c.Warehouse {

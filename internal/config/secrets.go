@@ -1,11 +1,13 @@
 package config
 
 import (
-	"errors"
+	"cmp"
 	"net"
 	"net/url"
 	"os"
 	"strings"
+
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 // A secret comes from a file if one is configured, and otherwise from the environment.
@@ -42,25 +44,52 @@ func (s secret) require(what string) (string, error) {
 	return value, err
 }
 
-// Secrets reads the application's client secret and the seller's refresh token.
-func (a Account) Secrets() (clientSecret, refreshToken string, err error) {
-	clientSecret, secretErr := secret{"amazon.client_secret_file", a.ClientSecretFile, "DESPATCH_AMAZON_CLIENT_SECRET"}.require("Amazon's client secret")
-	refreshToken, tokenErr := secret{"amazon.refresh_token_file", a.RefreshTokenFile, "DESPATCH_AMAZON_REFRESH_TOKEN"}.require("Amazon's refresh token")
-	var p problems
-	for _, err := range []error{secretErr, tokenErr} {
-		if e, ok := errors.AsType[*Error](err); ok {
-			p.list = append(p.list, e.Problems...)
-		}
+// Variable is the environment variable that stands in for one of the account's secret files, as "api_key" does for api_key_file.
+func (a Account) Variable(secretName string) string {
+	return strings.ToUpper("DESPATCH_" + strings.ReplaceAll(cmp.Or(a.Name, order.FirstAccount), "-", "_") + "_" + secretName)
+}
+
+func (a Account) requireSecret(name, file, what string) (string, error) {
+	if a.block() == order.FirstAccount {
+		what = "Amazon's " + what
+	} else {
+		what = "the " + what + " of " + a.Name
 	}
-	if err := p.err(""); err != nil {
+	return secret{a.Key(name + "_file"), file, a.Variable(name)}.require(what)
+}
+
+// Secrets reads the application's client secret and the seller's refresh token, for Amazon and eBay.
+func (a Account) Secrets() (clientSecret, refreshToken string, err error) {
+	clientSecret, secretErr := a.requireSecret("client_secret", a.ClientSecretFile, "client secret")
+	refreshToken, tokenErr := a.requireSecret("refresh_token", a.RefreshTokenFile, "refresh token")
+	if err := joinErrors(secretErr, tokenErr); err != nil {
 		return "", "", err
 	}
 	return clientSecret, refreshToken, nil
 }
 
 // APIKey reads a Mirakl account's key.
-func (a Account) APIKey() (string, error) {
-	return secret{"accounts." + a.Name + ".api_key_file", a.APIKeyFile, "DESPATCH_" + strings.ToUpper(strings.ReplaceAll(a.Name, "-", "_")) + "_API_KEY"}.require("the API key of " + a.Name)
+func (a Account) APIKey() (string, error) { return a.requireSecret("api_key", a.APIKeyFile, "API key") }
+
+// RequireSecrets checks that the secrets which the account's kind needs can be read.
+func (a Account) RequireSecrets() (err error) {
+	switch a.Kind {
+	case Amazon, Ebay:
+		_, _, err = a.Secrets()
+	case Mirakl:
+		_, err = a.APIKey()
+	case Forward: // It has the queue's AWS credentials.
+	}
+	return err
+}
+
+// RequireSecrets checks every account's, and reports all that are missing at once.
+func (c *Config) RequireSecrets() error {
+	var errs []error
+	for _, a := range c.All {
+		errs = append(errs, a.RequireSecrets())
+	}
+	return joinErrors(errs...)
 }
 
 // LedgerLocation is the ledger's path, or its URL with the password put in. It must not be shown.

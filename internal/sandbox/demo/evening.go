@@ -18,7 +18,6 @@ import (
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
 	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
-	"github.com/despatchfeed/despatch/internal/schedule"
 )
 
 const (
@@ -120,11 +119,10 @@ func (e *Evening) load(dir string, zone *time.Location) error {
 	if err != nil {
 		return err
 	}
-	c.Timezone, c.Warehouse[0].Location = zone.String(), zone
+	c.Warehouse[0].Location = zone
 	c.Warehouse[0].Days = []string{shortWeekday(time.Now().In(zone))}
-	c.Calendar, err = schedule.NewCalendar(zone, c.Schedule.Runs, c.Schedule.Reconcile, c.Reconcile.CutOff)
 	e.Config = c
-	return err
+	return c.RebuildCalendar(zone)
 }
 
 func shortWeekday(t time.Time) string {
