@@ -10,8 +10,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
-	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
-	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -47,16 +45,11 @@ func (h *Hold) DeadLetter(ctx context.Context, rejections []Rejection) error {
 	}
 	entries, unknown := h.store.find(ids)
 
-	var copies errgroup.Group
-	copies.SetLimit(h.opts.MaxPollers)
-	for _, e := range entries {
-		copies.Go(func() error { return h.copyTo(ctx, target, e, reasons[e.id]) })
-	}
-	err = copies.Wait()
+	err = h.copyRejected(ctx, target, entries, reasons)
 	copied := slices.DeleteFunc(entries, func(e *entry) bool { return h.store.content(e) != nil })
 	if err != nil {
 		err = fmt.Errorf("%d of %d messages could not be copied to dead-letter queue %s, and stay where they are: %w",
-			len(entries)-len(copied), len(entries), target, explain(err))
+			len(entries)-len(copied), len(entries), target, err)
 	}
 	return errors.Join(unknown, err, h.remove(ctx, copied))
 }
@@ -86,35 +79,32 @@ func (h *Hold) deadLetterURL(ctx context.Context) (string, error) {
 	return url, nil
 }
 
-func (h *Hold) copyTo(ctx context.Context, target string, e *entry, reason string) error {
-	c := h.store.content(e)
-	if c == nil {
-		return nil // already copied or deleted
-	}
-	in := &sqs.SendMessageInput{QueueUrl: &target, MessageBody: &c.body}
-	if strings.HasSuffix(target, ".fifo") {
-		in.MessageGroupId, in.MessageDeduplicationId = aws.String(cmp.Or(c.group, e.id)), &e.id
-	}
-	send := func(ctx context.Context) error {
-		out, err := h.api.SendMessage(ctx, in, singleAttempt)
-		if err == nil && aws.ToString(out.MessageId) == "" {
-			return errors.New("the reply names no message")
+// copyRejected gives each entry whose copy is acknowledged the fate deadLettered.
+func (h *Hold) copyRejected(ctx context.Context, target string, entries []*entry, reasons map[string]string) error {
+	var copies []*outgoing
+	for _, e := range entries {
+		if c := h.store.content(e); c != nil { // Otherwise it is already copied or deleted.
+			o := &outgoing{entry: e, content: *c}
+			o.attributes = fitAttributes(c, reasons[e.id])
+			copies = append(copies, o)
 		}
-		return err
 	}
 	// The dead-letter queue may take smaller messages than SQS does. The body matters most.
-	attributes := fitAttributes(c, reason)
-	for {
-		in.MessageAttributes = wireAttributes(attributes)
-		err := retry(ctx, passing, send)
-		if err == nil {
-			h.store.decide([]*entry{e}, deadLettered)
+	dropAttribute := func(o *outgoing) bool {
+		if errorCode(o.err) != "InvalidParameterValue" || len(o.attributes) == 0 {
+			return false
 		}
-		if errorCode(err) != "InvalidParameterValue" || len(attributes) == 0 {
-			return err
-		}
-		attributes = attributes[:len(attributes)-1]
+		o.attributes = o.attributes[:len(o.attributes)-1]
+		return true
 	}
+	deadLetters := &copier{hold: h, url: target, perCall: 1, amend: dropAttribute}
+	err := deadLetters.run(ctx, slices.Collect(slices.Chunk(copies, 1)))
+	for _, o := range copies {
+		if o.acknowledged {
+			h.store.decide([]*entry{o.entry}, deadLettered)
+		}
+	}
+	return err
 }
 
 // fitAttributes returns the attributes that SQS has room for, the most useful first:
@@ -144,16 +134,4 @@ func sendable(text string) string {
 		return r
 	}, fmt.Sprintf("%.*s", maxReasonRunes, text))
 	return cmp.Or(strings.TrimSpace(text), "no reason given")
-}
-
-func wireAttributes(attributes []attribute) map[string]types.MessageAttributeValue {
-	wire := make(map[string]types.MessageAttributeValue, len(attributes))
-	for _, a := range attributes {
-		if a.binary() {
-			wire[a.name] = types.MessageAttributeValue{DataType: &a.dataType, BinaryValue: []byte(a.value)}
-		} else {
-			wire[a.name] = types.MessageAttributeValue{DataType: &a.dataType, StringValue: &a.value}
-		}
-	}
-	return wire
 }

@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/sqs"
-
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
 	"github.com/despatchfeed/despatch/sqsdrain"
@@ -147,10 +145,7 @@ func TestACopyOfAMessageWithTenAttributesKeepsItsPointer(t *testing.T) {
 func TestABodyThatLeavesNoRoomForTheReasonIsStillCopied(t *testing.T) {
 	for _, size := range []int{1024, 1 << 20} {
 		standard(t, func(w *world) {
-			_, err := w.aws.SQS().SetQueueAttributes(w.Context(), &sqs.SetQueueAttributesInput{
-				QueueUrl: new(w.dead.URL()), Attributes: map[string]string{"MaximumMessageSize": fmt.Sprint(size)},
-			})
-			w.must(err)
+			w.limitSize(w.dead, size)
 			w.copyOf(awssim.Message{Body: strings.Repeat("x", size)}, "refused")
 		})
 	}

@@ -3,6 +3,7 @@
 //
 // [Open] a [Hold], [Hold.Drain] the queue into it, do the work, [Hold.Delete] or
 // [Hold.DeadLetter] what is settled, and [Hold.Close] it to release the rest.
+// [Hold.Forward] copies messages to another queue.
 // The hold keeps its messages hidden from other readers for as long as that takes.
 // If the process dies, they return to the queue within [Options.Visibility].
 //

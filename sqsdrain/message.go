@@ -19,7 +19,7 @@ type Message struct {
 	SentAt     time.Time
 }
 
-// content is what a hold keeps of a message in case it must be dead-lettered.
+// content is what a hold keeps of a message in case it must be copied to another queue.
 type content struct {
 	body, group string
 	attributes  []attribute // a map would cost several times as much
@@ -73,8 +73,7 @@ func parseDelivery(m types.Message) delivery {
 	receives, _ := strconv.ParseInt(m.Attributes["ApproximateReceiveCount"], 10, 32)
 	d := delivery{id: aws.ToString(m.MessageId), handle: aws.ToString(m.ReceiptHandle), receives: int32(receives)}
 	body := aws.ToString(m.Body)
-	sum := md5.Sum([]byte(body))
-	if want := aws.ToString(m.MD5OfBody); want != "" && !strings.EqualFold(want, hex.EncodeToString(sum[:])) {
+	if damaged(body, m.MD5OfBody) {
 		return d
 	}
 	sentAt, err := strconv.ParseInt(m.Attributes["SentTimestamp"], 10, 64)
@@ -90,4 +89,11 @@ func parseDelivery(m types.Message) delivery {
 		d.content.attributes = append(d.content.attributes, a)
 	}
 	return d
+}
+
+// damaged reports whether SQS gave a checksum that is not the body's.
+func damaged(body string, checksum *string) bool {
+	sum := md5.Sum([]byte(body))
+	want := aws.ToString(checksum)
+	return want != "" && !strings.EqualFold(want, hex.EncodeToString(sum[:]))
 }

@@ -14,7 +14,7 @@ const (
 	maxHidden = 12 * time.Hour // from the receive, however often it is extended
 )
 
-// maxHeldBytes bounds the bodies and attributes in memory, which are kept for DeadLetter.
+// maxHeldBytes bounds the bodies and attributes in memory, which are kept for DeadLetter and Forward.
 const maxHeldBytes = 128 << 20
 
 // Options tunes a Hold. A zero field takes its default.

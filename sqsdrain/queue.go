@@ -1,6 +1,7 @@
 package sqsdrain
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
+	"github.com/despatchfeed/despatch/internal/sqsurl"
 )
 
 // API is the part of *sqs.Client that this package calls.
@@ -39,8 +42,14 @@ type Info struct {
 var errNotAQueue = errors.New("the reply names no queue ARN; check that the endpoint is SQS")
 
 // Describe reads a queue's settings and counters. It receives nothing, and retries only briefly.
+// The queue may be in another region than the client's.
 func Describe(ctx context.Context, api API, queueURL string) (Info, error) {
-	return describe(ctx, api, queueURL, briefly(passingAtStart))
+	return describe(ctx, api, queueURL, briefly(passingAtStart), inRegionOf(queueURL))
+}
+
+// inRegionOf sends a call to the region that a queue's URL names, if any. The SDK pays no heed to the URL's host.
+func inRegionOf(queueURL string) func(*sqs.Options) {
+	return func(o *sqs.Options) { o.Region = cmp.Or(sqsurl.Region(queueURL), o.Region) }
 }
 
 // passingAtStart leaves out the faults that, before any call has worked, point to the set-up.
@@ -48,13 +57,13 @@ func passingAtStart(err error) bool {
 	return passing(err) && !noCredentials(err) && !noEndpoint(err) && !errors.Is(err, errNotAQueue)
 }
 
-func describe(ctx context.Context, api API, queueURL string, again func(error) bool) (Info, error) {
+func describe(ctx context.Context, api API, queueURL string, again func(error) bool, options ...func(*sqs.Options)) (Info, error) {
 	var info Info
 	err := retry(ctx, again, func(ctx context.Context) error {
 		out, err := api.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
 			QueueUrl:       &queueURL,
 			AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameAll},
-		}, singleAttempt)
+		}, append(options, singleAttempt)...)
 		if err != nil {
 			return err
 		}

@@ -198,11 +198,16 @@ func (s *store) held() load {
 	return s.load
 }
 
-func (s *store) filter(keep func(*entry) bool) (entries []*entry) {
+// filter chooses among the entries that are still held.
+func (s *store) filter(keep func(*entry) bool) []*entry {
+	return s.inArrivalOrder(func(e *entry) bool { return !e.gone && keep(e) })
+}
+
+func (s *store) inArrivalOrder(keep func(*entry) bool) (entries []*entry) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, e := range s.all {
-		if !e.gone && keep(e) {
+		if keep(e) {
 			entries = append(entries, e)
 		}
 	}

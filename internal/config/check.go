@@ -4,10 +4,11 @@ import (
 	"net"
 	"net/url"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/despatchfeed/despatch/internal/sqsurl"
 )
 
 const (
@@ -20,7 +21,6 @@ const (
 var (
 	bucketName = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
 	topicARN   = regexp.MustCompile(`^arn:aws[a-z-]*:sns:[a-z0-9-]+:\d+:[\w.-]+$`)
-	regionName = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d+$`)
 )
 
 // check reports all that is wrong, and sets the derived fields.
@@ -115,21 +115,7 @@ func (q Queue) check(p *problems) {
 }
 
 // Region is the AWS region in the host of the queue's URL, or "" if it names none.
-func (q Queue) Region() string {
-	u, err := url.Parse(q.URL)
-	if err != nil {
-		return ""
-	}
-	labels := strings.Split(strings.ToLower(u.Hostname()), ".")
-	for i, label := range labels {
-		// sqs.REGION.amazonaws.com and its private forms, or the older REGION.queue.amazonaws.com.
-		current := i > 0 && (labels[i-1] == "sqs" || labels[i-1] == "sqs-fips")
-		if regionName.MatchString(label) && (current || slices.Index(labels, "queue") == i+1) {
-			return label
-		}
-	}
-	return ""
-}
+func (q Queue) Region() string { return sqsurl.Region(q.URL) }
 
 func (f Feed) check(p *problems) {
 	if f.Poll <= 0 {

@@ -39,6 +39,9 @@ func injected(status int) *apiError {
 // legacyCodes are the names that SQS still sends in a header, and that clients report.
 var legacyCodes = map[string]string{
 	"QueueDoesNotExist":            "AWS.SimpleQueueService.NonExistentQueue",
+	"KmsAccessDenied":              "KMS.AccessDeniedException",
+	"KmsDisabled":                  "KMS.DisabledException",
+	"KmsThrottled":                 "KMS.ThrottlingException",
 	"QueueNameExists":              "QueueAlreadyExists",
 	"EmptyBatchRequest":            "AWS.SimpleQueueService.EmptyBatchRequest",
 	"TooManyEntriesInBatchRequest": "AWS.SimpleQueueService.TooManyEntriesInBatchRequest",

@@ -32,14 +32,18 @@ type QueueConfig struct {
 	Wait, Visibility, Delay, Retention time.Duration
 	DeadLetter                         *Queue
 	MaxReceives                        int // before a message moves to DeadLetter; by default 10
+	// Region puts the queue in another region than the server's. Only calls signed for that region find it.
+	Region string
 }
 
 // A Queue is one simulated queue. The server's lock guards it.
 type Queue struct {
-	server  *Server
-	name    string
-	fifo    bool
-	created time.Time
+	server   *Server
+	name     string
+	fifo     bool
+	created  time.Time
+	region   string // empty in the server's own
+	keyError string
 	settings
 
 	messages     map[string]*message
@@ -82,6 +86,7 @@ func (s *Server) CreateQueue(c QueueConfig) *Queue {
 	if err != nil {
 		panic(err)
 	}
+	q.region = c.Region
 	return q
 }
 
@@ -89,10 +94,25 @@ func (s *Server) CreateQueue(c QueueConfig) *Queue {
 func (q *Queue) Name() string { return q.name }
 
 // ARN is the queue's ARN.
-func (q *Queue) ARN() string { return "arn:aws:sqs:" + Region + ":" + Account + ":" + q.name }
+func (q *Queue) ARN() string {
+	return "arn:aws:sqs:" + cmp.Or(q.region, Region) + ":" + Account + ":" + q.name
+}
 
 // URL is the queue's URL for the clients that Server.Config makes.
-func (q *Queue) URL() string { return q.URLAt(Endpoint) }
+// They never call its host, which is there to name the region.
+func (q *Queue) URL() string {
+	if q.region != "" {
+		return q.URLAt("https://sqs." + q.region + ".amazonaws.com")
+	}
+	return q.URLAt(Endpoint)
+}
+
+// BreakKey fails every send with a KMS error, such as KmsAccessDenied. The empty code mends the key.
+// A batch fails entry by entry, inside an HTTP 200.
+func (q *Queue) BreakKey(code string) {
+	defer q.lock()()
+	q.keyError = code
+}
 
 // URLAt is the queue's URL on a server that listens at endpoint.
 func (q *Queue) URLAt(endpoint string) string { return endpoint + "/" + Account + "/" + q.name }
