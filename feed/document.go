@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -31,6 +32,11 @@ const (
 // it took. Message n is parcels[n-1]. Each parcel must be resolved, with its DespatchedAt from [ShipDate] and an
 // ID for each of its items; one that is not is an error.
 func Document(sellerID string, parcels []Parcel) (document []byte, taken int, err error) {
+	return DocumentFrom(sellerID, Warehouses{}, parcels)
+}
+
+// DocumentFrom is [Document], with the ship-from of each parcel's warehouse.
+func DocumentFrom(sellerID string, warehouses Warehouses, parcels []Parcel) (document []byte, taken int, err error) {
 	if sellerID = clean(sellerID); sellerID == "" || utf8.RuneCountInString(sellerID) > maxField {
 		return nil, 0, fmt.Errorf("a feed needs a seller id of 1 to %d characters", maxField)
 	}
@@ -47,7 +53,7 @@ func Document(sellerID string, parcels []Parcel) (document []byte, taken int, er
 			return nil, 0, fmt.Errorf("order %s cannot go in a feed: %w", plain.Quote(p.OrderNumber), err)
 		}
 		next.Reset()
-		next.message(taken+1, p)
+		next.message(taken+1, p, warehouses.ShipFrom(p.Warehouse))
 		if doc.Len()+next.Len()+len(documentEnd) > FullDocumentBytes {
 			break
 		}
@@ -81,7 +87,7 @@ func checkSendable(p Parcel) error {
 // An xmlBuffer writes elements in the order that Amazon's schema fixes.
 type xmlBuffer struct{ bytes.Buffer }
 
-func (b *xmlBuffer) message(id int, p Parcel) {
+func (b *xmlBuffer) message(id int, p Parcel, from ShipFrom) {
 	b.WriteString("<Message>")
 	b.element("MessageID", strconv.Itoa(id))
 	b.WriteString("<OrderFulfillment>")
@@ -94,15 +100,47 @@ func (b *xmlBuffer) message(id int, p Parcel) {
 	b.element("ShippingMethod", p.Shipping.Method)
 	b.element("ShipperTrackingNumber", p.TrackingNumber)
 	b.WriteString("</FulfillmentData>")
-	for _, item := range p.Items {
-		b.WriteString("<Item>")
-		b.element("AmazonOrderItemCode", item.ID)
-		if item.Quantity > 0 {
-			b.element("Quantity", strconv.Itoa(item.Quantity))
-		}
-		b.WriteString("</Item>")
+	for i, codes := range p.CodesByItem() {
+		b.items(p.Items[i], codes)
 	}
+	b.shipFrom(from)
 	b.WriteString("</OrderFulfillment></Message>\n")
+}
+
+// items writes one Item element, or one for each ten units that have codes. It leaves out a code that is too long
+// or has no unit to go with, since a message that breaks the schema may fail the whole feed.
+func (b *xmlBuffer) items(item Item, codes []string) {
+	codes = slices.DeleteFunc(codes, func(code string) bool { return utf8.RuneCountInString(code) > maxField })
+	for len(codes) > maxCodesPerItem && (item.Quantity == 0 || item.Quantity > maxCodesPerItem) {
+		b.item(item.ID, maxCodesPerItem, codes[:maxCodesPerItem])
+		item.Quantity, codes = max(item.Quantity-maxCodesPerItem, 0), codes[maxCodesPerItem:]
+	}
+	b.item(item.ID, item.Quantity, codes[:min(len(codes), maxCodesPerItem)])
+}
+
+func (b *xmlBuffer) item(id string, quantity int, codes []string) {
+	b.WriteString("<Item>")
+	b.element("AmazonOrderItemCode", id)
+	if quantity > 0 {
+		b.element("Quantity", strconv.Itoa(quantity))
+	}
+	for _, code := range codes {
+		b.element("TransparencyCode", code)
+	}
+	b.WriteString("</Item>")
+}
+
+// shipFrom prefers the address, since Amazon has not published the supply source's place in the schema.
+func (b *xmlBuffer) shipFrom(from ShipFrom) {
+	if from.Address == (Address{}) {
+		b.element("ShipFromSupplySourceId", from.SupplySourceID)
+		return
+	}
+	b.WriteString("<ShipFromAddress>")
+	for _, part := range from.Address.parts() {
+		b.element(part.element, part.text)
+	}
+	b.WriteString("</ShipFromAddress>")
 }
 
 // element writes nothing for empty text.

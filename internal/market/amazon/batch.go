@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/market"
@@ -11,7 +12,7 @@ import (
 
 // Share implements [market.Batcher].
 func (c *Client) Share(parcels []feed.Parcel) float64 {
-	document, taken, _ := feed.Document(c.options.SellerID, parcels) // Stage meets the same error.
+	document, taken, _ := c.document(parcels) // Stage meets the same error.
 	if 0 < taken && taken < len(parcels) {
 		return float64(len(parcels)) / float64(taken)
 	}
@@ -20,12 +21,20 @@ func (c *Client) Share(parcels []feed.Parcel) float64 {
 
 // Stage implements [market.Batcher].
 func (c *Client) Stage(ctx context.Context, parcels []feed.Parcel) (documentID string, taken int, err error) {
-	document, taken, err := feed.Document(c.options.SellerID, parcels)
+	document, taken, err := c.document(parcels)
 	if err != nil {
 		return "", 0, refuse("%v", err)
 	}
 	documentID, err = c.upload(ctx, document)
 	return documentID, taken, err
+}
+
+func (c *Client) document(parcels []feed.Parcel) (document []byte, taken int, err error) {
+	parcels = slices.Clone(parcels)
+	for i, p := range parcels {
+		parcels[i].Shipping = c.shipping(p)
+	}
+	return feed.DocumentFrom(c.options.SellerID, c.warehouses, parcels)
 }
 
 // Verdicts implements [market.Batcher].

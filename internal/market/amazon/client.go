@@ -15,13 +15,23 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 // Options configures a Client.
 type Options struct {
-	SellerID                string
-	MarketplaceID, ClientID string
+	// Name is the account's, by which advice names its settings. Empty means the amazon: block's.
+	Name               string
+	SellerID, ClientID string
+	// MarketplaceID is the home marketplace's id. OtherMarketplaces are the ids that a search covers too.
+	MarketplaceID     string
+	OtherMarketplaces []string
+	// Carriers overrides the code that a parcel's Shipping gives.
+	Carriers market.CarrierCodes
+	// ShipFrom is by warehouse, in any case and spacing.
+	ShipFrom map[string]feed.ShipFrom
 	// Endpoint and TokenURL override Amazon's own.
 	Endpoint, TokenURL string
 	// Version is the program's, for the user agent.
@@ -32,31 +42,45 @@ type Options struct {
 	Log     *zap.Logger  // nil for none
 }
 
+// setting is the full name of one of the account's keys in the configuration.
+func (o Options) setting(key string) string {
+	if o.Name == "" || o.Name == order.FirstAccount {
+		return "amazon." + key
+	}
+	return "accounts." + o.Name + "." + key
+}
+
 // A Client is safe for concurrent use. Keep one for the life of the process: it remembers what the rate limits have left.
 type Client struct {
-	options Options
-	api     *market.Client
-	buckets map[market.Call]*bucket
+	options    Options
+	warehouses feed.Warehouses
+	api        *market.Client
+	buckets    map[market.Call]*bucket
 }
 
 // New checks the options. It makes no call.
 func New(o Options) (*Client, error) {
 	if o.MarketplaceID == "" || o.ClientID == "" || o.Secrets == nil {
-		return nil, errors.New("amazon.marketplace_id, amazon.client_id and the secrets are all required")
+		return nil, fmt.Errorf("%s, %s and the secrets are all required", o.setting("marketplace_id"), o.setting("client_id"))
 	}
 	o.Endpoint = strings.TrimRight(cmp.Or(o.Endpoint, regionalEndpoint(o.MarketplaceID)), "/")
 	if o.Endpoint == "" {
-		return nil, fmt.Errorf("amazon.marketplace_id %q is not a known marketplace: check it (the UK's is A1F83G8C2ARO7P), or set amazon.endpoint", o.MarketplaceID)
+		return nil, fmt.Errorf("%s %q is not a known marketplace: check it (the UK's is A1F83G8C2ARO7P), or set %s",
+			o.setting("marketplace_id"), o.MarketplaceID, o.setting("endpoint"))
 	}
 	o.TokenURL = cmp.Or(o.TokenURL, "https://api.amazon.com/auth/o2/token")
 	if !isWebURL(o.Endpoint) {
-		return nil, errors.New("amazon.endpoint must be an http or https URL, or empty for Amazon's own")
+		return nil, errors.New(o.setting("endpoint") + " must be an http or https URL, or empty for Amazon's own")
 	}
 	if !isWebURL(o.TokenURL) {
-		return nil, errors.New("amazon.token_url must be an http or https URL, or empty for Amazon's own")
+		return nil, errors.New(o.setting("token_url") + " must be an http or https URL, or empty for Amazon's own")
 	}
-	c := &Client{options: o, buckets: publishedLimits()}
-	oauth := market.OAuth{URL: o.TokenURL, ClientID: o.ClientID, Secrets: o.Secrets, Advice: grantAdvice}
+	warehouses, err := feed.NewWarehouses(o.ShipFrom)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", o.setting("ship_from"), err)
+	}
+	c := &Client{options: o, warehouses: warehouses, buckets: publishedLimits()}
+	oauth := market.OAuth{URL: o.TokenURL, ClientID: o.ClientID, Secrets: o.Secrets, Advice: o.grantAdvice}
 	c.api = market.NewClient(market.API{
 		Endpoint: o.Endpoint, RequestIDHeader: "X-Amzn-Requestid",
 		UserAgent: fmt.Sprintf("despatch/%.60s (Language=Go/%s; Platform=%s)",
@@ -66,7 +90,7 @@ func New(o Options) (*Client, error) {
 			header.Set("X-Amz-Access-Token", token)
 			header.Set("X-Amz-Date", time.Now().UTC().Format("20060102T150405Z"))
 		},
-		Explain: explain, SecretShapes: secretShapes, DeniedAdvice: deniedAdvice, RedirectAdvice: "check amazon.endpoint",
+		Explain: explain, SecretShapes: secretShapes, DeniedAdvice: deniedAdvice, RedirectAdvice: "check " + o.setting("endpoint"),
 	}, o.HTTP, o.Log)
 	return c, nil
 }

@@ -1,6 +1,7 @@
 package amazon
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -14,13 +15,19 @@ type confirmation struct {
 }
 
 type packageDetail struct {
-	Reference      string        `json:"packageReferenceId"`
-	CarrierCode    string        `json:"carrierCode"`
-	CarrierName    string        `json:"carrierName,omitempty"`
-	ShippingMethod string        `json:"shippingMethod,omitempty"`
-	TrackingNumber string        `json:"trackingNumber"`
-	ShipDate       string        `json:"shipDate"`
-	Items          []packageItem `json:"orderItems"`
+	Reference      string          `json:"packageReferenceId"`
+	CarrierCode    string          `json:"carrierCode"`
+	CarrierName    string          `json:"carrierName,omitempty"`
+	ShippingMethod string          `json:"shippingMethod,omitempty"`
+	TrackingNumber string          `json:"trackingNumber"`
+	ShipDate       string          `json:"shipDate"`
+	SupplySourceID string          `json:"shipFromSupplySourceId,omitempty"`
+	Items          []confirmedItem `json:"orderItems"`
+}
+
+type confirmedItem struct {
+	packageItem
+	TransparencyCodes []string `json:"transparencyCodes,omitempty"`
 }
 
 // Confirm confirms one tracked parcel at once, outside the feed queue. Its items need their ids and quantities.
@@ -36,20 +43,23 @@ func (c *Client) Confirm(ctx context.Context, s market.Shipment) error {
 	case len(p.Items) == 0:
 		return refuse("a direct confirmation needs the parcel's items")
 	}
+	shipping := c.shipping(p)
 	detail := packageDetail{
 		Reference: s.Reference, TrackingNumber: p.TrackingNumber, ShipDate: timestamp(p.DespatchedAt),
-		CarrierCode: p.Shipping.Code, CarrierName: p.Shipping.Name, ShippingMethod: p.Shipping.Method,
+		CarrierCode: shipping.Code, CarrierName: shipping.Name, ShippingMethod: shipping.Method,
+		SupplySourceID: c.warehouses.ShipFrom(p.Warehouse).SupplySourceID,
 	}
-	for _, item := range p.Items {
+	codes := p.CodesByItem()
+	for i, item := range p.Items {
 		if item.ID == "" || item.Quantity < 1 {
 			return refuse("a direct confirmation needs an id and a quantity for each item")
 		}
-		detail.Items = append(detail.Items, packageItem{item.ID, item.Quantity})
+		detail.Items = append(detail.Items, confirmedItem{packageItem{item.ID, item.Quantity}, codes[i]})
 	}
 	return c.call(ctx, market.Request{
 		Call: market.ConfirmShipment, Method: http.MethodPost, Write: true,
 		Path: "/orders/v0/orders/" + url.PathEscape(p.OrderNumber) + "/shipmentConfirmation",
-		Body: confirmation{c.options.MarketplaceID, detail},
+		Body: confirmation{cmp.Or(s.Marketplace, c.options.MarketplaceID), detail},
 		Read: readNothing,
 	})
 }

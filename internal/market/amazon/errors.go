@@ -29,14 +29,14 @@ func explain(body []byte) (reasons string) {
 	return reasons
 }
 
-func grantAdvice(code string) string {
+func (o Options) grantAdvice(code string) string {
 	switch code {
 	case "invalid_client":
-		return "check amazon.client_id and the client secret, which Amazon has you replace every 180 days"
+		return "check " + o.setting("client_id") + " and the client secret, which Amazon has you replace every 180 days"
 	case "invalid_grant":
 		return "authorise the app again in Seller Central, and use the new refresh token"
 	}
-	return "check amazon.token_url, amazon.client_id, the client secret and the refresh token"
+	return "check " + o.setting("token_url") + ", " + o.setting("client_id") + ", the client secret and the refresh token"
 }
 
 // refuse is the answer to a request that is too wrong to be worth sending.

@@ -34,6 +34,7 @@ func (w wireFeed) check() error {
 }
 
 // CreateFeed submits an uploaded document. Unless its error wraps market.ErrNotApplied, the feed may exist.
+// It names only the home marketplace: a feed may hold any marketplace's orders, and one blocked id would fail it all.
 func (c *Client) CreateFeed(ctx context.Context, documentID string) (feedID string, err error) {
 	type specification struct {
 		FeedType       string   `json:"feedType"`

@@ -33,8 +33,9 @@ type bench struct {
 	sim  *amazonsim.Server
 	logs *observer.ObservedLogs
 
-	secret     string
-	secretsErr error
+	secret         string
+	secretsErr     error
+	wantViolations int
 	// intercept answers in the marketplace's place, unless it returns neither a response nor an error.
 	intercept func(*http.Request) (*http.Response, error)
 }
@@ -42,21 +43,28 @@ type bench struct {
 // onBench runs a test on virtual time, and fails it if the client sent anything that Amazon would not take.
 func onBench(t *testing.T, test func(*bench)) {
 	t.Helper()
+	onBenchWith(t, func(*amazon.Options) {}, test)
+}
+
+func onBenchWith(t *testing.T, configure func(*amazon.Options), test func(*bench)) {
+	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		core, logs := observer.New(zap.DebugLevel)
 		b := &bench{T: t, sim: amazonsim.New(amazonsim.Settings{}), logs: logs, secret: amazonsim.ClientSecret}
 		b.sim.Place(ordersim.Order{Number: order, Items: []ordersim.Item{{ID: itemID}}})
-		var err error
-		b.Client, err = amazon.New(amazon.Options{
+		options := amazon.Options{
 			SellerID: amazonsim.SellerID, MarketplaceID: amazonsim.MarketplaceID, ClientID: amazonsim.ClientID,
 			Endpoint: "https://api.invalid", TokenURL: "https://token.invalid" + amazonsim.TokenPath,
 			Secrets: func() (string, string, error) { return b.secret, amazonsim.RefreshToken, b.secretsErr },
 			HTTP:    &http.Client{Transport: b}, Log: zap.New(core),
-		})
+		}
+		configure(&options)
+		var err error
+		b.Client, err = amazon.New(options)
 		b.must(err)
 		test(b)
-		if violations := b.sim.Violations(); len(violations) > 0 {
-			t.Errorf("the client broke the protocol: %q", violations)
+		if violations := b.sim.Violations(); len(violations) != b.wantViolations {
+			t.Errorf("the client broke the protocol %d times, want %d: %q", len(violations), b.wantViolations, violations)
 		}
 	})
 }

@@ -52,8 +52,9 @@ func FindMarketplace(name string) (Marketplace, bool) {
 	return Marketplace{}, false
 }
 
+// regionalEndpoint takes only an id, since that is what the calls must carry.
 func regionalEndpoint(marketplaceID string) string {
-	if m, known := FindMarketplace(marketplaceID); known {
+	if m, known := FindMarketplace(marketplaceID); known && m.ID == marketplaceID {
 		return "https://sellingpartnerapi-" + m.Region + ".amazon.com"
 	}
 	return ""

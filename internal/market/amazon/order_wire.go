@@ -16,6 +16,7 @@ import (
 type wireOrder struct {
 	OrderID                      string
 	CreatedTime, LastUpdatedTime time.Time
+	SalesChannel                 struct{ MarketplaceID string }
 	Fulfillment                  struct {
 		FulfillmentStatus feed.OrderStatus
 		FulfilledBy       string
@@ -36,6 +37,7 @@ type wirePackage struct {
 type wireItem struct {
 	OrderItemID     string
 	QuantityOrdered int
+	Programs        []string
 	Product         struct{ SellerSKU string }
 	Fulfillment     struct{ QuantityFulfilled, QuantityUnfulfilled *int }
 	Cancellation    struct {
@@ -67,6 +69,7 @@ func readOrder(raw json.RawMessage) (feed.Order, error) {
 	order := feed.Order{
 		Number:              w.OrderID,
 		Status:              w.Fulfillment.FulfillmentStatus,
+		Marketplace:         market.Printable(w.SalesChannel.MarketplaceID),
 		Created:             w.CreatedTime,
 		Updated:             w.LastUpdatedTime,
 		Deadline:            w.Fulfillment.ShipByWindow.LatestDateTime,
@@ -80,6 +83,7 @@ func readOrder(raw json.RawMessage) (feed.Order, error) {
 		order.Items = append(order.Items, feed.OrderItem{
 			ID: market.Printable(item.OrderItemID), SKU: market.Printable(item.Product.SellerSKU),
 			Ordered: item.QuantityOrdered, Remaining: max(0, w.remaining(item)),
+			Transparency: slices.Contains(item.Programs, "TRANSPARENCY"),
 		})
 	}
 	for _, p := range w.Packages {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,7 +22,7 @@ const (
 	includedData = "FULFILLMENT,PACKAGES,CANCELLATION"
 )
 
-// Search reads one page of the marketplace's merchant-fulfilled orders. An order's absence proves nothing.
+// Search reads one page of merchant-fulfilled orders, from all of the account's marketplaces. An order's absence proves nothing.
 func (c *Client) Search(ctx context.Context, s market.Search) (market.Page, error) {
 	type result struct {
 		Orders     []json.RawMessage // each is decoded alone, so that one bad order does not spoil its page
@@ -54,9 +55,11 @@ func (c *Client) Search(ctx context.Context, s market.Search) (market.Page, erro
 }
 
 func (c *Client) searchQuery(s market.Search) url.Values {
+	ids := append([]string{c.options.MarketplaceID}, c.options.OtherMarketplaces...)
+	slices.Sort(ids)
 	query := url.Values{
 		"lastUpdatedAfter":  {timestamp(s.UpdatedAfter)},
-		"marketplaceIds":    {c.options.MarketplaceID},
+		"marketplaceIds":    {strings.Join(slices.Compact(ids), ",")},
 		"fulfilledBy":       {"MERCHANT"},
 		"includedData":      {includedData},
 		"maxResultsPerPage": {strconv.Itoa(market.PageSize)},

@@ -26,7 +26,7 @@ func TestAnOrderShowsItsDeadlinePackagesAndWhatRemains(t *testing.T) {
 			b.must(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "7"}))
 			got, err := b.Order(b.Context(), p.OrderNumber)
 			want := feed.Order{
-				Number: p.OrderNumber, Status: feed.PartiallyShipped, Created: now.Add(-2 * time.Hour), Updated: now, Deadline: now.Add(time.Hour),
+				Number: p.OrderNumber, Status: feed.PartiallyShipped, Marketplace: amazonsim.MarketplaceID, Created: now.Add(-2 * time.Hour), Updated: now, Deadline: now.Add(time.Hour),
 				Items:    []feed.OrderItem{{ID: itemID, SKU: "MUG", Ordered: 3, Remaining: 2}},
 				Packages: []feed.Package{{Editable: true, Reference: "7", TrackingNumber: p.TrackingNumber, Created: now}},
 			}

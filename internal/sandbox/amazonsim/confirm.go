@@ -43,7 +43,8 @@ func (s *Server) confirm(number string, c ordersim.Confirmation) *problem {
 		return &problem{codeCatchAll, "Order " + number + " was not found."}
 	}
 	c.Repeat = slices.ContainsFunc(o.Packages, func(p ordersim.Package) bool { return p.TrackingNumber == c.TrackingNumber })
-	refused := cmp.Or(objection(o, c), s.checkCarrier(c))
+	shipFrom, transparency := s.checkShipFrom(o, &c), s.checkTransparency(o, &c)
+	refused := cmp.Or(s.checkMarketplace(o, c), objection(o, c), s.checkCarrier(c), s.checkRepeatedItems(c), shipFrom, transparency)
 	if refused == nil {
 		c.Applied, refused = s.apply(o, c)
 	}

@@ -37,8 +37,17 @@ func (e element) child(name string) element {
 	return element{}
 }
 
+func (e element) children(name string) (found []element) {
+	for _, c := range e.Children {
+		if c.XMLName.Local == name {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
 // readFeed returns a document's messages, or what makes the whole of it unusable.
-func readFeed(content []byte) ([]message, error) {
+func readFeed(content []byte, sellerID string) ([]message, error) {
 	envelope, err := parse(content)
 	if err != nil {
 		return nil, err
@@ -49,7 +58,7 @@ func readFeed(content []byte) ([]message, error) {
 	if err := cmp.Or(checkChildren(envelope), check(envelope.child("Header")), check(envelope.child("MessageType"))); err != nil {
 		return nil, err
 	}
-	if seller := envelope.child("Header").child("MerchantIdentifier").Text; seller != SellerID {
+	if seller := envelope.child("Header").child("MerchantIdentifier").Text; seller != sellerID {
 		return nil, fmt.Errorf("MerchantIdentifier %q is not the seller's", seller)
 	}
 	var messages []message
@@ -88,11 +97,18 @@ func readMessage(e element) message {
 	m.CarrierCode, m.CarrierName = data.child("CarrierCode").Text, data.child("CarrierName").Text
 	m.Service, m.TrackingNumber = data.child("ShippingMethod").Text, data.child("ShipperTrackingNumber").Text
 	m.ShipDate, _ = time.Parse(time.RFC3339, body.child("FulfillmentDate").Text)
-	for _, item := range body.Children {
-		if item.XMLName.Local == "Item" {
-			count, _ := strconv.Atoi(item.child("Quantity").Text) // absent means all that remains
-			m.Items = append(m.Items, ordersim.Item{ID: item.child("AmazonOrderItemCode").Text, Quantity: count})
+	for _, item := range body.children("Item") {
+		id := item.child("AmazonOrderItemCode").Text
+		count, _ := strconv.Atoi(item.child("Quantity").Text) // absent means all that remains
+		m.Items = append(m.Items, ordersim.Item{ID: id, Quantity: count})
+		for _, code := range item.children("TransparencyCode") {
+			m.TransparencyCodes = append(m.TransparencyCodes, ordersim.TransparencyCode{ItemID: id, Code: code.Text})
 		}
+	}
+	address := body.child("ShipFromAddress")
+	m.ShipFrom = ordersim.ShipFrom{
+		SupplySourceID: body.child("ShipFromSupplySourceId").Text, Name: address.child("Name").Text, Line1: address.child("AddressFieldOne").Text,
+		City: address.child("City").Text, Postcode: address.child("PostalCode").Text, Country: address.child("CountryCode").Text,
 	}
 	return m
 }

@@ -39,10 +39,11 @@ type Feed struct {
 
 type feed struct {
 	Feed
-	messages []message // until it ends
-	broken   error     // what is wrong with the document as a whole
-	outcome  Outcome
-	reportID string
+	messages    []message // until it ends
+	broken      error     // what is wrong with the document as a whole
+	outcome     Outcome
+	reportID    string
+	marketplace string
 }
 
 // Feeds returns every feed, oldest first.
@@ -106,7 +107,7 @@ func (s *Server) process(f *feed, at time.Time) {
 		for _, m := range messages {
 			refused := m.invalid
 			if refused == nil {
-				m.At, m.Submitted, m.FeedID = at, f.Created, f.ID
+				m.At, m.Submitted, m.FeedID, m.Marketplace = at, f.Created, f.ID, f.marketplace
 				refused = s.confirm(m.order, m.Confirmation)
 			}
 			r.add(m, refused)

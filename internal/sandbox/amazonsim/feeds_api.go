@@ -27,16 +27,16 @@ func (s *Server) createFeed(c call) answer {
 		return s.malformed(c, "%v", err)
 	case request.FeedType != fulfilmentFeed:
 		return s.malformed(c, "feedType %q is not simulated", request.FeedType)
-	case !slices.Equal(request.MarketplaceIDs, []string{MarketplaceID}):
-		return s.malformed(c, "marketplaceIds %q are not the seller's", request.MarketplaceIDs)
+	case !slices.Equal(request.MarketplaceIDs, []string{s.settings.home()}):
+		return s.malformed(c, "marketplaceIds %q are not the home marketplace alone", request.MarketplaceIDs)
 	case d == nil || d.report || d.content == nil:
 		return s.malformed(c, "nothing was uploaded as document %q", request.InputFeedDocumentID)
 	}
-	f := &feed{Feed: Feed{ID: strconv.Itoa(firstFeedID + len(s.feeds)), Status: InQueue, Created: c.now, Document: d.content}}
+	f := &feed{Feed: Feed{ID: strconv.Itoa(firstFeedID + len(s.feeds)), Status: InQueue, Created: c.now, Document: d.content}, marketplace: s.settings.home()}
 	if len(d.content) > maxFeedSize {
 		s.Violate("feed %s: larger than 10 MB", f.ID)
 	}
-	if f.messages, f.broken = readFeed(d.content); f.broken != nil {
+	if f.messages, f.broken = readFeed(d.content, s.settings.seller()); f.broken != nil {
 		s.Violate("feed %s: %v", f.ID, f.broken)
 	}
 	for _, m := range f.messages {
@@ -97,7 +97,7 @@ func (s *Server) getFeeds(c call) answer {
 		return s.malformed(c, "feedTypes is required, times must have a zone, and pageSize is from 1 to 100")
 	}
 	body, feeds := object{}, []object{}
-	for ; position > 0 && allows(types, fulfilmentFeed) && allows(markets, MarketplaceID); position-- {
+	for ; position > 0 && allows(types, fulfilmentFeed) && allows(markets, s.settings.home()); position-- {
 		f := s.feeds[position-1]
 		if f.Created.Before(from) || f.Created.After(to) || c.now.Sub(f.Created) < s.settings.ListLag || !allows(statuses, string(f.Status)) {
 			continue
@@ -121,7 +121,7 @@ func (f *feed) render() object {
 		return t.UTC().Format("2006-01-02T15:04:05-07:00")
 	}
 	return withoutBlanks(object{
-		"feedId": f.ID, "feedType": fulfilmentFeed, "marketplaceIds": []string{MarketplaceID}, "processingStatus": f.Status,
+		"feedId": f.ID, "feedType": fulfilmentFeed, "marketplaceIds": []string{f.marketplace}, "processingStatus": f.Status,
 		"createdTime": when(f.Created), "processingStartTime": when(f.Started), "processingEndTime": when(f.Ended),
 		"resultFeedDocumentId": f.reportID,
 	})

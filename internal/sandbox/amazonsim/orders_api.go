@@ -19,7 +19,7 @@ func (s *Server) getOrder(c call) answer {
 	if o == nil {
 		return apiError(http.StatusNotFound, "NotFound", "The order was not found.")
 	}
-	return answer{http.StatusOK, object{"order": render(o, o.Shown(c.now), s.included(c))}}
+	return answer{http.StatusOK, object{"order": s.render(o, o.Shown(c.now), s.included(c))}}
 }
 
 func (s *Server) included(c call) []string {
@@ -32,7 +32,7 @@ func (s *Server) included(c call) []string {
 
 // searchOrders pages by position among all orders, so an order that changes between pages moves no other.
 func (s *Server) searchOrders(c call) answer {
-	matches, err := searchFilter(c)
+	matches, err := s.searchFilter(c)
 	if err != nil {
 		return s.malformed(c, "%v", err)
 	}
@@ -56,7 +56,7 @@ func (s *Server) searchOrders(c call) answer {
 			body["pagination"] = object{"nextToken": "+/" + base64.StdEncoding.EncodeToString(token)} // it needs escaping
 			break
 		}
-		rendered := render(o, shown, included)
+		rendered := s.render(o, shown, included)
 		if o.UnreadableInSearch {
 			delete(rendered, "fulfillment")
 		}
@@ -66,7 +66,7 @@ func (s *Server) searchOrders(c call) answer {
 	return answer{http.StatusOK, body}
 }
 
-func searchFilter(c call) (func(*ordersim.Live, ordersim.View) bool, error) {
+func (s *Server) searchFilter(c call) (func(*ordersim.Live, ordersim.View) bool, error) {
 	family, other := "lastUpdated", "created"
 	if c.query.Has("createdAfter") {
 		family, other = other, family
@@ -80,19 +80,22 @@ func searchFilter(c call) (func(*ordersim.Live, ordersim.View) bool, error) {
 		return nil, errors.New("give exactly one of createdAfter and lastUpdatedAfter, and do not mix the two")
 	case c.query.Has(family+"Before") && c.now.Sub(to) < 2*time.Minute:
 		return nil, errors.New(family + "Before must be at least two minutes ago")
+	case len(markets) > 50 || slices.ContainsFunc(markets, func(id string) bool { return !marketplaceID.MatchString(id) }):
+		return nil, fmt.Errorf("%q are not up to 50 marketplace ids", markets)
 	}
 	for _, status := range statuses {
 		if !slices.Contains([]ordersim.Status{ordersim.PendingAvailability, ordersim.Pending, ordersim.Unshipped, ordersim.PartiallyShipped, ordersim.Shipped, ordersim.Cancelled, ordersim.Unfulfillable}, ordersim.Status(status)) {
 			return nil, fmt.Errorf("%q is not a fulfilment status", status)
 		}
 	}
+	findsNothing := len(markets) > 1 && s.settings.EmptySearchOfSeveral
 	return func(o *ordersim.Live, shown ordersim.View) bool {
 		at := shown.Updated
 		if family == "created" {
 			at = o.Created
 		}
-		return !at.Before(from) && !at.After(to) &&
-			allows(statuses, string(shown.Status)) && allows(channels, channel(o)) && allows(markets, MarketplaceID)
+		return !findsNothing && !at.Before(from) && !at.After(to) &&
+			allows(statuses, string(shown.Status)) && allows(channels, channel(o)) && allows(markets, s.marketplaceOf(o))
 	}, nil
 }
 
@@ -134,10 +137,14 @@ func channel(o *ordersim.Live) string {
 	return "MERCHANT"
 }
 
-func render(o *ordersim.Live, shown ordersim.View, included []string) object {
+func (s *Server) render(o *ordersim.Live, shown ordersim.View, included []string) object {
+	salesChannel := object{"channelName": "AMAZON"}
+	if !o.HideMarketplace {
+		salesChannel["marketplaceId"] = s.marketplaceOf(o)
+	}
 	body := object{
 		"orderId": o.Number, "createdTime": stamp(o.Created), "lastUpdatedTime": stamp(shown.Updated),
-		"salesChannel": object{"channelName": "AMAZON", "marketplaceId": MarketplaceID},
+		"salesChannel": salesChannel,
 	}
 	if o.ShipPlus {
 		body["programs"] = []string{"FBM_SHIP_PLUS"}
@@ -153,6 +160,9 @@ func render(o *ordersim.Live, shown ordersim.View, included []string) object {
 	items, left := make([]object, len(o.Items)), o.Remainder(shown.Packages)
 	for i, item := range o.Items {
 		items[i] = object{"orderItemId": item.ID, "quantityOrdered": item.Quantity, "product": object{"sellerSku": item.SKU}}
+		if item.Transparency {
+			items[i]["programs"] = []string{"TRANSPARENCY"}
+		}
 		if unshipped := ordersim.Quantity(left, item.ID); withFulfilment && !o.HideCounts {
 			items[i]["fulfillment"] = object{"quantityFulfilled": item.Quantity - unshipped, "quantityUnfulfilled": unshipped}
 		}
@@ -190,17 +200,22 @@ func renderPackage(p ordersim.Package, hideTracking bool) object {
 	})
 }
 
-var positiveNumber = regexp.MustCompile(`^[1-9]\d{0,19}$`)
+var (
+	positiveNumber = regexp.MustCompile(`^[1-9]\d{0,19}$`)
+	marketplaceID  = regexp.MustCompile(`^A[0-9A-Z]{8,19}$`)
+)
 
 func (s *Server) confirmShipment(c call) answer {
 	var request struct {
 		MarketplaceID string
 		PackageDetail struct {
 			PackageReferenceID, CarrierCode, CarrierName, ShippingMethod, TrackingNumber string
+			ShipFromSupplySourceID                                                       string
 			ShipDate                                                                     time.Time
 			OrderItems                                                                   []struct {
-				OrderItemID string
-				Quantity    int
+				OrderItemID       string
+				Quantity          int
+				TransparencyCodes []string
 			}
 		}
 	}
@@ -209,8 +224,8 @@ func (s *Server) confirmShipment(c call) answer {
 	switch {
 	case err != nil:
 		return s.malformed(c, "%v", err)
-	case request.MarketplaceID != MarketplaceID:
-		return s.malformed(c, "marketplaceId %q is not the seller's", request.MarketplaceID)
+	case !marketplaceID.MatchString(request.MarketplaceID):
+		return s.malformed(c, "marketplaceId %q is not a marketplace's id", request.MarketplaceID)
 	case !positiveNumber.MatchString(detail.PackageReferenceID):
 		return s.malformed(c, "packageReferenceId %q is not a positive number", detail.PackageReferenceID)
 	case detail.CarrierCode == "" || detail.TrackingNumber == "" || detail.ShipDate.IsZero() || len(detail.OrderItems) == 0:
@@ -219,12 +234,16 @@ func (s *Server) confirmShipment(c call) answer {
 	confirmation := ordersim.Confirmation{
 		At: c.now, Submitted: c.now, Reference: detail.PackageReferenceID, CarrierCode: detail.CarrierCode, CarrierName: detail.CarrierName,
 		Service: detail.ShippingMethod, TrackingNumber: detail.TrackingNumber, ShipDate: detail.ShipDate,
+		Marketplace: request.MarketplaceID, ShipFrom: ordersim.ShipFrom{SupplySourceID: detail.ShipFromSupplySourceID},
 	}
 	for _, item := range detail.OrderItems {
 		if item.Quantity < 1 {
 			return s.malformed(c, "item %q has no quantity", item.OrderItemID)
 		}
 		confirmation.Items = append(confirmation.Items, ordersim.Item{ID: item.OrderItemID, Quantity: item.Quantity})
+		for _, code := range item.TransparencyCodes {
+			confirmation.TransparencyCodes = append(confirmation.TransparencyCodes, ordersim.TransparencyCode{ItemID: item.OrderItemID, Code: code})
+		}
 	}
 	if refused := s.confirm(c.PathValue("id"), confirmation); refused != nil {
 		return apiError(http.StatusBadRequest, "InvalidInput", refused.reason)

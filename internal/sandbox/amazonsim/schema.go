@@ -1,6 +1,7 @@
 package amazonsim
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -14,17 +15,23 @@ import (
 // It is stricter than Amazon's schema where the marketplace's own rules are: a carrier code is required, orders and items go
 // by Amazon's ids, no text is blank, a date has a zone, and the envelope's optional parts are left out.
 var sequences = map[string][]string{
-	"AmazonEnvelope":   {"Header", "MessageType", "Message+"},
-	"Header":           {"DocumentVersion", "MerchantIdentifier"},
-	"Message":          {"MessageID", "OperationType?", "OrderFulfillment"},
-	"OrderFulfillment": {"AmazonOrderID", "MerchantFulfillmentID?", "FulfillmentDate", "FulfillmentData", "CODCollectionMethod?", "Item*", "ShipFromAddress?"},
-	"FulfillmentData":  {"CarrierCode", "CarrierName?", "ShippingMethod?", "ShipperTrackingNumber?"},
-	"Item":             {"AmazonOrderItemCode", "MerchantFulfillmentItemID?", "Quantity?", "TransparencyCode*"},
+	"AmazonEnvelope": {"Header", "MessageType", "Message+"},
+	"Header":         {"DocumentVersion", "MerchantIdentifier"},
+	"Message":        {"MessageID", "OperationType?", "OrderFulfillment"},
+	"OrderFulfillment": {
+		"AmazonOrderID", "MerchantFulfillmentID?", "FulfillmentDate", "FulfillmentData", "CODCollectionMethod?", "Item*",
+		"ShipFromAddress?", "ShipFromSupplySourceId?",
+	},
+	"FulfillmentData": {"CarrierCode", "CarrierName?", "ShippingMethod?", "ShipperTrackingNumber?"},
+	"Item":            {"AmazonOrderItemCode", "MerchantFulfillmentItemID?", "Quantity?", "TransparencyCode*"},
 	"ShipFromAddress": {
 		"Name", "FormalTitle?", "GivenName?", "FamilyName?", "AddressFieldOne", "AddressFieldTwo?", "AddressFieldThree?",
 		"City?", "County?", "StateOrRegion?", "PostalCode?", "CountryCode", "PhoneNumber*",
 	},
 }
+
+// caps are the schema's limits on elements that may be repeated.
+var caps = map[string]int{"TransparencyCode": 10, "PhoneNumber": 3}
 
 var addressField = matching(`.{1,60}`)
 
@@ -84,13 +91,16 @@ func checkChildren(e element) error {
 	if sequences[parent] != nil && strings.TrimSpace(e.Text) != "" {
 		return fmt.Errorf("%s holds text", parent)
 	}
+	if len(e.children("ShipFromAddress")) > 0 && len(e.children("ShipFromSupplySourceId")) > 0 {
+		return fmt.Errorf("%s has both an address and a supply source", parent)
+	}
 	for _, rule := range sequences[parent] {
 		name, least, most := strings.TrimRight(rule, "?*+"), 1, 1
 		switch rule[len(name):] {
 		case "?":
 			least = 0
 		case "*":
-			least, most = 0, math.MaxInt
+			least, most = 0, cmp.Or(caps[name], math.MaxInt)
 		case "+":
 			most = math.MaxInt
 		}

@@ -5,6 +5,7 @@
 package amazonsim
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"time"
@@ -15,7 +16,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
-// The only account that the simulator knows, and where it issues tokens.
+// The account that a simulator holds unless its settings name another, and where it issues tokens.
 const (
 	SellerID      = "A1EXAMPLESELLER"
 	MarketplaceID = "A1F83G8C2ARO7P"
@@ -27,6 +28,10 @@ const (
 
 // Settings is how the marketplace behaves. The zero value is healthy and instant, under the published rate limits.
 type Settings struct {
+	// SellerID, MarketplaceID and RefreshToken, where set, make it another seller's account with the same application.
+	// MarketplaceID is the home marketplace. Orders may be placed at any other too.
+	SellerID, MarketplaceID, RefreshToken string
+
 	NoRateLimits bool
 	// ProxyFaults gives each injected status a proxy's web page in place of Amazon's error body.
 	ProxyFaults bool
@@ -49,6 +54,25 @@ type Settings struct {
 	// ExtraCarriers are accepted beside the usual codes.
 	ExtraCarriers []string
 
+	// Amazon's answer in each of the following cases is not known, so each setting plays the other plausible one.
+
+	// AcceptWrongMarketplace applies a direct confirmation under another marketplace's id. It is still a violation.
+	AcceptWrongMarketplace bool
+	// RefuseOtherMarketplacesInFeed refuses a message for an order that is not of the feed's marketplace.
+	RefuseOtherMarketplacesInFeed bool
+	// EmptySearchOfSeveral finds nothing when a search names more than one marketplace.
+	EmptySearchOfSeveral bool
+	// RefuseSupplySourceInFeed refuses a message that ends with ShipFromSupplySourceId.
+	RefuseSupplySourceInFeed bool
+	// IgnoreDirectSupplySource has a direct confirmation start from the default address, whatever it says.
+	IgnoreDirectSupplySource bool
+	// RequireTransparency refuses a confirmation unless it has one code for each enrolled unit.
+	RequireTransparency bool
+	// IgnoreSerialsInFeed accepts a message without its plain serial numbers. Otherwise it is refused.
+	IgnoreSerialsInFeed bool
+	// RefuseRepeatedItems refuses a confirmation that lists one item twice.
+	RefuseRepeatedItems bool
+
 	// TokenLife is an hour if zero.
 	TokenLife time.Duration
 	// SecretRevoked refuses token exchanges with invalid_client. Tokens already issued last until ExpireTokens.
@@ -56,6 +80,12 @@ type Settings struct {
 	// SecretOverdue issues tokens, but refuses every API call with a 403.
 	SecretOverdue bool
 }
+
+func (s *Settings) seller() string { return cmp.Or(s.SellerID, SellerID) }
+
+func (s *Settings) home() string { return cmp.Or(s.MarketplaceID, MarketplaceID) }
+
+func (s *Settings) refreshToken() string { return cmp.Or(s.RefreshToken, RefreshToken) }
 
 // A Server is the token service, the API and the document store, on whatever host it is asked as.
 type Server struct {

@@ -19,14 +19,14 @@ func (s *Server) token(c call) answer {
 		return tokenError(http.StatusBadRequest, "invalid_request", "The request is malformed")
 	case s.settings.SecretRevoked, form.Get("client_id") != ClientID, form.Get("client_secret") != ClientSecret:
 		return tokenFault(http.StatusUnauthorized)
-	case form.Get("refresh_token") != RefreshToken:
+	case form.Get("refresh_token") != s.settings.refreshToken():
 		return tokenFault(http.StatusBadRequest)
 	}
 	maps.DeleteFunc(s.tokens, func(_ string, expiry time.Time) bool { return expiry.Before(c.now) })
 	token, life := "Atza|"+rand.Text(), cmp.Or(s.settings.TokenLife, time.Hour)
 	s.tokens[token] = c.now.Add(life)
 	return answer{http.StatusOK, object{
-		"access_token": token, "token_type": "bearer", "expires_in": int(life.Seconds()), "refresh_token": RefreshToken,
+		"access_token": token, "token_type": "bearer", "expires_in": int(life.Seconds()), "refresh_token": s.settings.refreshToken(),
 	}}
 }
 

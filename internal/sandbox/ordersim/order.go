@@ -29,6 +29,7 @@ type Order struct {
 	FulfilledByAmazon     bool
 	ShipPlus              bool // confirmShipment is refused
 	CancellationRequested bool // by the buyer, for every item
+	NeedsShipFrom         bool // a confirmation that names no origin is refused, as with Invoice by Amazon
 	Quirks
 
 	// The rest is the marketplace's to set.
@@ -46,6 +47,7 @@ type Quirks struct {
 	Forget             int    // how many more confirmations are accepted and not applied
 	HideTracking       bool   // its packages show no tracking number
 	Unsearchable       bool   // searches miss it
+	HideMarketplace    bool   // it shows no marketplace id
 	HideCounts         bool   // its items lack their fulfilment block
 	UnreadableInSearch bool   // searches show it without its fulfilment block
 }
@@ -55,6 +57,8 @@ type Item struct {
 	ID       string // made up if empty
 	SKU      string
 	Quantity int // 1 if zero
+	// Transparency enrols a line in Amazon's programme, under which each unit has a code.
+	Transparency bool
 }
 
 // A Package is a confirmation that stands.
@@ -77,9 +81,23 @@ type Confirmation struct {
 	ShipDate                                          time.Time
 	Items                                             []Item
 
+	// Marketplace is the id that the call, or the feed, was sent with. It and the next two are only Amazon's.
+	Marketplace       string
+	ShipFrom          ShipFrom
+	TransparencyCodes []TransparencyCode
+
 	Applied bool
 	// Repeat is set if a package already had this tracking number.
 	Repeat bool
 	// Refusal is empty if it was accepted, even if it was then forgotten.
 	Refusal string
 }
+
+// ShipFrom is a confirmation's origin, by supply source or by address. It is zero if the account's default stands.
+type ShipFrom struct {
+	SupplySourceID                       string
+	Name, Line1, City, Postcode, Country string
+}
+
+// A TransparencyCode is the code of one unit of a line.
+type TransparencyCode struct{ ItemID, Code string }
