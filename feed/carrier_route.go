@@ -17,6 +17,8 @@ type route struct {
 	warning   string
 	// advice finishes the error for a parcel that lacks a carrier, or else for one that lacks a tracking number.
 	advice string
+	// amazonAdvice, unless empty, stands instead of advice for an Amazon order.
+	amazonAdvice string
 }
 
 func (c *Carriers) findRoute(name, service string) route {
@@ -74,7 +76,7 @@ func (c *Carriers) findRoute(name, service string) route {
 	if rule.Service == "" {
 		own = cmp.Or(own, namedService)
 	}
-	r.advice = untrackedAdvice(ruleName(name, service), own, r.shipping)
+	r.advice, r.amazonAdvice = untrackedAdvice(ruleName(name, service), own, r.shipping)
 	return r
 }
 

@@ -120,14 +120,14 @@ func quoteRule(name string) string { return strconv.Quote(name) }
 
 // untrackedAdvice finishes the error for a parcel with no tracking number. It suggests only a rule that would be accepted.
 // The parcel's own method is empty if it names no service.
-func untrackedAdvice(rule, ownMethod string, s Shipping) string {
+func untrackedAdvice(rule, ownMethod string, s Shipping) (advice, forAmazon string) {
 	if needsNumber(s.Code, ownMethod) {
-		return "since Amazon needs one for the tracked service " + quoteRule(rule)
+		return "since " + quoteRule(rule) + " is a tracked service", "since Amazon needs one for the tracked service " + quoteRule(rule)
 	}
-	advice := "or give " + quoteRule(rule) + " a rule under carriers with untracked: true"
+	advice = "or give " + quoteRule(rule) + " a rule under carriers with untracked: true"
 	known, service := recognise(rule)
 	if needsNumber(s.Code, s.Method) || known != nil && needsNumber(known.code, cmp.Or(service, known.method)) {
 		advice += " and an untracked service, such as service: 2nd Class"
 	}
-	return advice
+	return advice, ""
 }

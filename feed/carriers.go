@@ -50,18 +50,21 @@ func (c *Carriers) Resolve(p Parcel) (Parcel, []string, error) {
 		p.Shipping = Shipping{}
 		return p, nil, err
 	}
-	return c.ResolveShipping(p)
+	return c.resolve(p, true)
 }
 
 // ResolveShipping is [Carriers.Resolve] for an order of any marketplace: it does not ask for an Amazon order number.
-func (c *Carriers) ResolveShipping(p Parcel) (Parcel, []string, error) {
+// Nor does it warn of a carrier that Amazon does not list, since each marketplace has its own list.
+func (c *Carriers) ResolveShipping(p Parcel) (Parcel, []string, error) { return c.resolve(p, false) }
+
+func (c *Carriers) resolve(p Parcel, forAmazon bool) (Parcel, []string, error) {
 	p = p.cleaned()
 	p.Shipping = Shipping{}
 	route := c.route(p.Carrier, p.Service)
 	if route.shipping.Code == "" {
 		return p, nil, fmt.Errorf("order %s has no carrier; name the carrier that took the parcel%s", p.OrderNumber, route.advice)
 	}
-	number, err := route.trackingNumber(p.TrackingNumber)
+	number, err := route.trackingNumber(p.TrackingNumber, forAmazon)
 	if err != nil {
 		return p, nil, fmt.Errorf("order %s %w", p.OrderNumber, err)
 	}
@@ -71,7 +74,7 @@ func (c *Carriers) ResolveShipping(p Parcel) (Parcel, []string, error) {
 	}
 
 	var warnings []string
-	if route.warning != "" {
+	if route.warning != "" && forAmazon {
 		warnings = append(warnings, route.warning)
 	}
 	if doubt := route.doubt(number); doubt != "" {
@@ -91,7 +94,7 @@ func (c *Carriers) Company(carrier string) string {
 // Fits reports whether a carrier is known, and finds nothing odd in a tracking number.
 func (c *Carriers) Fits(carrier, service, trackingNumber string) bool {
 	route := c.route(tidy(carrier), tidy(service))
-	number, err := route.trackingNumber(tidy(trackingNumber))
+	number, err := route.trackingNumber(tidy(trackingNumber), true)
 	return err == nil && route.shipping.Code != "" && route.warning == "" && route.doubt(number) == ""
 }
 

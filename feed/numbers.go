@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -49,8 +50,11 @@ func checkOrderNumber(s string) error {
 func isBlank(s string) bool { return record.IsNothing(strings.Trim(s, " .?_*#()[]<>-")) }
 
 // trackingNumber returns the number to send. Its error reads on from "order N".
-func (r route) trackingNumber(written string) (string, error) {
-	number := written
+func (r route) trackingNumber(written string, forAmazon bool) (string, error) {
+	number, advice, limit := written, r.advice, "the limit of"
+	if forAmazon {
+		advice, limit = cmp.Or(r.amazonAdvice, advice), "Amazon's"
+	}
 	if r.known != nil {
 		number = TrackingKey(written)
 	}
@@ -60,11 +64,11 @@ func (r route) trackingNumber(written string) (string, error) {
 	case record.IsRuined(written) || record.IsRuined(number):
 		return "", fmt.Errorf("has the tracking number %s, which a spreadsheet has ruined; take the number from the label, and keep that column as text", plain.Quote(written))
 	case written == "":
-		return "", fmt.Errorf("has no tracking number; add it, %s", r.advice)
+		return "", fmt.Errorf("has no tracking number; add it, %s", advice)
 	case placeholder:
-		return "", fmt.Errorf("has %s in place of a tracking number; give the real one, %s", plain.Quote(written), r.advice)
+		return "", fmt.Errorf("has %s in place of a tracking number; give the real one, %s", plain.Quote(written), advice)
 	case utf8.RuneCountInString(number) > maxField:
-		return "", fmt.Errorf("has the tracking number %s, which is over Amazon's %d characters; give one number for each parcel", plain.Quote(written), maxField)
+		return "", fmt.Errorf("has the tracking number %s, which is over %s %d characters; give one number for each parcel", plain.Quote(written), limit, maxField)
 	}
 	return number, nil
 }

@@ -40,7 +40,8 @@ func NewReader(c *Carriers, fields, keep map[string]string, zone *time.Location)
 	for place, value := range keep {
 		shape.Keep[place] = []string{value}
 	}
-	messages, err := record.NewMessageReader(record.Terms{IsOrderNumber: IsOrderNumber, Carriers: c}, record.MessageSettings{Usual: shape, Zone: zone})
+	router := record.NewRouter(record.Account{Name: "amazon", HasShape: IsOrderNumber, Strict: true})
+	messages, err := record.NewMessageReader(record.Terms{Router: router, Carriers: c}, record.MessageSettings{Usual: shape, Zone: zone})
 	if err != nil {
 		return nil, err
 	}
@@ -55,6 +56,9 @@ func (r *Reader) Read(body string, attributes map[string]string, sentAt time.Tim
 			DespatchedAt: box.DespatchedAt, Warehouse: box.Warehouse, Replaces: box.Replaces}
 		for _, item := range box.Items {
 			p.Items = append(p.Items, Item(item))
+		}
+		for _, code := range box.Codes {
+			p.TransparencyCodes = append(p.TransparencyCodes, TransparencyCode(code))
 		}
 		switch {
 		case box.Kind == record.Voided && IsOrderNumber(p.OrderNumber) && !record.NoTrackingNumber(p.TrackingNumber):

@@ -23,7 +23,7 @@ func (a *app) previewCommand() *cobra.Command {
 		Short: "Show, offline, how an export or saved messages are read",
 		Long: `Show the parcels and problems in a warehouse export, read by the first file source's settings, or in saved messages:
 message bodies one after another, or the output of "aws sqs receive-message".
-For each message it says which shape read it, and which of its keys went unused. Nothing is sent or recorded.`,
+For each message it says which shape read it, which of its keys went unused, and whether it would be forwarded. Nothing is sent or recorded.`,
 		Example: `  despatch preview exports/despatches-2026-12-23.csv
   despatch preview messages.jsonl --as messages --json`,
 		Args: needs(1, 1, "one file"),
@@ -106,7 +106,7 @@ func previewFile(ctx context.Context, cfg *config.Config, source config.Source, 
 }
 
 func previewExport(ctx context.Context, cfg *config.Config, source config.Source, path string, asJSON bool) *preview {
-	p := newPreview(asExport, cfg.Calendar.Zone(), asJSON)
+	p := newPreview(asExport, cfg, asJSON)
 	headings, err := warehouse.New(source, cfg.Rules, nil).Preview(ctx, path, p)
 	if err != nil {
 		p.problems.add(line{0, err.Error()})

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/config"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/record"
 	"github.com/despatchfeed/despatch/sqsdrain"
@@ -27,7 +28,7 @@ func mayBeMessages(path string) bool {
 }
 
 func previewMessages(ctx context.Context, cfg *config.Config, path string, asJSON bool) *preview {
-	p := newPreview(asMessages, cfg.Calendar.Zone(), asJSON)
+	p := newPreview(asMessages, cfg, asJSON)
 	text, err := readSaved(path, maxSavedMessages+1)
 	if len(text) > maxSavedMessages {
 		err = errors.New("saved messages are previewed up to 64 MiB; try part of the file")
@@ -98,6 +99,8 @@ func (p *preview) addMessage(ctx context.Context, cfg *config.Config, number int
 		switch {
 		case r.Void:
 			p.PassedOver(number, "marked void: "+r.TrackingNumber+" is never sent for "+r.OrderNumber)
+		case r.OtherChannel && r.Account != order.FirstAccount && r.Shipping.Code != "":
+			p.PassedOver(number, "message.keep leaves out "+r.OrderNumber+" of the account "+r.Account)
 		case r.OtherChannel:
 			p.PassedOver(number, "message.keep leaves out "+r.OrderNumber)
 		case r.Return:
@@ -105,6 +108,9 @@ func (p *preview) addMessage(ctx context.Context, cfg *config.Config, number int
 		default:
 			p.addParcel(r)
 		}
+	}
+	for _, account := range reading.Forward {
+		p.forwarded.add(forwarding{number, account})
 	}
 	for _, err := range reading.Errors {
 		p.problems.add(line{number, err.Error()})

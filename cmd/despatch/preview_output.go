@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/intake"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
@@ -15,9 +16,12 @@ import (
 
 // A preview is how one file is read. It is filled as the file is read, and holds little of a long one in memory.
 type preview struct {
-	readAs  string
-	zone    *time.Location
-	parcels spool[parcel]
+	readAs string
+	zone   *time.Location
+	// withAccounts is set if there is more than the amazon block's account.
+	withAccounts bool
+	parcels      spool[parcel]
+	forwarded    spool[forwarding]
 	// skipped are the rows that were passed over with nothing wrong in them.
 	problems, skipped spool[line]
 	warnings          spool[string]
@@ -29,6 +33,12 @@ type preview struct {
 type line struct {
 	Line   int    `json:"line"`
 	Reason string `json:"reason"`
+}
+
+// A forwarding says that a message would be copied to an account's queue.
+type forwarding struct {
+	Line    int    `json:"line"`
+	Account string `json:"account"`
 }
 
 type heading struct {
@@ -44,15 +54,17 @@ type explanation struct {
 }
 
 // newPreview keeps every entry only if it is to be printed as JSON.
-func newPreview(readAs string, zone *time.Location, asJSON bool) *preview {
-	p := &preview{readAs: readAs, zone: zone}
-	p.parcels.whole, p.problems.whole, p.skipped.whole, p.warnings.whole, p.messages.whole = asJSON, asJSON, asJSON, asJSON, asJSON
+func newPreview(readAs string, cfg *config.Config, asJSON bool) *preview {
+	p := &preview{readAs: readAs, zone: cfg.Calendar.Zone(), withAccounts: len(cfg.All) != 1 || cfg.All[0].Name != order.FirstAccount}
+	for _, whole := range []*bool{&p.parcels.whole, &p.forwarded.whole, &p.problems.whole, &p.skipped.whole, &p.warnings.whole, &p.messages.whole} {
+		*whole = asJSON
+	}
 	return p
 }
 
 func (p *preview) addParcel(r order.Record) {
 	r.Items = r.SKUs.Apply(r.Items)
-	p.parcels.add(parcelOf(r.Parcel, p.zone))
+	p.parcels.add(parcelOf(r, p.zone))
 }
 
 func (p *preview) Rows(rows intake.Rows) {
@@ -72,7 +84,7 @@ func (p *preview) printJSON(w io.Writer) error {
 	fmt.Fprintf(w, "{\n  \"read_as\": %q", p.readAs)
 	headings := spool[heading]{first: p.headings}
 	err := errors.Join(p.parcels.writeField(w, "parcels"), p.problems.writeField(w, "problems"), p.skipped.writeField(w, "skipped"),
-		headings.writeField(w, "headings"), p.warnings.writeField(w, "warnings"), p.messages.writeField(w, "messages"))
+		headings.writeField(w, "headings"), p.warnings.writeField(w, "warnings"), p.messages.writeField(w, "messages"), p.forwarded.writeField(w, "forwarded"))
 	fmt.Fprintln(w, "\n}")
 	return err
 }
@@ -88,7 +100,8 @@ func (p *preview) print(w io.Writer) {
 		fmt.Fprintln(w)
 	}
 	p.messages.print(w, "Messages:", explanationRows)
-	p.parcels.print(w, "Parcels:", parcelRows)
+	p.parcels.print(w, "Parcels:", func(parcels []parcel) [][]string { return parcelTable(parcels, p.withAccounts) })
+	p.forwarded.print(w, "Forwarded:", forwardingRows)
 	p.skipped.print(w, "Passed over:", lineRows)
 	p.warnings.print(w, "Warnings (these are still sent):", func(warnings []string) (rows [][]string) {
 		for _, warning := range warnings {
@@ -97,7 +110,18 @@ func (p *preview) print(w io.Writer) {
 		return rows
 	})
 	p.problems.print(w, "Problems (these are never sent):", lineRows)
-	fmt.Fprintf(w, "Read as %s: %s, %d passed over, %s.\n", p.readAs, plain.Count(p.parcels.count, "parcel"), p.skipped.count, plain.Count(p.problems.count, "problem"))
+	counts := plain.Count(p.parcels.count, "parcel")
+	if p.forwarded.count > 0 {
+		counts += fmt.Sprintf(", %d forwarded", p.forwarded.count)
+	}
+	fmt.Fprintf(w, "Read as %s: %s, %d passed over, %s.\n", p.readAs, counts, p.skipped.count, plain.Count(p.problems.count, "problem"))
+}
+
+func forwardingRows(all []forwarding) (rows [][]string) {
+	for _, f := range all {
+		rows = append(rows, []string{"line " + strconv.Itoa(f.Line), "to the queue of the account " + f.Account})
+	}
+	return rows
 }
 
 func explanationRows(all []explanation) (rows [][]string) {

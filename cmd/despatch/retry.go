@@ -113,7 +113,7 @@ func asUsage(err error) error {
 }
 
 func (a *app) carryOut(ctx context.Context, s *shop, p job.Proposal, o job.Options, yes bool) (err error) {
-	r := retryReport{Parcels: parcelsOf(p.Parcels, s.Config.Calendar.Zone())}
+	r := retryReport{Parcels: parcelsOf(recordsOf(p.Parcels), s.Config.Calendar.Zone())}
 	for _, note := range p.Notes {
 		fmt.Fprintln(a.stderr, plain.Text(note))
 	}

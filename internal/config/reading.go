@@ -10,6 +10,7 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/intake"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/market/ebay"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/record"
 )
@@ -49,15 +50,27 @@ func (s Shape) forReader() record.Shape {
 
 // ReadingDigest changes with any setting that could make a message read differently.
 func (c *Config) ReadingDigest() string {
+	type routing struct {
+		Name     string
+		Kind     Kind
+		Channels Values
+	}
+	var accounts []routing
+	if len(c.All) != 1 || c.All[0].Name != order.FirstAccount { // The amazon block alone takes every record, whatever its channel.
+		for _, a := range c.All {
+			accounts = append(accounts, routing{a.Name, a.Kind, a.Channels})
+		}
+	}
 	settings, _ := json.Marshal(struct { // Text, lists and maps of them cannot fail.
 		Message  Message
 		Carriers map[string]CarrierRule
-	}{c.Message, c.Carriers})
+		Accounts []routing `json:",omitempty"`
+	}{c.Message, c.Carriers, accounts})
 	return ledger.ProblemID("settings", string(settings))
 }
 
 func (c *Config) buildReader(p *problems, zone *time.Location) {
-	c.Rules = intake.Rules{Carriers: c.buildCarriers(p), SKUs: c.buildSKUs(p)}
+	c.Rules = intake.Rules{Carriers: c.buildCarriers(p), SKUs: c.buildSKUs(p), Router: c.buildRouter()}
 	// Each part is tried alone, so that its fault is given its own line.
 	check := func(key string, s Shape) record.Shape {
 		_, err := intake.NewMessageReader(c.Rules, record.MessageSettings{Usual: Shape{Fields: s.Fields}.forReader()})
@@ -75,6 +88,21 @@ func (c *Config) buildReader(p *problems, zone *time.Location) {
 		settings.Shapes = append(settings.Shapes, check(key, shape))
 	}
 	c.Reader, _ = intake.NewMessageReader(c.Rules, settings)
+}
+
+func (c *Config) buildRouter() *record.Router {
+	accounts := make([]record.Account, len(c.All))
+	for i, a := range c.All {
+		accounts[i] = record.Account{Name: a.Name, Kind: string(a.Kind), Channels: a.Channels, Forward: a.Kind == Forward}
+		switch routed := &accounts[i]; a.Kind {
+		case Amazon:
+			routed.HasShape, routed.Strict, routed.Example = feed.IsOrderNumber, true, "203-1234567-1234567"
+		case Ebay:
+			routed.HasShape = ebay.IsOrderNumber
+		case Mirakl, Forward:
+		}
+	}
+	return record.NewRouter(accounts...)
 }
 
 // buildCarriers falls back on the built-in carriers, so that the other checks can go on.

@@ -10,31 +10,50 @@ import (
 	"github.com/despatchfeed/despatch/internal/record"
 )
 
+// amazon is the kind of account that has Amazon's order numbers, carrier list and Transparency codes.
+const amazon = "amazon"
+
 // Rules are the shop's settings that apply to messages and exports alike.
 type Rules struct {
 	Carriers *feed.Carriers
 	SKUs     order.SKUs
+	Router   *record.Router
 }
 
-// Terms is what the reader needs to know of the marketplace.
+// Terms is what the reader needs to know of the marketplaces.
 func (r Rules) Terms() record.Terms {
-	return record.Terms{IsOrderNumber: feed.IsOrderNumber, Carriers: r.Carriers}
+	return record.Terms{Router: r.Router, Carriers: r.Carriers}
 }
 
 // ErrVoidWithoutNumber means that a void cannot be tied to a label.
 var ErrVoidWithoutNumber = errors.New("is marked void or cancelled, but names no tracking number; name the label, or dismiss this if the order has none")
 
 // Resolve checks a record. A return, and one that is left out, is never an error; it has no Shipping unless it could be sent.
+// If such a record fits no account, it is put under the first.
 func (r Rules) Resolve(read record.Record, source order.Source) (order.Record, []string, error) {
 	p := feed.Parcel{OrderNumber: read.OrderNumber, Carrier: read.Carrier, Service: read.Service, TrackingNumber: read.TrackingNumber,
 		DespatchedAt: read.DespatchedAt, Warehouse: read.Warehouse, Replaces: read.Replaces}
 	for _, item := range read.Items {
 		p.Items = append(p.Items, feed.Item(item))
 	}
-	p, warnings, err := r.Carriers.Resolve(p)
-	resolved := order.Record{Parcel: p, Account: order.FirstAccount, Source: source, OtherChannel: read.LeftOut, Return: read.Kind == record.Inbound,
+	account, resolve := r.Router.Account(read.Account), r.Carriers.ResolveShipping
+	ours := account != nil
+	if !ours {
+		account = r.Router.First()
+	}
+	name := order.FirstAccount
+	if account != nil {
+		name = account.Name
+	}
+	if !ours || account.Kind == amazon {
+		resolve = r.Carriers.Resolve
+		for _, code := range read.Codes {
+			p.TransparencyCodes = append(p.TransparencyCodes, feed.TransparencyCode(code))
+		}
+	}
+	p, warnings, err := resolve(p)
+	resolved := order.Record{Parcel: p, Account: name, Source: source, OtherChannel: read.LeftOut, Return: read.Kind == record.Inbound,
 		Details: order.Details{StatedTime: read.StatedTime, FirstBox: feed.TrackingKey(read.FirstBox), SKUs: r.SKUs.For(p.Items)}}
-	ours := feed.IsOrderNumber(p.OrderNumber)
 	switch {
 	// A void needs no carrier. It also counts where keep leaves it out, since keep often names the status that means "left".
 	case read.Kind == record.Voided && ours && !record.NoTrackingNumber(p.TrackingNumber):
@@ -68,9 +87,7 @@ func NewMessageReader(rules Rules, settings record.MessageSettings) (*MessageRea
 type Reading struct {
 	record.Reading
 	Records []order.Record
-	// Forward names the forward accounts that any of its entries is for. Those entries have no records.
-	Forward []string
-	// Kept counts the parcels that keep let through, and LeftOut the records that it excluded which have an order number of ours.
+	// Kept counts the parcels that keep let through, and LeftOut the records that it excluded which fit any account.
 	Kept, LeftOut int
 }
 
@@ -86,7 +103,7 @@ func (m *MessageReader) Read(message record.Message) (all Reading) {
 		switch {
 		case r.Left():
 			all.Kept++
-		case read.LeftOut && feed.IsOrderNumber(r.OrderNumber):
+		case read.LeftOut && read.Claimed:
 			all.LeftOut++
 		}
 		return warnings, nil
@@ -107,7 +124,9 @@ type BadRow struct {
 	Source string
 	// Line is the file's physical line, or the row of a sheet or a query, from 1.
 	Line int
-	// OrderNumber is empty unless the row has a well-formed one.
+	// Account is empty if it is not known.
+	Account string
+	// OrderNumber is empty unless the row has a well-formed one, and its account is known.
 	OrderNumber string
 	Reason      string
 }

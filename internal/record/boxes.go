@@ -19,8 +19,8 @@ type box struct {
 	goods *goods
 	// says is set if the innermost object has any field of its own.
 	says bool
-	// ownNumber and ownGoods are set if the innermost object has a tracking number, or items, of its own.
-	ownNumber, ownGoods bool
+	// ownNumber, ownGoods and ownCodes are set if the innermost object has a tracking number, items or Transparency codes of its own.
+	ownNumber, ownGoods, ownCodes bool
 	// orderGoods is set if the box is in a list of shipments, and its goods are listed outside that, and so may be the whole order's.
 	orderGoods bool
 	err        error
@@ -28,6 +28,7 @@ type box struct {
 
 type goods struct {
 	items []Item
+	codes []Code
 	err   error
 	// firstBox is the tracking number of the first box that these items were given for.
 	firstBox string
@@ -138,7 +139,7 @@ func (v node) objects() (all []node) {
 func (w *walk) read(n node, depth int, name string, b box, as role, last bool) (box, []member) {
 	here := func(p place) bool { return w.depthOf(p) == depth || last && w.depthOf(p) > depth }
 	o := w.gather(n, func(f Field) bool {
-		return as != passedObject || f.holdsBack() || f.inItem() || f == Items || f == Packages
+		return as != passedObject || f.holdsBack() || f.inItem() || f == Items || f == Packages || f == Channel || f == TransparencyCodes
 	}, w.noteUnused(n, name, depth))
 	for f, p := range w.mapped {
 		// An item's fields are mapped from the item, and one item may stand beside the order.
@@ -158,9 +159,9 @@ func (w *walk) read(n node, depth int, name string, b box, as role, last bool) (
 	if own := o.members[TrackingNumber]; len(own) > 0 && b.hasUsualNumber() && own[0].row != mappedRow && spellings[own[0].row].tier == parcelNumberTier {
 		o.members[TrackingNumber] = nil // Under a tracking number, a parcel number is usually the warehouse's own.
 	}
-	b.says, b.ownNumber = o.unlisted != "", len(o.members[TrackingNumber]) > 0
+	b.says, b.ownNumber, b.ownCodes = o.unlisted != "", len(o.members[TrackingNumber]) > 0, len(o.members[TransparencyCodes]) > 0
 	for f, members := range &o.members {
-		b.says = b.says || len(members) > 0
+		b.says = b.says || len(members) > 0 && Field(f) != Channel
 		if f := Field(f); len(members) > 0 && f != Items && f != Packages && !f.inItem() {
 			start := len(w.values)
 			w.values = appendValues(w.values, f, members)
@@ -190,8 +191,8 @@ func (b *box) hasUsualNumber() bool {
 func (b *box) overlay(f Field, own []Value, mapped bool) {
 	switch {
 	case len(own) == 0, b.mapped[f] && !mapped && !f.holdsBack():
-	case f.holdsBack(), f == OrderNumber:
-		// A void around a package voids it too, and a package's own reference does not hide its order's.
+	case f.holdsBack(), f == OrderNumber, f == Channel:
+		// A void around a package voids it too, and a package's own reference or store does not hide its order's.
 		b.values[f] = append(own, b.values[f]...)
 	case len(b.values[f]) == 0, slices.ContainsFunc(own, hasText):
 		b.values[f] = own
@@ -279,6 +280,8 @@ func (w *walk) goods(o *object) *goods {
 			g = next
 		case g.err == nil && !slices.Equal(g.items, next.items):
 			g.err = errors.New("items are given twice, with different values; send one list, or name the right one as message.fields.items")
+		case len(g.codes) == 0:
+			g.codes = next.codes
 		}
 	}
 	if g == nil && o.namesItem() {
@@ -322,6 +325,9 @@ func (w *walk) list(members []member) *goods {
 	g := &goods{}
 	for i, line := range lines {
 		item, left, err := w.item(line, key+".")
+		if err == nil && left {
+			g.codes, err = w.itemEntry.addCodes(g.codes, item)
+		}
 		switch {
 		case err != nil:
 			return &goods{err: fmt.Errorf("item %d of %s: %w", i+1, plain.Quote(key), err)}
@@ -337,11 +343,12 @@ func (w *walk) list(members []member) *goods {
 
 var errUnnamedItem = errors.New("it has neither item_id nor sku; give one, name its key as message.fields.sku, or list the items' key under message.ignore to confirm the whole order")
 
-// item reads one line of a list, and reports whether any of it left.
+// item reads one line of a list, and reports whether any of it left. It leaves the line in itemEntry.
 func (w *walk) item(line node, name string) (item Item, left bool, err error) {
-	o := w.gather(line, func(f Field) bool { return f.inItem() || f.holdsBack() && f != RecordType }, w.noteUnused(line, name, 0))
+	ofItem := func(f Field) bool { return f.inItem() || f == TransparencyCodes }
+	o := w.gather(line, func(f Field) bool { return ofItem(f) || f.holdsBack() && f != RecordType }, w.noteUnused(line, name, 0))
 	for f, p := range w.mapped {
-		if found := p.find(line, 0, w.attributes); f.inItem() && len(found) > 0 {
+		if found := p.find(line, 0, w.attributes); ofItem(f) && len(found) > 0 {
 			o.members[f] = found
 		}
 	}

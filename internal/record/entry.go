@@ -2,7 +2,6 @@ package record
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +17,8 @@ type Value struct {
 	Text string
 	// Fault says why the value cannot be trusted. One that has no Text matters only if its field has no other value.
 	Fault error
+	// Inexact says why a numeric cell may have lost digits. It matters only for an order number that no shape can check.
+	Inexact error
 	// Kept is set when keep asks for this very value, which is the user's word that it means "left".
 	Kept bool
 	// Mapped is set when the configuration names this key or column for its field.
@@ -129,49 +130,6 @@ func (e *Entry) ignoreAdvice(v Value) string {
 	return fmt.Sprintf("list %s under %s", plain.Quote(v.Name), e.setting("ignore"))
 }
 
-// ErrNoOrderNumber means that no value has the shape of the marketplace's order numbers.
-var ErrNoOrderNumber = errors.New("no order number")
-
-// OrderNumber finds the one well-formed order number among the values, since many systems give their own beside it.
-// With [ErrNoOrderNumber] it returns the value that comes nearest, for the caller's error.
-func (e *Entry) OrderNumber() (Value, error) {
-	values, err := e.texts(OrderNumber)
-	if err != nil {
-		return Value{}, err
-	}
-	var found, nearest Value
-	for _, v := range values {
-		number := v.Text
-		if !e.IsOrderNumber(number) {
-			number = strings.ToUpper(strings.ReplaceAll(strings.TrimPrefix(number, "#"), " ", ""))
-		}
-		switch {
-		case !e.IsOrderNumber(number):
-			if nearest.Text == "" || likeness(v.Text) > likeness(nearest.Text) {
-				nearest = v
-			}
-		case found.Text == "":
-			found = Value{Name: v.Name, Text: number}
-		case found.Text != number:
-			return Value{}, e.disagree(OrderNumber, found, v)
-		}
-	}
-	if found.Text == "" {
-		return nearest, ErrNoOrderNumber
-	}
-	return found, nil
-}
-
-// likeness is higher for a long run of digits and hyphens, as marketplaces' numbers are and a shop's own seldom is.
-func likeness(text string) int {
-	return len(text) - len(strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' {
-			return -1
-		}
-		return r
-	}, text))
-}
-
 func isOther(carrier string) bool { return strings.EqualFold(carrier, "Other") }
 
 // carrier takes a carrier that is known over one that is not, such as a broker's name. Two known ones must be one company.
@@ -257,14 +215,15 @@ func (e *Entry) replaces() (string, error) {
 
 // Records completes r, which has its kind, order, time and items, and returns a record for each box.
 func (e *Entry) Records(r Record) ([]Record, error) {
-	var carrierErr, replacesErr error
+	var carrierErr, replacesErr, codesErr error
 	r.Carrier, carrierErr = e.carrier()
 	r.Service, r.Warehouse = e.remark(Service), cmp.Or(e.remark(Warehouse), r.Warehouse)
 	numbers, err := e.trackingNumbers(r)
 	switch r.Kind {
 	case Left:
 		r.Replaces, replacesErr = e.replaces()
-		err = cmp.Or(err, carrierErr, replacesErr, e.checkPart(r.Items))
+		r.Codes, codesErr = e.codes(r)
+		err = cmp.Or(err, carrierErr, replacesErr, codesErr, e.checkPart(r.Items))
 	case Voided: // An error here would leave the void label live.
 		if old, err := e.replaces(); err == nil {
 			r.Replaces = old

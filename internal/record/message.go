@@ -46,9 +46,9 @@ func NewMessageReader(terms Terms, settings MessageSettings) (*MessageReader, er
 		name = "message.fields"
 	}
 	var err error
-	r.usual, err = newShape(name, settings.Usual, nil, settings.Ignore)
+	r.usual, err = newShape(name, settings.Usual, nil, settings.Ignore, terms.Router)
 	for i, written := range settings.Shapes {
-		s, shapeErr := newShape(fmt.Sprintf("message.shapes[%d]", i+1), written, settings.Usual.Keep, settings.Ignore)
+		s, shapeErr := newShape(fmt.Sprintf("message.shapes[%d]", i+1), written, settings.Usual.Keep, settings.Ignore, terms.Router)
 		r.shapes, err = append(r.shapes, s), cmp.Or(err, shapeErr)
 	}
 	return r, err
@@ -70,6 +70,8 @@ type Reading struct {
 	// Errors has one for each unreadable box or entry, or one for an unreadable body. Past 1,000, one more counts the rest.
 	Errors  []error
 	Entries []Explanation
+	// Forward names, once each, the forward accounts that any entry is for. Those entries have no records.
+	Forward []string
 }
 
 // An Explanation says how one entry of a message was read.
@@ -84,12 +86,15 @@ type Accept func(Record) (warnings []string, err error)
 // Read reads a body that is one entry or a list of them, and gives accept each record. An unreadable box holds back no other.
 // A record's order number is not always well formed: refusing it, in the marketplace's words, is for accept.
 func (r *MessageReader) Read(m Message, accept Accept) Reading {
+	t := messageReading{reader: r, message: m, accept: accept, scratch: scratches.Get().(*scratch)}
+	defer scratches.Put(t.scratch)
+	if t.forwardByAttribute() {
+		return t.result
+	}
 	body, err := parseJSON(m.Body)
 	if err != nil {
 		return Reading{Errors: []error{err}}
 	}
-	t := messageReading{reader: r, message: m, accept: accept, scratch: scratches.Get().(*scratch)}
-	defer scratches.Put(t.scratch)
 	if !body.isList() {
 		t.readEntry(body)
 	} else {
@@ -149,6 +154,28 @@ func (t *messageReading) warn(warning string) {
 	}
 }
 
+func (t *messageReading) forward(account *Account) {
+	if !slices.Contains(t.result.Forward, account.Name) {
+		t.result.Forward = append(t.result.Forward, account.Name)
+	}
+}
+
+// forwardByAttribute forwards a message whose channel is an attribute that picks a forward account. Its body need not even be JSON.
+func (t *messageReading) forwardByAttribute() bool {
+	p := t.reader.usual.mapped[Channel]
+	if !p.attribute {
+		return false
+	}
+	e := Entry{Terms: t.reader.terms, message: true}
+	e.values[Channel] = appendValues(nil, Channel, p.find("{}", 0, t.message.Attributes))
+	account, _, _ := e.accountByChannel() // Reading the body meets the same error, and reports it.
+	if account == nil || !account.Forward {
+		return false
+	}
+	t.forward(account)
+	return true
+}
+
 var errNotAnObject = errors.New("a parcel must be a JSON object, with order_number, carrier and tracking_number; send it so, encoded only once")
 
 func (t *messageReading) readEntry(object node) {
@@ -193,7 +220,7 @@ func (t *messageReading) take(r Record, g *goods, doubts []string) error {
 	return nil
 }
 
-// records reads one box. What is left out, or is a return, is never an error.
+// records reads one box. A return is never an error, nor is what is left out, unless it is a void whose account is not clear.
 func (t *messageReading) records(b *box, e *Entry, r Record, orderErr error) ([]Record, error) {
 	kind, why := e.Standing()
 	r.Kind = kind
@@ -209,7 +236,7 @@ func (t *messageReading) records(b *box, e *Entry, r Record, orderErr error) ([]
 		err = cmp.Or(err, errors.New(why))
 	case b.orderGoods && e.isPartial(): // Records refuses it, as a part that names no items.
 	case b.goods != nil && b.goods.err == nil:
-		r.Items = b.goods.items
+		r.Items, r.Codes = b.goods.items, b.goods.codes
 	case b.goods != nil && kind == Left:
 		err = cmp.Or(err, b.goods.err)
 	}
@@ -217,13 +244,14 @@ func (t *messageReading) records(b *box, e *Entry, r Record, orderErr error) ([]
 	switch err = cmp.Or(err, recordsErr); {
 	case err == nil:
 		return records, nil
+	case kind == Voided && r.Claimed && r.Account == "" && !NoTrackingNumber(e.Text(TrackingNumber)): // Passing over it would leave a label live at one of the accounts.
 	case r.LeftOut, kind == Inbound:
 		if kind != Inbound {
 			r.Kind = Unclear
 		}
 		r.Carrier, r.TrackingNumber = e.Text(Carrier), e.Text(TrackingNumber)
 		return []Record{r}, nil
-	case e.IsOrderNumber(r.OrderNumber):
+	case r.Account != "":
 		err = fmt.Errorf("order %s: %w", r.OrderNumber, err)
 	}
 	return nil, err
@@ -262,6 +290,10 @@ func (r Record) detached() Record {
 	r.Items = slices.Clone(r.Items)
 	for i, item := range r.Items {
 		r.Items[i].ID, r.Items[i].SKU = strings.Clone(item.ID), strings.Clone(item.SKU)
+	}
+	r.Codes = slices.Clone(r.Codes)
+	for i, c := range r.Codes {
+		r.Codes[i] = Code{strings.Clone(c.ItemID), strings.Clone(c.SKU), strings.Clone(c.Code)}
 	}
 	return r
 }

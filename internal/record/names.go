@@ -26,6 +26,9 @@ const (
 	LabelStatus
 	Void
 	Return
+	// Channel is the marketplace or shop at which the order was placed.
+	Channel
+	TransparencyCodes
 	Items
 	Packages
 	// Shipped says yes or no to the parcel's having left.
@@ -36,8 +39,6 @@ const (
 	Partial
 	// RecordType is a type, an event or a state. Such words have other uses, so only a whole value that is known counts.
 	RecordType
-	// Channel is the marketplace or shop at which the order was placed.
-	Channel
 	// orderedQuantity says nothing of what left, except beside a smaller quantity shipped.
 	orderedQuantity
 	// handledQuantity is how many were picked or packed, and shortQuantity how many stayed. Either can show that a plain quantity is the ordered one.
@@ -50,8 +51,8 @@ const (
 
 var fieldNames = [fieldCount]string{
 	"order_number", "tracking_number", "despatched_at", "despatched_time", "carrier", "carrier_name", "service", "warehouse",
-	"item_id", "sku", "quantity", "replaces", "status", "label_status", "void", "return", "items", "packages",
-	"shipped", "held", "partial", "type", "channel", "quantity_ordered", "quantity_handled", "quantity_short", "other_quantity",
+	"item_id", "sku", "quantity", "replaces", "status", "label_status", "void", "return", "channel", "transparency_codes", "items", "packages",
+	"shipped", "held", "partial", "type", "quantity_ordered", "quantity_handled", "quantity_short", "other_quantity",
 }
 
 func (f Field) String() string { return fieldNames[f] }
@@ -87,6 +88,7 @@ const (
 	fallback               // only if the message has no better key
 	headingOnly            // in a message the word usually means something else
 	keyOnly                // as always, but a heading usually means something else
+	routedOnly             // as always, but only where the router reads channels
 )
 
 const (
@@ -101,6 +103,8 @@ const (
 )
 
 const (
+	// companyTier holds the names that say whose order number it is.
+	companyTier = 0
 	// parcelNumberTier holds the names that may be of a number which the carrier never sees.
 	parcelNumberTier = 3
 	// serviceVendorTier holds the names that may be of a broker or a fulfilment house, and not of the carrier.
@@ -110,7 +114,8 @@ const (
 // spellings is the one table of names. Earlier rows choose first, and are the more trusted in a message.
 // No pattern for the date takes an order date, a ship-by date or the day on which a label was printed.
 var spellings = []spelling{
-	{OrderNumber, 0, always, `amazon(order)?` + number + `|amazonorder`},
+	{OrderNumber, companyTier, always, `amazon(order)?` + number + `|amazonorder`},
+	{OrderNumber, companyTier, routedOnly, `(ebay|mirakl)(order(` + number + `)?|ref|reference)`},
 	{OrderNumber, 1, always, seller + `?order(` + number + `){0,2}|` + seller + `(` + number + `){1,2}`},
 	{OrderNumber, 1, always, `(ref|reference)(` + number + `|1|2)?|ponumber|purchaseorder(` + number + `)?`},
 
@@ -174,6 +179,7 @@ var spellings = []spelling{
 	{RecordType, 0, always, `(label|shipment|parcel|record|event)?type|direction|event(name)?|(order|shipment|parcel|fulfill?ment)?state|trackingstatus`},
 	{RecordType, 0, keyOnly, `action`},
 	{Channel, 0, always, `(sales|order)?(channel|source|store|marketplace|platform)(name)?`},
+	{TransparencyCodes, 0, always, `(amazon|item|unit)?transparency(serial)?(code|number|id|serial)s?(list)?`},
 
 	{Items, 0, always, `(order)?items`},
 	{Items, 1, always, `(line|orderline|` + left + `|package|parcel|fulfill?ment|fulfilled)items|skus`},
@@ -249,7 +255,9 @@ func hasTier(name string, f Field, tier int) bool {
 type Columns [fieldCount][]int
 
 // Choose gives each field that has no column yet the best of the headings that are still free. It passes over empty headings.
-func (c *Columns) Choose(headings []string) {
+// Where the router reads channels, the order number gets all of its headings, since each account's may have a column of its own.
+func (c *Columns) Choose(headings []string, router *Router) {
+	routed := router.ReadsChannels()
 	taken, rows := make([]bool, len(headings)), make([][]int, len(headings))
 	for _, columns := range c {
 		for _, column := range columns {
@@ -265,11 +273,16 @@ func (c *Columns) Choose(headings []string) {
 		}
 		best := 0
 		for column := range headings {
-			i := slices.IndexFunc(rows[column], func(row int) bool { return spellings[row].field == f && spellings[row].use != keyOnly })
+			i := slices.IndexFunc(rows[column], func(row int) bool {
+				s := spellings[row]
+				return s.field == f && s.use != keyOnly && (s.use != routedOnly || routed)
+			})
 			if taken[column] || i < 0 {
 				continue
 			}
 			switch tier := spellings[rows[column][i]].tier; {
+			case f == OrderNumber && routed:
+				c[f] = append(c[f], column)
 			case c[f] == nil || tier < best:
 				c[f], best = []int{column}, tier
 			case tier == best:
@@ -282,8 +295,13 @@ func (c *Columns) Choose(headings []string) {
 	}
 }
 
-// Decides reports whether a field has any bearing on what is confirmed.
-func (f Field) Decides() bool { return f != Warehouse && f < Partial }
+// Decides reports whether a field has any bearing on whether a parcel is confirmed, and as what.
+func (f Field) Decides(router *Router) bool {
+	if f == Channel {
+		return router.ReadsChannels()
+	}
+	return f != Warehouse && f != TransparencyCodes && f < Partial
+}
 
 // keyMeaning finds the row of the table for a message's key.
 func keyMeaning(key string) (row int, known bool) {

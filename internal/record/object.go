@@ -65,7 +65,7 @@ func (w *walk) gather(n node, wanted func(Field) bool, unused func(key string)) 
 		case !known && value.isNested() && w.listsItems(key, value):
 			o.unlisted = key
 			fallthrough
-		case !known, !wanted(f), f == Channel, !suits(row, value):
+		case !known, !wanted(f), !suits(row, value):
 			unused(key)
 		case value == "null":
 		case o.members[f] == nil:
@@ -112,6 +112,8 @@ func suits(row int, value node) bool {
 		return value.isNested() || value.isString() && !allDigits(value.text()) && !IsNothing(value.text())
 	case s.field == Packages, s.field == Items && s.tier > 1:
 		return value.isNested()
+	case s.field == Channel:
+		return !value.isList()
 	case s.use != fallback, s.field.inItem():
 		return true
 	case s.field == TrackingNumber:
@@ -127,7 +129,7 @@ func best(f Field, members []member) []member {
 		return cmp.Or(cmp.Compare(a.row, b.row), cmp.Compare(own(b), own(a)))
 	})
 	members = slices.DeleteFunc(members, func(m member) bool { return m.node == `""` })
-	if slices.ContainsFunc(members, func(m member) bool { return spellings[m.row].use == always }) {
+	if slices.ContainsFunc(members, func(m member) bool { return spellings[m.row].use == always || spellings[m.row].use == routedOnly }) {
 		return slices.DeleteFunc(members, func(m member) bool { return spellings[m.row].use == fallback })
 	}
 	return slices.DeleteFunc(slices.Clone(members), func(m member) bool { return spellings[m.row].tier > spellings[members[0].row].tier })
@@ -180,7 +182,11 @@ func appendValues(all []Value, f Field, members []member) []Value {
 		switch {
 		case f == TrackingNumber && m.node.isList():
 			add(numberList(m.key, []member{m}))
-		case (f == Status || f == LabelStatus) && m.node.isObject():
+		case f == TransparencyCodes && m.node.isList():
+			for _, code := range m.node.members() {
+				add(valueOf(f, m.key, code))
+			}
+		case (f == Status || f == LabelStatus || f == Channel) && m.node.isObject():
 			for _, key := range []string{"code", "name", "value", "status"} {
 				for _, inner := range m.node.at(key, nil) {
 					add(valueOf(f, m.key, inner))

@@ -26,6 +26,11 @@ type Record struct {
 	// ReturnLabel is set for an Inbound record whose label was made for the return, and so never went to the buyer.
 	ReturnLabel bool
 
+	// Account is empty unless both it and the order number are certain.
+	Account string
+	// Claimed is set if the channel or the order number fits any account, even where Account is empty.
+	Claimed bool
+
 	OrderNumber      string
 	Carrier, Service string
 	// TrackingNumber may be empty, or text for which [NoTrackingNumber] is true.
@@ -41,6 +46,7 @@ type Record struct {
 	Items []Item
 	// FirstBox is set when one list of items was given for several boxes. It is the first one's tracking number.
 	FirstBox string
+	Codes    []Code
 }
 
 // An Item is part of an order. Quantity 0 means all that remains of it.
@@ -49,10 +55,10 @@ type Item struct {
 	Quantity int
 }
 
-// Terms is what reading needs to know of a marketplace.
+// Terms is what reading needs to know of the marketplaces.
 type Terms struct {
-	IsOrderNumber func(string) bool
-	Carriers      Carriers
+	Router   *Router
+	Carriers Carriers
 }
 
 // Carriers tells carriers apart, and knows the forms of their tracking numbers.

@@ -54,10 +54,12 @@ type shape struct {
 	// toBoxes is the path from a message to each object that describes one box.
 	toBoxes []string
 	ignored []string // folded keys
+	// routed is set if the router reads channels.
+	routed bool
 }
 
-func newShape(name string, written Shape, sharedKeep map[string][]string, ignore []string) (*shape, error) {
-	s := &shape{name: name, mapped: map[Field]place{}}
+func newShape(name string, written Shape, sharedKeep map[string][]string, ignore []string, router *Router) (*shape, error) {
+	s := &shape{name: name, mapped: map[Field]place{}, routed: router.ReadsChannels()}
 	errs := []error{s.mapFields(written.Fields), s.addConditions(written.Keep, false), s.addConditions(sharedKeep, true)}
 	for _, key := range ignore {
 		s.ignored = append(s.ignored, plain.Fold(key))
@@ -112,6 +114,15 @@ func (s *shape) splitItemPaths() error {
 		p.path = p.path[last+1:]
 		s.mapped[Items], s.mapped[f] = list, p
 	}
+	// Codes may also be a box's, so their path is an item's only if it goes through the items.
+	if items, given := s.mapped[Items]; given {
+		codes := s.mapped[TransparencyCodes]
+		list := strings.TrimSuffix(strings.Join(items.path, "."), ".*")
+		if within, found := strings.CutPrefix(strings.Join(codes.path, "."), list+".*."); found {
+			codes.path = strings.Split(within, ".")
+			s.mapped[TransparencyCodes] = codes
+		}
+	}
 	return nil
 }
 
@@ -136,7 +147,11 @@ func (s *shape) addConditions(keep map[string][]string, shared bool) error {
 
 // meaning finds the row of the table for a key. A mapped field keeps only its own name, and a key that is mapped stands for no other field.
 func (s *shape) meaning(key string) (row int, known bool) {
-	if row, known = keyMeaning(key); !known || len(s.mapped)+len(s.ignored) == 0 {
+	row, known = keyMeaning(key)
+	if !s.routed && (spellings[row].use == routedOnly || spellings[row].field == Channel) {
+		return 0, false
+	}
+	if !known || len(s.mapped)+len(s.ignored) == 0 {
 		return row, known
 	}
 	field, folded := spellings[row].field, plain.Fold(key)

@@ -257,11 +257,3 @@ func (e *Entry) partial() (Value, bool) {
 		return meaningOf(v.Text) == partlyGone || isYes(v.Text) && !strings.Contains(Letters(v.Name), "status")
 	})
 }
-
-var otherChannel = regexp.MustCompile(`^(ebay|etsy|shopify|woocommerce|magento|bigcommerce|prestashop|squarespace|wix|onbuy|tiktok|temu|wayfair|walmart|` +
-	`manomano|mirakl|bq$|therange|debenhams|notonthehighstreet|kaufland|cdiscount|allegro|zalando|otto$|bolcom|direct$|manual$|web$|website|webshop)`)
-
-// NamesOtherChannel reports whether the entry says that its order was placed at a known marketplace or shop which is not served.
-func (e *Entry) NamesOtherChannel() bool {
-	return e.has(Channel, func(v Value) bool { return otherChannel.MatchString(Letters(v.Text)) })
-}

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/plain"
@@ -22,6 +23,25 @@ var (
 
 const blank = skipped("blank")
 
+// findOrderNumber returns the first word of a text that looks like an order number, or "".
+func findOrderNumber(text string, router *record.Router) string {
+	if number := orderNumberAnywhere.FindString(text); number != "" {
+		return number
+	}
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if router.HasShape(word) {
+			return word
+		}
+	}
+	return ""
+}
+
+// holdsRecord reports whether the lines inside a quoted cell may be rows: they have an order number, or an account's channel as a cell.
+func (s *Source) holdsRecord(text string) bool {
+	cells := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(",;|\t\r\n\"", r) })
+	return findOrderNumber(text, s.rules.Router) != "" || slices.ContainsFunc(cells, func(cell string) bool { return s.rules.Router.IsChannel(record.Clean(cell)) })
+}
+
 // nonData is the reason why a row is no record at all, if it is not: a rule, a title, a total.
 func (r *row) nonData() error {
 	var filled []string
@@ -31,7 +51,7 @@ func (r *row) nonData() error {
 		}
 	}
 	switch {
-	case slices.ContainsFunc(filled, orderNumberAnywhere.MatchString):
+	case slices.ContainsFunc(filled, func(cell string) bool { return findOrderNumber(cell, r.router) != "" }):
 		return nil
 	case len(filled) > 0 && footer.MatchString(filled[0]):
 		return skipped("a total or a footer")
@@ -133,6 +153,8 @@ func (p *precedent) lastCellLooksCut(r *row, dateOrder string) bool {
 	switch {
 	case p.lastCells[cell], slices.Contains(r.columns[record.TrackingNumber], column): // See numberLooksCut.
 		return false
+	case cell != "" && cell == r.order.Number && !r.router.HasShape(cell): // What a cut leaves may be another order's number.
+		return true
 	case slices.Contains(r.columns[record.DespatchedAt], column):
 		if s, err := r.stamp(dateOrder); err != nil || !s.DateOnly() {
 			return cell == ""

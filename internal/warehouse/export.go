@@ -58,7 +58,7 @@ func (e *export) readFile(ctx context.Context, file *io.SectionReader) error {
 	var nearest layout
 	why := lacks(record.OrderNumber)
 	isHeading := func(cells []string) bool {
-		l, err := findLayout(cells, e.config)
+		l, err := findLayout(cells, e.config, e.rules.Router)
 		if cmp.Or(len(l.fields)-len(nearest.fields), len(l.headings)-len(nearest.headings)) > 0 {
 			nearest, why = l, err
 		}
@@ -76,25 +76,24 @@ func (e *export) readFile(ctx context.Context, file *io.SectionReader) error {
 }
 
 func (e *export) eachRow(isHeading func([]string) bool, visit func(table.Row) error) error {
-	return table.Read(e.file, table.Options{Sheet: e.config.Sheet, IsHeading: isHeading, Key: orderNumberAnywhere}, visit)
+	return table.Read(e.file, table.Options{Sheet: e.config.Sheet, IsHeading: isHeading, HoldsRecord: e.holdsRecord}, visit)
 }
 
-// lookAhead goes through the whole file beside the reading, and shows visit each row with its order number, if it has one.
-func (e *export) lookAhead(visit func(r *row, order string)) {
+// lookAhead goes through the whole file beside the reading, and shows visit each row.
+func (e *export) lookAhead(visit func(r *row)) {
 	isHeading := func(cells []string) bool {
-		_, err := findLayout(cells, e.config)
+		_, err := findLayout(cells, e.config, e.rules.Router)
 		return err == nil
 	}
 	r := &row{entry: record.Entry{Terms: e.rules.Terms()}}
 	_ = e.eachRow(isHeading, func(next table.Row) error { // The reading meets the same error, and reports it.
 		if r.layout != nil {
 			r.load(next)
-			order, err := r.order()
-			if visit(r, order.Text); err == nil || !r.repeatsHeadings(e.config) {
+			if visit(r); !r.mayBeNoRecord() || !r.repeatsHeadings(e.config) {
 				return nil
 			}
 		}
-		l, err := findLayout(next.Cells, e.config)
+		l, err := findLayout(next.Cells, e.config, e.rules.Router)
 		r.layout = &l
 		return err
 	})
@@ -118,25 +117,24 @@ func (e *export) add(next table.Row) error {
 	}
 	e.preview.beforeRow(e)
 	r.load(next)
-	order, orderErr := r.order()
-	if orderErr == nil && !slices.Contains(e.orderHeadings, order.Name) {
-		e.orderHeadings = append(e.orderHeadings, order.Name)
+	if r.order.Number != "" && !slices.Contains(e.orderHeadings, r.order.Name) {
+		e.orderHeadings = append(e.orderHeadings, r.order.Name)
 	}
-	if orderErr != nil && r.Fault == "" {
+	if r.mayBeNoRecord() && r.Fault == "" {
 		if !e.lastLeft.IsZero() && r.continuesAnother() {
-			e.reject(r, "", e.lastLeft, errContinuation)
+			e.reject(r, e.lastLeft, errContinuation)
 			return nil
 		}
 		if r.repeatsHeadings(e.config) {
 			e.preview.passOver(r.Line, "a repeated heading")
 			return e.setHeadings(r.Cells)
 		}
-		if reason := r.nonData(); reason != nil {
+		if reason := r.nonData(); reason != nil && r.orderErr != nil {
 			e.preview.passOver(r.Line, reason.Error())
 			return nil
 		}
 	}
-	at, err := e.record(r, order.Text, orderErr)
+	at, err := e.record(r)
 	e.precedent.note(r)
 	if e.lastLeft = at; err != nil {
 		e.lastLeft = time.Time{}
@@ -144,13 +142,13 @@ func (e *export) add(next table.Row) error {
 	if reason, ok := errors.AsType[skipped](err); ok {
 		e.preview.passOver(r.Line, string(reason))
 	} else if err != nil {
-		e.reject(r, order.Text, at, err)
+		e.reject(r, at, err)
 	}
 	return nil
 }
 
 func (e *export) setHeadings(cells []string) error {
-	l, err := findLayout(cells, e.config)
+	l, err := findLayout(cells, e.config, e.rules.Router)
 	if err == nil && !l.has(record.DespatchedAt) && e.day.IsZero() {
 		err = fmt.Errorf("%w, or put {date} in the name of a file that holds one day", lacks(record.DespatchedAt))
 	}
@@ -166,42 +164,48 @@ func (e *export) setHeadings(cells []string) error {
 }
 
 // record adds a row to the tally, or says why not. It returns the row's date if that can be read.
-func (e *export) record(r *row, order string, orderErr error) (at time.Time, err error) {
+func (e *export) record(r *row) (at time.Time, err error) {
 	if r.OpenEnded && e.growing {
 		return at, errors.New("the row is still being written; run again when the export has finished")
 	}
 	left, dateErr := e.date(r)
+	if r.order.Forwarded() && r.Fault == "" {
+		return left.at, skipped("of the account " + r.account() + ", which another program confirms")
+	}
 	if err := e.precedent.damage(r, e.dateOrder); err != nil {
 		if r.OpenEnded {
 			left.at = time.Time{} // Its date may be cut off too.
 		}
 		return left.at, err
 	}
-	leftOut := r.otherChannel(order != "")
+	leftOut := r.otherChannel()
 	kind, why := r.entry.Standing()
 	if kind == record.Voided {
+		if r.orderErr != nil && r.router.ReadsChannels() && (leftOut == nil || r.order.Claimed) && !record.NoTrackingNumber(r.value(record.TrackingNumber)) {
+			return left.at, fmt.Errorf("the row is marked void, but does not say which order's label is: %w", r.orderErr)
+		}
 		// A void counts even where keep leaves it out, since keep often names the status that means "left".
-		return left.at, cmp.Or(e.void(r, kind, order, left.at), leftOut, error(skipped(why)))
+		return left.at, cmp.Or(e.void(r, kind, left.at), leftOut, error(skipped(why)))
 	}
 	if kind == record.Inbound {
-		_ = e.void(r, kind, order, left.at) // A return is never a bad row.
+		_ = e.void(r, kind, left.at) // A return is never a bad row.
 	}
 	switch {
 	case leftOut != nil:
 		err = leftOut
 	case kind == record.Inbound, kind == record.NotYet:
 		err = skipped(why)
-	case dateErr != nil || orderErr != nil:
-		err = cmp.Or(dateErr, orderErr)
+	case dateErr != nil || r.orderErr != nil:
+		err = cmp.Or(dateErr, r.orderErr)
 	case e.outside(left.at):
 		return left.at, skipped("of another day")
 	case kind == record.Unclear:
 		err = errors.New(why)
 	default:
-		err = e.addParcels(r, order, left)
+		err = e.addParcels(r, left)
 	}
-	if err != nil && order != "" && kind != record.Inbound && r.itemName() != "" && !e.tooOld(left.at) {
-		e.tally.hold(order, r.value(record.TrackingNumber), r.itemName())
+	if err != nil && r.order.Number != "" && kind != record.Inbound && r.itemName() != "" && !e.tooOld(left.at) {
+		e.tally.hold(r.orderID(), r.value(record.TrackingNumber), r.itemName())
 	}
 	return left.at, err
 }
@@ -210,8 +214,8 @@ func (e *export) tooOld(at time.Time) bool {
 	return !at.IsZero() && e.outside(at) && at.Before(e.window.from)
 }
 
-func (e *export) addParcels(r *row, number string, left despatch) error {
-	first := record.Record{OrderNumber: number, DespatchedAt: left.at, Warehouse: e.config.Name}
+func (e *export) addParcels(r *row, left despatch) error {
+	first := record.Record{Account: r.account(), OrderNumber: r.order.Number, DespatchedAt: left.at, Warehouse: e.config.Name}
 	if record.NoTrackingNumber(r.value(record.TrackingNumber)) {
 		first.StatedTime = left.stamp.Stated(left.at, e.shop())
 	}
@@ -250,11 +254,11 @@ func (e *export) addParcels(r *row, number string, left despatch) error {
 }
 
 // void adds a row's void labels, or return labels, to the tally. A row with no label, or with no order of ours, has nothing to void.
-func (e *export) void(r *row, kind record.Kind, number string, at time.Time) error {
-	if number == "" || e.tooOld(at) || record.NoTrackingNumber(r.value(record.TrackingNumber)) {
+func (e *export) void(r *row, kind record.Kind, at time.Time) error {
+	if r.order.Number == "" || e.tooOld(at) || record.NoTrackingNumber(r.value(record.TrackingNumber)) {
 		return nil
 	}
-	first := record.Record{Kind: kind, OrderNumber: number, DespatchedAt: cmp.Or(at, e.day), Warehouse: e.config.Name}
+	first := record.Record{Kind: kind, Account: r.account(), OrderNumber: r.order.Number, DespatchedAt: cmp.Or(at, e.day), Warehouse: e.config.Name}
 	if item, err := r.entry.Item(); err == nil && item != (record.Item{}) {
 		first.Items = []record.Item{item}
 	}
@@ -273,17 +277,25 @@ func (e *export) void(r *row, kind record.Kind, number string, at time.Time) err
 	return nil
 }
 
-func (e *export) reject(r *row, order string, at time.Time, reason error) {
+func (e *export) reject(r *row, at time.Time, reason error) {
 	// With no date of its own, a row is no newer than its file.
 	when := cmp.Or(e.day, at, e.changed, e.window.day)
 	if e.outside(when) && (!at.IsZero() || when.Before(e.window.from)) {
 		return
 	}
-	if r.Fault != "" && order == "" {
-		order = orderNumberAnywhere.FindString(strings.Join(r.Cells, " "))
+	bad := intake.BadRow{Source: e.name, Line: r.Line, Account: r.account(), OrderNumber: r.order.Number, Reason: reason.Error()}
+	if r.order.Forwarded() {
+		bad.Account = ""
 	}
-	if !feed.IsOrderNumber(order) {
-		order = ""
+	if r.Fault != "" && bad.OrderNumber == "" {
+		number := findOrderNumber(strings.Join(r.Cells, " "), r.router)
+		accounts := r.router.ByShape(number)
+		if bad.Account == "" && len(accounts) == 1 {
+			bad.Account = accounts[0]
+		}
+		if r.router.HasShape(number) && slices.Contains(accounts, bad.Account) {
+			bad.OrderNumber = number
+		}
 	}
-	e.tally.bad = append(e.tally.bad, intake.BadRow{Source: e.name, Line: r.Line, OrderNumber: order, Reason: reason.Error()})
+	e.tally.bad = append(e.tally.bad, bad)
 }

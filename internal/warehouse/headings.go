@@ -16,6 +16,7 @@ const maxColumns = 2000
 
 // A layout says which columns hold what.
 type layout struct {
+	router   *record.Router
 	headings []string
 	columns  record.Columns
 	// keep has the values wanted in each of these columns.
@@ -29,11 +30,11 @@ type layout struct {
 }
 
 // findLayout returns as much as it recognised, with an error if that is not enough.
-func findLayout(cells []string, source config.Source) (layout, error) {
+func findLayout(cells []string, source config.Source, router *record.Router) (layout, error) {
 	if len(cells) > maxColumns {
 		return layout{}, fmt.Errorf("there are over %d columns; export fewer", maxColumns)
 	}
-	l := layout{headings: make([]string, len(cells)), keep: map[int]record.Patterns{}, mapped: map[record.Field]bool{}}
+	l := layout{router: router, headings: make([]string, len(cells)), keep: map[int]record.Patterns{}, mapped: map[record.Field]bool{}}
 	folded := make([]string, len(cells))
 	for i, cell := range cells {
 		l.headings[i], folded[i] = record.Clean(cell), record.Letters(cell)
@@ -82,7 +83,7 @@ func findLayout(cells []string, source config.Source) (layout, error) {
 
 // choose gives out the free headings, and uses them up.
 func (l *layout) choose(free []string) {
-	l.columns.Choose(free)
+	l.columns.Choose(free, l.router)
 	for f, columns := range l.columns {
 		if len(columns) > 0 {
 			l.fields = append(l.fields, record.Field(f))
@@ -107,7 +108,7 @@ func (l *layout) has(f record.Field) bool { return len(l.columns[f]) > 0 }
 // uses reports whether a column has any bearing on what is confirmed.
 func (l *layout) uses(column int) bool {
 	_, kept := l.keep[column]
-	return kept || slices.ContainsFunc(l.fields, func(f record.Field) bool { return f.Decides() && slices.Contains(l.columns[f], column) })
+	return kept || slices.ContainsFunc(l.fields, func(f record.Field) bool { return f.Decides(l.router) && slices.Contains(l.columns[f], column) })
 }
 
 // listHeadings quotes the first headings of a row, for an error.

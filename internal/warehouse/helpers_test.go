@@ -59,7 +59,7 @@ func source(t testing.TB, dir, keys string, objects Objects) *Source {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return New(c.Warehouse[0], intake.Rules{SKUs: order.SKUs{"bin-7": "MUG"}, Carriers: must(feed.NewCarriers(map[string]feed.CarrierRule{
+	return New(c.Warehouse[0], intake.Rules{Router: c.Rules.Router, SKUs: order.SKUs{"bin-7": "MUG"}, Carriers: must(feed.NewCarriers(map[string]feed.CarrierRule{
 		"Royal Mail 2nd Class": {Code: "Royal Mail", Untracked: true},
 	}))}, objects)
 }

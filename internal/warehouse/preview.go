@@ -50,7 +50,11 @@ func (s *Source) Preview(ctx context.Context, path string, viewer Viewer) ([]Hea
 		p.warn("every row is taken as despatched on the file's day, %s, because %v", e.day.Format(time.DateOnly), lacks(record.DespatchedAt))
 	}
 	if len(s.config.Keep) > 0 && p.parcels+p.withdrawn == 0 && len(e.orderHeadings) > 0 {
-		p.warn("the file holds Amazon order numbers but gives no parcels; check keep against the rows that were skipped")
+		held := "Amazon order numbers"
+		if s.rules.Router.ReadsChannels() {
+			held = "orders of the accounts"
+		}
+		p.warn("the file holds %s but gives no parcels; check keep against the rows that were skipped", held)
 	}
 	return e.headingsTaken(), err
 }
@@ -93,7 +97,8 @@ func (p *preview) beforeRow(e *export) {
 // indexOrders learns how far down the file each order's rows go, since a later one may add an item or void the label.
 func (p *preview) indexOrders(e *export) {
 	rows := 0
-	e.lookAhead(func(_ *row, order string) {
+	e.lookAhead(func(r *row) {
+		order := r.orderID()
 		if entry := p.entry(order, rows/previewRows); order != "" && (len(p.orders) == 0 || p.orders[len(p.orders)-1] != entry) {
 			p.orders = append(p.orders, entry)
 		}
@@ -124,7 +129,7 @@ func (e *export) headingsTaken() (headings []Heading) {
 	for _, f := range e.row.fields {
 		for _, column := range e.row.columns[f] {
 			heading := e.row.headings[column]
-			if f < record.Items && (f != record.OrderNumber || len(e.orderHeadings) == 0 || slices.Contains(e.orderHeadings, heading)) {
+			if f < record.Items && (f != record.Channel || e.rules.Router.ReadsChannels()) && (f != record.OrderNumber || len(e.orderHeadings) == 0 || slices.Contains(e.orderHeadings, heading)) {
 				headings = append(headings, Heading{f.String(), heading})
 			}
 		}

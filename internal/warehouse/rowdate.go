@@ -58,10 +58,10 @@ func (e *export) date(r *row) (despatch, error) {
 func (e *export) checkNoUnknownDates(r *row) error {
 	if len(r.unknown) > 0 && e.datesUnder == nil {
 		e.datesUnder = map[string]int{}
-		e.lookAhead(func(ahead *row, order string) {
+		e.lookAhead(func(ahead *row) {
 			for _, column := range ahead.unknown {
 				switch cell := ahead.cell(column); {
-				case order == "" || record.StandsForNoDate(cell):
+				case ahead.order.Number == "" || record.StandsForNoDate(cell):
 				case record.LooksLikeDate(cell, e.day):
 					e.datesUnder[ahead.headings[column]]++
 				default:

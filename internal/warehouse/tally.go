@@ -11,6 +11,7 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/intake"
 	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/internal/record"
 )
 
 // A tally joins the rows of a source's exports into parcels.
@@ -39,7 +40,10 @@ type tallied struct {
 // maxParcelRows keeps the searches within a parcel short.
 const maxParcelRows = 1000
 
+// A parcelKey has the order's id, and not its number, since two accounts may use one number.
 type parcelKey struct{ order, number string }
+
+func orderOf(p order.Record) string { return order.ID(p.Account, p.OrderNumber) }
 
 func newTally(skus order.SKUs) *tally {
 	return &tally{skus: skus, index: map[parcelKey]*tallied{}, voidIndex: map[parcelKey]*order.Record{}, seed: maphash.MakeSeed(),
@@ -48,9 +52,9 @@ func newTally(skus order.SKUs) *tally {
 
 func keyOf(p order.Record) parcelKey {
 	if p.TrackingNumber == "" {
-		return parcelKey{p.OrderNumber, "untracked at " + p.StatedTime}
+		return parcelKey{orderOf(p), "untracked at " + p.StatedTime}
 	}
-	return parcelKey{p.OrderNumber, feed.TrackingKey(p.TrackingNumber)}
+	return parcelKey{orderOf(p), feed.TrackingKey(p.TrackingNumber)}
 }
 
 // add counts the parcels of one row, unless the export has had exactly that row before. Too few of an
@@ -69,6 +73,9 @@ func (t *tally) add(export string, cells []string, parcels []order.Record) error
 		if len(known.rows) == maxParcelRows {
 			return fmt.Errorf("the parcel has over %d rows; export one row for each parcel, or for each item", maxParcelRows)
 		}
+		if err := known.addCodes(p.TransparencyCodes); err != nil {
+			return err
+		}
 		known.rows, outcome = append(known.rows, digest), nil
 		if p.DespatchedAt.Before(known.DespatchedAt) {
 			known.DespatchedAt = p.DespatchedAt
@@ -86,7 +93,7 @@ func (t *tally) find(export string, p order.Record) *tallied {
 	key := keyOf(p)
 	known := t.index[key]
 	if known == nil {
-		p.Items = nil
+		p.Items, p.TransparencyCodes = nil, nil
 		known = &tallied{Record: p}
 		t.index[key], t.parcels = known, append(t.parcels, known)
 	}
@@ -105,6 +112,21 @@ func (p *tallied) count(item feed.Item) {
 	}
 	p.counts[i] += item.Quantity
 	p.Items[i].Quantity = max(p.Items[i].Quantity, p.counts[i])
+}
+
+// addCodes adds all of a row's codes that are new, or none.
+func (p *tallied) addCodes(codes []feed.TransparencyCode) error {
+	all := p.TransparencyCodes
+	for _, code := range codes {
+		if !slices.ContainsFunc(p.TransparencyCodes, func(have feed.TransparencyCode) bool { return have.Code == code.Code }) {
+			all = append(all, code)
+		}
+	}
+	if len(all) > record.MaxCodes {
+		return record.ErrTooManyCodes
+	}
+	p.TransparencyCodes = all
+	return nil
 }
 
 // withdraw notes a void or cancelled row, which outweighs any other row of its label and item.
@@ -148,13 +170,14 @@ func (t *tally) take(complete func(order string) bool) (rows intake.Rows, withdr
 	rows.Records, rows.Bad, t.bad = make([]order.Record, 0, len(t.parcels)), t.bad, nil
 	standing := map[parcelKey]bool{} // The labels that keep some of their items.
 	t.parcels = slices.DeleteFunc(t.parcels, func(entry *tallied) bool {
-		if !complete(entry.OrderNumber) {
+		if !complete(orderOf(entry.Record)) {
 			return false
 		}
 		p, key := entry.Record, keyOf(entry.Record)
 		if gone := t.withdrawn[key]; len(gone) > 0 {
 			handOn(p, t.voidIndex[key])
 			p.Items = slices.DeleteFunc(p.Items, func(item feed.Item) bool { return covers(gone, item.SKU) || covers(gone, item.ID) })
+			p.TransparencyCodes = slices.DeleteFunc(p.TransparencyCodes, func(c feed.TransparencyCode) bool { return covers(gone, c.SKU) || covers(gone, c.ItemID) })
 			if standing[key] = len(p.Items) > 0; !standing[key] {
 				withdrawn++
 				return true
@@ -165,7 +188,7 @@ func (t *tally) take(complete func(order string) bool) (rows intake.Rows, withdr
 		return true
 	})
 	t.voids = slices.DeleteFunc(t.voids, func(void *order.Record) bool {
-		if !complete(void.OrderNumber) {
+		if !complete(orderOf(*void)) {
 			return false
 		}
 		key := keyOf(*void)

@@ -13,13 +13,13 @@ var separatorLine = regexp.MustCompile(`(?i)^"?sep=(.)"?[,;\t| ]*$`)
 // to go back for the rows after a stray quote.
 type delimited struct {
 	*lines
-	separator string
-	width     int
-	key       *regexp.Regexp
+	separator   string
+	width       int
+	holdsRecord func(text string) bool
 }
 
 func readDelimited(text io.Reader, options Options, visit func(Row) error) error {
-	d := delimited{lines: newLines(text), key: options.Key}
+	d := delimited{lines: newLines(text), holdsRecord: options.HoldsRecord}
 	if err := d.findHeading(options.IsHeading); err != nil {
 		return cmp.Or(d.err(), err)
 	}
@@ -87,7 +87,7 @@ func (d *delimited) row() (Row, int, error) {
 			var after position
 			cell, after, closed = d.quoted(position{line{inside, at.ended}, at.ahead})
 			spansLines := after.ahead > at.ahead
-			swallowed := spansLines && d.key.MatchString(cell) && strings.Count(cell, d.separator) >= d.width-1
+			swallowed := spansLines && strings.Count(cell, d.separator) >= d.width-1 && d.holdsRecord(cell)
 			switch {
 			case len(cell) > MaxRow && !swallowed:
 				return row, 0, errLongRow

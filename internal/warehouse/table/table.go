@@ -68,8 +68,8 @@ type Options struct {
 	Sheet string
 	// IsHeading recognises the heading row.
 	IsHeading func(cells []string) bool
-	// Key is found in each row that matters. It tells rows that a stray quote has swallowed from a long cell.
-	Key *regexp.Regexp
+	// HoldsRecord recognises text that has a row which matters. It tells rows that a stray quote has swallowed from a long cell.
+	HoldsRecord func(text string) bool
 }
 
 var startsAsJSON = regexp.MustCompile(`^\s*(\[\s*([{\]]|$)|\{\s*["}])`)
