@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/despatchfeed/despatch/internal/market/amazon"
 	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/internal/record"
 )
 
 // Kind is the company at which an account is held.
@@ -59,25 +59,6 @@ type Account struct {
 	Consented time.Time `yaml:"-"`
 }
 
-// ShipFrom is where one warehouse's parcels start, as Amazon is told.
-type ShipFrom struct {
-	SupplySourceID string  `yaml:"supply_source_id"`
-	Address        Address `yaml:"address"`
-}
-
-// An Address is a warehouse's.
-type Address struct {
-	Name     string `yaml:"name"`
-	Line1    string `yaml:"line1"`
-	Line2    string `yaml:"line2"`
-	Line3    string `yaml:"line3"`
-	City     string `yaml:"city"`
-	County   string `yaml:"county"`
-	Region   string `yaml:"region"`
-	Postcode string `yaml:"postcode"`
-	Country  string `yaml:"country"`
-}
-
 // Account finds one by its name.
 func (c *Config) Account(name string) (Account, bool) {
 	if i := slices.IndexFunc(c.All, func(a Account) bool { return a.Name == name }); i >= 0 {
@@ -102,35 +83,37 @@ func (a Account) block() string {
 }
 
 // listAccounts fills All, and gives Amazon and Accounts the same derived fields.
+// It leaves out an account whose name or kind is wrong, since nothing else about that one can be judged.
 func (c *Config) listAccounts(p *problems, dir string) {
 	if len(c.Accounts) == 0 || c.written["amazon.marketplace_id"] || !reflect.DeepEqual(c.Amazon, defaults().Amazon) {
-		c.Amazon.Kind = cmp.Or(c.Amazon.Kind, Amazon)
-		c.Amazon.derive(p, order.FirstAccount, dir)
+		if !strings.EqualFold(string(cmp.Or(c.Amazon.Kind, Amazon)), string(Amazon)) {
+			p.add("amazon.kind", "can only be amazon; move this account under accounts")
+		}
+		c.Amazon.Name, c.Amazon.Kind = order.FirstAccount, Amazon
+		c.Amazon.derive(p, dir)
 		c.All = append(c.All, c.Amazon)
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Accounts)) {
 		a := c.Accounts[name]
-		a.derive(p, name, dir)
-		c.Accounts[name], c.All = a, append(c.All, a)
+		a.Name, a.Kind = name, Kind(strings.ToLower(string(a.Kind)))
+		if a.checkNameAndKind(p) {
+			a.derive(p, dir)
+			c.Accounts[name], c.All = a, append(c.All, a)
+		}
 	}
 }
 
-func (a *Account) derive(p *problems, name, dir string) {
-	a.Name, a.Kind = name, Kind(strings.ToLower(string(a.Kind)))
+func (a *Account) derive(p *problems, dir string) {
 	anchorPath(p, a.Key("client_secret_file"), &a.ClientSecretFile, dir)
 	anchorPath(p, a.Key("refresh_token_file"), &a.RefreshTokenFile, dir)
 	anchorPath(p, a.Key("api_key_file"), &a.APIKeyFile, dir)
 	if a.Kind == Amazon {
-		for _, given := range slices.Concat(Values{a.MarketplaceID}, a.OtherMarketplaces) {
-			m, _ := amazon.FindMarketplace(given)
-			a.Marketplaces = append(a.Marketplaces, cmp.Or(m.ID, given))
-		}
-		a.MarketplaceID = a.Marketplaces[0]
+		a.listMarketplaces(p)
+		a.checkShipFrom(p)
 	}
 	if a.ConsentDate != "" {
 		var err error
-		if a.Consented, err = time.Parse(time.DateOnly, a.ConsentDate); err != nil {
-			p.add(a.Key("consent_date"), "must be a date such as 2026-03-25")
-		}
+		a.Consented, err = record.ParseDate(a.ConsentDate)
+		p.addError(a.Key("consent_date"), err)
 	}
 }

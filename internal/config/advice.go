@@ -66,6 +66,9 @@ func (w *walk) addRefusal(message string) {
 			keys = append(keys, s.key)
 		}
 	}
+	if goType == reflect.TypeFor[Account]().String() {
+		keys = slices.DeleteFunc(keys, func(key string) bool { return !w.config.kindAt(at.path).takes(key) })
+	}
 	switch {
 	case at.path == "":
 		w.addAt(at.line, `the file must hold keys with values, such as "timezone: …"`)
@@ -73,6 +76,8 @@ func (w *walk) addRefusal(message string) {
 		w.addAt(at.line, "%s is not a setting; %s", at.path, adviceFor(at, keys))
 	case len(keys) > 0:
 		w.add(at.path, "must hold keys with values, such as {%s: …}", keys[0])
+	case at.path == "accounts":
+		w.add(at.path, "must hold each account under its name, such as {ebay: {kind: ebay}}")
 	case strings.HasPrefix(goType, "map["):
 		w.add(at.path, "must hold keys with values, such as {name: value}")
 	case strings.HasPrefix(goType, "[]"):
@@ -84,17 +89,35 @@ func (w *walk) addRefusal(message string) {
 	}
 }
 
+// kindAt is the kind of the account that a path leads into, as far as the file has been read.
+func (c *Config) kindAt(path string) Kind {
+	rest, isListed := strings.CutPrefix(path, "accounts.")
+	if !isListed {
+		return Amazon
+	}
+	name, _, _ := strings.Cut(rest, ".")
+	return Kind(strings.ToLower(string(c.Accounts[name].Kind)))
+}
+
 // adviceFor helps with an unknown key: a secret, a key under the wrong heading, or a slip of the hand.
 func adviceFor(unknown place, keys []string) string {
 	if slices.Contains(keys, unknown.value+"_file") {
 		return "secrets stay out of this file, so use " + unknown.path + "_file or the environment"
 	}
+	if kind := Kind(strings.ToLower(unknown.path)); kind != Amazon && slices.Contains(kinds, kind) {
+		return "write it under accounts, as accounts: {" + string(kind) + ": {kind: " + string(kind) + "}}"
+	}
 	var homes []string
 	for _, s := range settings {
 		switch {
-		case s.key != unknown.value || strings.Contains(s.path, "*"):
+		case s.key != unknown.value:
 		case s.path == s.key:
 			homes = append(homes, s.key+", not indented")
+		case strings.HasPrefix(unknown.path, "accounts.") && !strings.HasPrefix(s.path, "accounts."):
+			// An account's url is not queue.url in the wrong place.
+		case strings.HasPrefix(s.path, "accounts.*.") && (len(homes) == 0 || strings.HasPrefix(homes[len(homes)-1], "amazon.")):
+			homes = append(homes, strings.Replace(strings.Replace(s.path, "*", "NAME", 1), "*", "WAREHOUSE", 1))
+		case strings.Contains(s.path, "*"), s.path == "amazon."+s.key && !Amazon.takes(s.key):
 		default:
 			homes = append(homes, s.path)
 		}

@@ -34,7 +34,12 @@ func (c *Config) buildCalendar(p *problems, zone *time.Location) {
 	for _, a := range c.Confirmed() {
 		cutOffs = append(cutOffs, c.cutOffsOf(p, a, zone)...)
 	}
-	if shop, err := schedule.NewCalendar(zone, c.Schedule.Runs, c.Schedule.Reconcile, c.Reconcile.CutOff); err == nil {
+	// The shop's own cut-off brings no reconciliations, and reconcile.cut_off is only the amazon account's.
+	own := midnight
+	if _, inUse := c.Account(order.FirstAccount); inUse {
+		own = c.Reconcile.CutOff
+	}
+	if shop, err := schedule.NewCalendar(zone, c.Schedule.Runs, c.Schedule.Reconcile, own); err == nil {
 		c.Calendar, _ = shop.WithCutOffs(cutOffs, !c.written["schedule.reconcile"])
 	}
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"net"
 	"net/url"
 	"regexp"
@@ -86,13 +87,32 @@ func checkWebURL(p *problems, key, value string) {
 	}
 }
 
-func (q Queue) check(p *problems) {
-	for key, value := range map[string]string{"queue.url": q.URL, "queue.dead_letter_url": q.DeadLetterURL} {
-		if u, _ := url.Parse(value); value != "" && (!isWebURL(value) || strings.Trim(u.Path, "/") == "") {
-			p.add(key, "must be a queue's URL, not its name or ARN, such as https://sqs.eu-west-2.amazonaws.com/123456789012/despatches")
-		}
+func checkQueueURL(p *problems, key, value string) {
+	if u, _ := url.Parse(value); value != "" && (!isWebURL(value) || strings.Trim(u.Path, "/") == "") {
+		p.add(key, "must be a queue's URL, not its name or ARN, such as https://sqs.eu-west-2.amazonaws.com/123456789012/despatches")
 	}
-	if q.URL != "" && strings.TrimRight(q.URL, "/") == strings.TrimRight(q.DeadLetterURL, "/") {
+}
+
+// SameQueue reports whether two URLs name one queue. SQS has several hosts for each region.
+func SameQueue(a, b string) bool {
+	identify := func(location string) string {
+		u, err := url.Parse(location)
+		if err != nil {
+			return location
+		}
+		return cmp.Or(Queue{URL: location}.Region(), strings.ToLower(u.Host)) + strings.TrimRight(u.Path, "/")
+	}
+	return a != "" && identify(a) == identify(b)
+}
+
+func isLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}
+
+func (q Queue) check(p *problems) {
+	checkQueueURL(p, "queue.url", q.URL)
+	checkQueueURL(p, "queue.dead_letter_url", q.DeadLetterURL)
+	if SameQueue(q.URL, q.DeadLetterURL) {
 		p.add("queue.dead_letter_url", "is the queue itself, so unreadable messages would go round for ever; name another queue")
 	}
 	switch {

@@ -130,7 +130,7 @@ func TestEveryProblemIsShownAtOnceInTheOrderOfItsLines(t *testing.T) {
 
 // FuzzParse holds that any file gives a usable configuration, or an error that is safe to show.
 func FuzzParse(f *testing.F) {
-	f.Add(string(config.Starter("", "", "")))
+	f.Add(string(config.Starter(config.Setup{})))
 	f.Add("warehouse:\n- &a {file: a.csv, days: [mon], columns: {sku: S}}\n- {<<: [*a], timezone: UTC}\n- {sql: 'sqlite:a', query: q}")
 	f.Add("schedule: {runs: ['@every 1m', '*/5 1-3 * jan mon']}\ncarriers: {a: {code: Other, untracked: yes}}\nmessage: {fields: {sku: a.b}}")
 	f.Add("\xff\xfeq\x00:\x00\n\x00")

@@ -127,13 +127,13 @@ func TestAFileThatCannotBeLoadedIsNamed(t *testing.T) {
 }
 
 func TestTheStarterLoadsAndItsPlaceholdersReachNoService(t *testing.T) {
-	err := parse(t, string(config.Starter("", "", ""))).RequireServices()
+	err := parse(t, string(config.Starter(config.Setup{}))).RequireServices()
 	for _, key := range []string{"queue.url", "amazon.seller_id", "amazon.client_id"} {
 		wantProblem(t, err, key+" is still the placeholder")
 		wantProblem(t, config.Default().RequireServices(), key+" is missing")
 	}
 
-	starter := string(config.Starter(queueURL, "A1EXAMPLESELLER", `id: "#1"`))
+	starter := string(config.Starter(config.Setup{QueueURL: queueURL, SellerID: "A1EXAMPLESELLER", ClientID: `id: "#1"`}))
 	want := config.Default()
 	want.Queue.URL, want.Amazon.SellerID, want.Amazon.ClientID = queueURL, "A1EXAMPLESELLER", `id: "#1"`
 	wantSettings(t, parse(t, starter), want)

@@ -18,7 +18,7 @@ func decode(text string, c *Config, p *problems) bool {
 	// Text pasted from a web page has no-break spaces, which look like indentation and are not.
 	decoder := yaml.NewDecoder(strings.NewReader(strings.ReplaceAll(text, "\u00a0", " ")))
 	decoder.KnownFields(true)
-	err := decoder.Decode(&document{c, &walk{problems: p, written: c.written}})
+	err := decoder.Decode(&document{&walk{problems: p, config: c}})
 	for err == nil {
 		var next yaml.Node
 		if err = decoder.Decode(&next); err == nil && next.Content[0].Tag != "!!null" {
@@ -41,8 +41,7 @@ func decode(text string, c *Config, p *problems) bool {
 
 // A document has its tree walked between parsing and decoding.
 type document struct {
-	config *Config
-	walk   *walk
+	walk *walk
 }
 
 // UnmarshalYAML has the library's older signature, because only that one keeps KnownFields in force.
@@ -50,7 +49,7 @@ func (d *document) UnmarshalYAML(decodeInto func(any) error) error {
 	if err := decodeInto(d.walk); err != nil {
 		return err
 	}
-	err := decodeInto(d.config)
+	err := decodeInto(d.walk.config)
 	if refused, ok := errors.AsType[*yaml.TypeError](err); ok {
 		for _, message := range refused.Errors {
 			d.walk.addRefusal(message)
@@ -63,7 +62,7 @@ func (d *document) UnmarshalYAML(decodeInto func(any) error) error {
 // A walk notes each key's line, and prepares each value for the library.
 type walk struct {
 	*problems
-	written map[string]bool
+	config *Config
 	// places is indexed by the Line of a visited node. The library's errors give only
 	// a line, which may hold several keys, so each node is given a number of its own.
 	places []place
@@ -103,6 +102,9 @@ func (w *walk) visit(path string, n *yaml.Node) {
 		}
 		// With no quotes or tag, "3" and "true" suit a number or a switch, and text is still kept as written.
 		n.Value, n.Style, n.Tag = strings.TrimSpace(n.Value), 0, ""
+		if kindOf(path) == reflect.Float64 { // A rate may be typed as 2,5 %.
+			n.Value = strings.Replace(strings.TrimRight(n.Value, " %"), ",", ".", 1)
+		}
 		wantsInt := kindOf(path) == reflect.Int
 		if whole, err := strconv.Atoi(n.Value); wantsInt && err == nil {
 			n.Value = strconv.Itoa(whole) // The library would read 030 as octal.
@@ -136,7 +138,7 @@ func (w *walk) visitMapping(path string, n *yaml.Node) {
 			// A blank setting keeps the value that was merged.
 		default:
 			seen[key.Value], w.lines[keyPath], key.Tag = key.Line, key.Line, "!!str"
-			w.written[keyPath] = value.Tag != "!!null"
+			w.config.written[keyPath] = value.Tag != "!!null"
 			own = append(own, pair...)
 			w.number(keyPath, key)
 			w.visit(keyPath, value)

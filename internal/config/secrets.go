@@ -71,6 +71,16 @@ func (a Account) Secrets() (clientSecret, refreshToken string, err error) {
 // APIKey reads a Mirakl account's key.
 func (a Account) APIKey() (string, error) { return a.requireSecret("api_key", a.APIKeyFile, "API key") }
 
+// Variables names the environment variables that can hold the account's secrets.
+func (a Account) Variables() (names []string) {
+	for _, key := range keysOfKind[a.Kind] {
+		if secretName, isSecret := strings.CutSuffix(key, "_file"); isSecret {
+			names = append(names, a.Variable(secretName))
+		}
+	}
+	return names
+}
+
 // RequireSecrets checks that the secrets which the account's kind needs can be read.
 func (a Account) RequireSecrets() (err error) {
 	switch a.Kind {
@@ -120,7 +130,7 @@ func (c *Config) LedgerLocation() (string, error) {
 // ListenPassword guards the status page. It may be "" only if the page listens on loopback.
 func (c *Config) ListenPassword() (string, error) {
 	s := secret{"listen_password_file", c.ListenPasswordFile, "DESPATCH_LISTEN_PASSWORD"}
-	if host, _, _ := net.SplitHostPort(c.Listen); strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback() {
+	if host, _, _ := net.SplitHostPort(c.Listen); isLoopback(host) {
 		return s.read()
 	}
 	return s.require("other machines can reach listen (" + c.Listen + "), and its password")

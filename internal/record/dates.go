@@ -55,6 +55,24 @@ func (s Stamp) Instant(warehouse, shop *time.Location, now time.Time) time.Time 
 	return at
 }
 
+// ParseDate reads a day that a person has typed with no date_order to go by, so it refuses one that can be read two ways.
+func ParseDate(text string) (day time.Time, err error) {
+	for _, order := range []string{"DMY", "MDY", "YMD"} {
+		s, unread := parseStamp(text, order, false)
+		switch read := s.wall.Truncate(24 * time.Hour); {
+		case unread != nil:
+		case !day.IsZero() && !day.Equal(read):
+			return time.Time{}, fmt.Errorf("%s could be %s or %s; write the one that you mean in that form", plain.Quote(text), day.Format(time.DateOnly), read.Format(time.DateOnly))
+		default:
+			day = read
+		}
+	}
+	if day.IsZero() {
+		return day, fmt.Errorf("%s is not a date; write it like 2026-03-25", plain.Quote(text))
+	}
+	return day, nil
+}
+
 // parseStamp reads a date and perhaps a time. order settles only those that are all figures and do not start with the year.
 func parseStamp(text, order string, epoch1904 bool) (Stamp, error) {
 	if s, ok := usualStamp(text, order); ok {

@@ -1,0 +1,119 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/despatchfeed/despatch/internal/market/amazon"
+	"github.com/despatchfeed/despatch/internal/plain"
+)
+
+var (
+	sellerID      = regexp.MustCompile(`^[!-~]{0,50}$`)
+	marketplaceID = regexp.MustCompile(`^A[A-Z0-9]{9,19}$`)
+	countryCode   = regexp.MustCompile(`^[A-Z]{2}$`)
+)
+
+// ShipFrom is where one warehouse's parcels start, as Amazon is told.
+type ShipFrom struct {
+	SupplySourceID string  `yaml:"supply_source_id"`
+	Address        Address `yaml:"address"`
+}
+
+// An Address is a warehouse's.
+type Address struct {
+	Name     string `yaml:"name"`
+	Line1    string `yaml:"line1"`
+	Line2    string `yaml:"line2"`
+	Line3    string `yaml:"line3"`
+	City     string `yaml:"city"`
+	County   string `yaml:"county"`
+	Region   string `yaml:"region"`
+	Postcode string `yaml:"postcode"`
+	Country  string `yaml:"country"`
+}
+
+// marketplaceKey is the setting that gave the marketplace at an index of Marketplaces.
+func (a Account) marketplaceKey(i int) string {
+	if i == 0 {
+		return a.Key("marketplace_id")
+	}
+	return a.Key("other_marketplaces")
+}
+
+// region is "" if the home marketplace is not a known one.
+func (a Account) region() string {
+	home, _ := amazon.FindMarketplace(a.MarketplaceID)
+	return home.Region
+}
+
+func (a *Account) listMarketplaces(p *problems) {
+	home, _ := amazon.FindMarketplace(a.MarketplaceID)
+	a.MarketplaceID = cmp.Or(home.ID, a.MarketplaceID)
+	a.Marketplaces = []string{a.MarketplaceID}
+	key := a.Key("other_marketplaces")
+	// "DE, FR" without its brackets is one value to YAML.
+	for given := range strings.FieldsFuncSeq(strings.Join(a.OtherMarketplaces, ","), func(r rune) bool { return r == ',' || r == ';' }) {
+		given = strings.TrimSpace(given)
+		m, known := amazon.FindMarketplace(given)
+		switch id := cmp.Or(m.ID, given); {
+		case !known && !marketplaceID.MatchString(id):
+			p.add(key, "has %s, which is not a marketplace; use a country's code, such as DE, or a marketplace's id", plain.Quote(given))
+		case id == a.MarketplaceID:
+			p.add(key, "has %s, which is already the home marketplace; remove it", given)
+		case slices.Contains(a.Marketplaces, id):
+			p.add(key, "has %s twice; remove one", cmp.Or(m.Country, id))
+		case known && home.Region != "" && m.Region != home.Region:
+			p.add(key, "has %s, which is in another of Amazon's regions than %s; give it an account of its own under accounts, with kind: amazon", m.Country, home.Country)
+		default:
+			a.Marketplaces = append(a.Marketplaces, id)
+		}
+	}
+}
+
+func (a Account) checkSellerID(p *problems) {
+	if !sellerID.MatchString(a.SellerID) {
+		p.add(a.Key("seller_id"), "must be the merchant token, which has no spaces and at most 50 characters")
+	}
+	if a.SellerID != "" && slices.Contains(a.Marketplaces, a.SellerID) {
+		p.add(a.Key("seller_id"), "is the marketplace's id; set it to the merchant token that Seller Central shows")
+	}
+}
+
+// checkShipFrom also writes each country as Amazon takes it.
+func (a *Account) checkShipFrom(p *problems) {
+	named := map[string]string{}
+	for _, warehouse := range slices.Sorted(maps.Keys(a.ShipFrom)) {
+		from, key := a.ShipFrom[warehouse], a.Key("ship_from."+warehouse)
+		if earlier, seen := named[plain.Fold(warehouse)]; seen {
+			p.add(key, "is the same warehouse as %s, since letter case and spacing are ignored; remove one", earlier)
+		}
+		named[plain.Fold(warehouse)] = warehouse
+		switch {
+		case from == ShipFrom{}:
+			p.add(key, "is empty; give the warehouse's supply_source_id, its address, or both")
+		case from.Address != Address{}:
+			from.Address.check(p, key+".address")
+			a.ShipFrom[warehouse] = from
+		}
+	}
+}
+
+func (a *Address) check(p *problems, key string) {
+	if a.Country = strings.ToUpper(a.Country); a.Country == "UK" {
+		a.Country = "GB"
+	}
+	for _, r := range []requirement{
+		{key + ".name", a.Name, "", "the name of the business or the warehouse"},
+		{key + ".line1", a.Line1, "", "the street and number"},
+		{key + ".country", a.Country, "", "the country's two letters, such as FR"},
+	} {
+		r.check(p)
+	}
+	if a.Country != "" && !countryCode.MatchString(a.Country) {
+		p.add(key+".country", "must be the country's two letters, such as FR or GB")
+	}
+}
