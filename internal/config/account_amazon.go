@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/market/amazon"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
@@ -14,7 +15,6 @@ import (
 var (
 	sellerID      = regexp.MustCompile(`^[!-~]{0,50}$`)
 	marketplaceID = regexp.MustCompile(`^A[A-Z0-9]{9,19}$`)
-	countryCode   = regexp.MustCompile(`^[A-Z]{2}$`)
 )
 
 // ShipFrom is where one warehouse's parcels start, as Amazon is told.
@@ -83,37 +83,32 @@ func (a Account) checkSellerID(p *problems) {
 	}
 }
 
-// checkShipFrom also writes each country as Amazon takes it.
-func (a *Account) checkShipFrom(p *problems) {
-	named := map[string]string{}
-	for _, warehouse := range slices.Sorted(maps.Keys(a.ShipFrom)) {
-		from, key := a.ShipFrom[warehouse], a.Key("ship_from."+warehouse)
-		if earlier, seen := named[plain.Fold(warehouse)]; seen {
-			p.add(key, "is the same warehouse as %s, since letter case and spacing are ignored; remove one", earlier)
-		}
-		named[plain.Fold(warehouse)] = warehouse
-		switch {
-		case from == ShipFrom{}:
-			p.add(key, "is empty; give the warehouse's supply_source_id, its address, or both")
-		case from.Address != Address{}:
-			from.Address.check(p, key+".address")
-			a.ShipFrom[warehouse] = from
-		}
+// ShipFromRules is ShipFrom as the feed package takes it.
+func (a Account) ShipFromRules() map[string]feed.ShipFrom {
+	rules := make(map[string]feed.ShipFrom, len(a.ShipFrom))
+	for warehouse, from := range a.ShipFrom {
+		rules[warehouse] = feed.ShipFrom{SupplySourceID: from.SupplySourceID, Address: feed.Address(from.Address)}
 	}
+	return rules
 }
 
-func (a *Address) check(p *problems, key string) {
-	if a.Country = strings.ToUpper(a.Country); a.Country == "UK" {
-		a.Country = "GB"
+// checkShipFrom also writes each country as Amazon takes it.
+func (a *Account) checkShipFrom(p *problems) {
+	for warehouse, from := range a.ShipFrom {
+		if from.Address.Country = strings.ToUpper(from.Address.Country); from.Address.Country == "UK" {
+			from.Address.Country = "GB"
+		}
+		a.ShipFrom[warehouse] = from
 	}
-	for _, r := range []requirement{
-		{key + ".name", a.Name, "", "the name of the business or the warehouse"},
-		{key + ".line1", a.Line1, "", "the street and number"},
-		{key + ".country", a.Country, "", "the country's two letters, such as FR"},
-	} {
-		r.check(p)
+	// Each warehouse is tried alone first, so that its fault is given its own line.
+	rules, sound := a.ShipFromRules(), true
+	for _, warehouse := range slices.Sorted(maps.Keys(rules)) {
+		if _, err := feed.NewWarehouses(map[string]feed.ShipFrom{warehouse: rules[warehouse]}); err != nil {
+			p.addAt(p.lineOf(a.Key("ship_from."+warehouse)), "%s: %v", a.Key("ship_from"), err)
+			sound = false
+		}
 	}
-	if a.Country != "" && !countryCode.MatchString(a.Country) {
-		p.add(key+".country", "must be the country's two letters, such as FR or GB")
+	if _, err := feed.NewWarehouses(rules); sound {
+		p.addError(a.Key("ship_from"), err)
 	}
 }

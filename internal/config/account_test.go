@@ -155,10 +155,10 @@ func TestAnAccountIsChecked(t *testing.T) {
 		"amazon: {other_marketplaces: [DE, " + germany + "]}": "has DE twice",
 		"amazon: {other_marketplaces: [US]}":                  "an account of its own",
 
-		from:                                     "line 3: amazon.ship_from.Lille is empty",
-		from + "address: {name: N, country: FR}": "line 4: amazon.ship_from.Lille.address.line1 is missing",
-		from + "address: {name: N, line1: L, country: France}":       "two letters",
-		from + "supply_source_id: a\n  lille: {supply_source_id: b}": "the same warehouse",
+		from:                                     "line 3: amazon.ship_from: warehouse \"Lille\": give a supply source id",
+		from + "address: {name: N, country: FR}": "needs a name and a line1",
+		from + "address: {name: N, line1: L, country: France}":       "two-letter",
+		from + "supply_source_id: a\n  lille: {supply_source_id: b}": "listed twice",
 	})
 }
 

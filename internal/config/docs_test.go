@@ -26,6 +26,10 @@ func TestTheManualNamesEveryKey(t *testing.T) {
 		for field := range section.Fields() {
 			switch key := field.Tag.Get("yaml"); {
 			case key == "" || key == "-":
+			case field.Type == reflect.TypeFor[config.Account]():
+				// Accounts of all kinds share one table of keys, without a prefix.
+				check("", field.Type)
+				check("", reflect.TypeFor[config.ShipFrom]())
 			case field.Type.Kind() == reflect.Struct:
 				check(key+".", field.Type)
 			case !strings.Contains(manual, "`"+prefix+key+"`"):
