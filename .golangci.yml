@@ -1,7 +1,7 @@
 version: "2"
 run:
   timeout: 20m
-  build-tags: [independent]
+  build-tags: [independent, models]
 linters:
   default: standard
   enable:

@@ -15,7 +15,7 @@ export AWS_EC2_METADATA_DISABLED = true
 unexport AWS_PROFILE AWS_DEFAULT_PROFILE AWS_SESSION_TOKEN AWS_IGNORE_CONFIGURED_ENDPOINT_URLS
 unexport AWS_ENDPOINT_URL_SQS AWS_ENDPOINT_URL_S3 AWS_ENDPOINT_URL_SNS
 
-.PHONY: build demo test proofs test-race vet lint fuzz test-independent check-deploy dist soak october bench
+.PHONY: build demo test proofs test-race vet lint fuzz test-independent test-models check-deploy dist soak october bench
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o despatch ./cmd/despatch
@@ -39,7 +39,7 @@ test-race:
 	CGO_ENABLED=1 go test -race -timeout 40m -skip '^TestThirtyDays' ./...
 
 vet:
-	for module in $(MODULES); do go -C $$module vet -tags independent ./... || exit; done
+	for module in $(MODULES); do go -C $$module vet -tags independent,models ./... || exit; done
 
 # The linter's cache holds absolute paths, so one that checkouts share reports on another checkout's files.
 lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.tools/lint-cache
@@ -53,6 +53,14 @@ fuzz:
 test-independent: build
 	scripts/install-tools fauxqs moto
 	go test -tags independent -count 1 -v ./test/independent
+
+# The vendors' models are not ours to publish. docs/marketplace-checks.md lists what the folder must hold.
+test-models:
+ifeq ($(MODELS),)
+	@echo "test-models skipped: set MODELS to the folder that holds the vendors' models (see docs/marketplace-checks.md)"
+else
+	folder=$$(cd "$(MODELS)" && pwd) && go test -tags models -count 1 ./test/models -models "$$folder"
+endif
 
 check-deploy: build
 	scripts/install-tools cfn-lint promtool shellcheck
