@@ -30,7 +30,7 @@ type oldest func(now time.Time) time.Duration
 
 // busyQueue is the worst case: parcels leave all day and all night, and each pass deletes as late as it can.
 // No pass starts after the time given.
-func busyQueue(diesAt time.Time) oldest {
+func busyQueue(calendar *schedule.Calendar, diesAt time.Time) oldest {
 	slowest := defaults.Queue.MaxDrain + defaults.Feed.Wait + 2*time.Minute // with a look at the orders between
 	return func(now time.Time) time.Duration {
 		latest := slices.MinFunc([]time.Time{now.Add(-slowest), diesAt}, time.Time.Compare)
@@ -51,10 +51,10 @@ func firstAlarm(a *alarm, noon time.Time, age oldest) time.Time {
 }
 
 func TestTheGateKeepsAHealthyDayQuiet(t *testing.T) {
-	gated, plain := readAlarm(t, "GatedAgeAlarm", nil), properties[alarm](t, "PlainAgeAlarm")
+	gated, plain := readGatedAlarm(t, nil), properties[alarm](t, "PlainAgeAlarm")
 	for _, day := range testDays {
 		noon := at(t, day, "12:00")
-		healthy := busyQueue(noon.AddDate(1, 0, 0))
+		healthy := busyQueue(calendar, noon.AddDate(1, 0, 0))
 		if age := healthy(at(t, day, "17:00")); age.Seconds() <= plain.Threshold {
 			t.Errorf("%s: the oldest message is only %s old at 17:00, so the day does not need a gate", day, age)
 		}
@@ -65,12 +65,35 @@ func TestTheGateKeepsAHealthyDayQuiet(t *testing.T) {
 }
 
 func TestABadNightSoundsTheAlarmWellBeforeTheCutOff(t *testing.T) {
-	gated := readAlarm(t, "GatedAgeAlarm", nil)
+	gated := readGatedAlarm(t, nil)
 	for _, day := range testDays {
 		for _, death := range []string{"09:00", "21:00"} {
-			fired := firstAlarm(gated, at(t, day, "12:00"), busyQueue(at(t, day, death)))
+			fired := firstAlarm(gated, at(t, day, "12:00"), busyQueue(calendar, at(t, day, death)))
 			if want := at(t, day, "22:35"); !fired.Equal(want) {
 				t.Errorf("%s, dead from %s: the alarm fired at %s, want %s", day, death, fired, want)
+			}
+		}
+	}
+}
+
+func TestWithGermanyTheGateIsQuietWhenHealthyAndWarnsBeforeItsCutOff(t *testing.T) {
+	for _, c := range []struct {
+		schedule, gateHour string
+		notice             time.Duration
+	}{
+		{"", "22", 25 * time.Minute},
+		{`schedule: {runs: ["30 17 * * *", "30 20 * * *"]}`, "21", 85 * time.Minute},
+	} {
+		germany := parseConfig(t, withExamples(read(t, "despatch.yaml"))+c.schedule).Calendar
+		gated := readGatedAlarm(t, map[string]string{"GateHour": c.gateHour})
+		for _, day := range testDays {
+			noon := at(t, day, "12:00")
+			if fired := firstAlarm(gated, noon, busyQueue(germany, noon.AddDate(1, 0, 0))); !fired.IsZero() {
+				t.Errorf("%s, gate at %s: the alarm fired at %s on a healthy day", day, c.gateHour, fired)
+			}
+			fired := firstAlarm(gated, noon, busyQueue(germany, at(t, day, "20:00")))
+			if notice := germany.NextCutOff(noon).Sub(fired); notice != c.notice {
+				t.Errorf("%s, gate at %s: the alarm gives %s of notice, want %s", day, c.gateHour, notice, c.notice)
 			}
 		}
 	}
@@ -86,7 +109,7 @@ func TestTheGateOpensAtTheSameLocalTimeEveryDay(t *testing.T) {
 		{"Europe/Berlin", "22:15", map[string]string{"GateHour": "21", "GateMinute": "15"}},
 		{"Asia/Tokyo", "22:30", map[string]string{"GateHour": "13", "SummerShift": "0"}},
 	} {
-		gated := readAlarm(t, "GatedAgeAlarm", c.settings)
+		gated := readGatedAlarm(t, c.settings)
 		zone, err := time.LoadLocation(c.zone)
 		if err != nil {
 			t.Fatal(err)

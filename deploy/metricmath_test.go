@@ -32,12 +32,12 @@ type alarm struct {
 	watched     string
 }
 
-// readAlarm takes a parameter from settings, or else its default.
-func readAlarm(t *testing.T, resource string, settings map[string]string) *alarm {
+// readGatedAlarm takes a parameter from settings, or else its default.
+func readGatedAlarm(t *testing.T, settings map[string]string) *alarm {
 	t.Helper()
-	a, parameters := properties[*alarm](t, resource), readTemplate(t).Parameters
+	a, parameters := properties[*alarm](t, "GatedAgeAlarm"), readTemplate(t).Parameters
 	if a.ComparisonOperator != "GreaterThanThreshold" || a.EvaluationPeriods != 1 {
-		t.Fatalf("%s is not an alarm on one period above a threshold, which is all that these tests can work out", resource)
+		t.Fatalf("%s is not an alarm on one period above a threshold, which is all that these tests can work out", "GatedAgeAlarm")
 	}
 	a.t, a.expressions = t, map[string]ast.Expr{}
 	for _, m := range a.Metrics {

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"os/exec"
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -70,6 +71,11 @@ func neededActions(t *testing.T) map[string]token.Position {
 // Which resource each action may touch is tested in test/independent, from the calls as they are made.
 func TestThePolicyAllowsEveryCallInTheBinaryAndNoOther(t *testing.T) {
 	needed, allowed := neededActions(t), map[string]bool{}
+	if send, sends := needed["sqs:SendMessage"]; sends {
+		for _, action := range iam.KeyActions() {
+			needed[action] = send
+		}
+	}
 	var lists []*yaml.Node
 	for _, resource := range readTemplate(t).Resources {
 		lists = append(lists, valuesOf("Action", &resource.Properties)...)
@@ -89,6 +95,31 @@ func TestThePolicyAllowsEveryCallInTheBinaryAndNoOther(t *testing.T) {
 	for action, where := range needed {
 		if !allowed[action] {
 			t.Errorf("%s needs %s, which the policy does not allow", where, action)
+		}
+	}
+}
+
+func TestTheKeysCanBeUsedOnlyThroughSQS(t *testing.T) {
+	policy := readTemplate(t).Resources["ForwardKeyPolicy"].Properties
+	statements, services := valuesOf("Action", &policy), valuesOf("kms:ViaService", &policy)
+	if len(statements) != 1 || len(services) != 1 || !strings.HasPrefix(services[0].Value, "sqs.") {
+		t.Errorf("the policy has %d statements, and the conditions %v", len(statements), services)
+	}
+}
+
+func TestTheForwardParametersTakeOnlyExactARNs(t *testing.T) {
+	const queue, key = "arn:aws:sqs:us-east-2:123456789012:", "arn:aws:kms:us-east-2:123456789012:"
+	for parameter, values := range map[string]map[string]bool{
+		"ForwardQueueArns": {"": true, queue + "shop": true, queue + "shop-2.fifo": true,
+			queue + "*": false, "*": false, "https://sqs.us-east-2.amazonaws.com/123456789012/shop": false},
+		"ForwardKeyArns": {"": true, key + "key/1234abcd-12ab-34cd-56ef-1234567890ab": true,
+			key + "key/*": false, key + "alias/shop": false},
+	} {
+		pattern := regexp.MustCompile(readTemplate(t).Parameters[parameter].AllowedPattern)
+		for value, want := range values {
+			if got := pattern.MatchString(value); got != want {
+				t.Errorf("%s takes %q: %t, want %t", parameter, value, got, want)
+			}
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package deploy_test
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -29,6 +31,47 @@ func parseConfig(t *testing.T, text string) *config.Config {
 	return c
 }
 
+// withExamples removes the # from each line that is a setting. A sentence has one space after its #.
+func withExamples(text string) string {
+	return regexp.MustCompile(`(?m)^( *)#(\S|  )`).ReplaceAllString(text, "$1$2")
+}
+
+func TestEachSchedulerShowsTheVariablesThatTheExampleAccountsRead(t *testing.T) {
+	accounts := parseConfig(t, withExamples(read(t, "despatch.yaml"))).Accounts
+	want := []string{accounts["ebay"].Variable("client_secret"), accounts["ebay"].Variable("refresh_token"), accounts["bq"].Variable("api_key")}
+	for _, path := range []string{"cron/crontab", "systemd/despatch-.service.d/common.conf", "kubernetes/despatch.yaml"} {
+		if got := regexp.MustCompile(`DESPATCH_[A-Z]+_\w+`).FindAllString(read(t, path), -1); !slices.Equal(got, want) {
+			t.Errorf("%s shows %q, want %q", path, got, want)
+		}
+	}
+}
+
+func TestTheExampleLinesForGermanyGiveItsDefaultReconciliations(t *testing.T) {
+	germany := parseConfig(t, withExamples(read(t, "despatch.yaml"))).Calendar
+	for path, line := range map[string]string{
+		"systemd/despatch-reconcile.timer": `(?m)^OnCalendar=(?P<hour>\d+):(?P<minute>\d+) (?P<zone>\S+)$`,
+		"cron/crontab":                     `(?m)^(?P<minute>\d+) \* \* \* \* despatch-at (?P<zone>\S+) (?P<hour>\d+) reconcile$`,
+	} {
+		pattern := regexp.MustCompile(line)
+		for _, day := range testDays {
+			var got []time.Time
+			for _, found := range pattern.FindAllString(withExamples(read(t, path)), -1) {
+				zone, zoneErr := time.LoadLocation(pattern.ReplaceAllString(found, "$zone"))
+				slot, err := time.ParseInLocation("2006-01-02 15:4", day+pattern.ReplaceAllString(found, " $hour:$minute"), cmp.Or(zone, time.UTC))
+				if err := errors.Join(zoneErr, err); err != nil {
+					t.Fatal(err)
+				}
+				got = append(got, slot)
+			}
+			slices.SortFunc(got, time.Time.Compare)
+			start := at(t, day, "00:00")
+			if want := germany.Slots(schedule.Reconcile, start, start.AddDate(0, 0, 1)); !slices.EqualFunc(got, want, time.Time.Equal) {
+				t.Errorf("%s reconciles at %v, want %v", path, got, want)
+			}
+		}
+	}
+}
+
 func TestTheServersLedgerIsWhereItsServiceMayWrite(t *testing.T) {
 	state := "StateDirectory=" + strings.TrimPrefix(filepath.Dir(parseConfig(t, read(t, "despatch.yaml")).Ledger), "/var/lib/")
 	if !strings.Contains(read(t, "systemd/despatch-.service.d/common.conf"), state+"\n") {
@@ -37,13 +80,15 @@ func TestTheServersLedgerIsWhereItsServiceMayWrite(t *testing.T) {
 }
 
 func TestTheClustersSecretsAreWhereTheyAreMounted(t *testing.T) {
-	manifests := read(t, "kubernetes/despatch.yaml")
+	manifests := withExamples(read(t, "kubernetes/despatch.yaml"))
 	var configMap struct{ Data map[string]string }
 	if err := yaml.Unmarshal([]byte(manifests), &configMap); err != nil {
 		t.Fatal(err)
 	}
 	c := parseConfig(t, configMap.Data["despatch.yaml"])
-	for _, file := range []string{c.LedgerPasswordFile, c.ListenPasswordFile, c.Amazon.ClientSecretFile, c.Amazon.RefreshTokenFile} {
+	ebay, bq := c.Accounts["ebay"], c.Accounts["bq"]
+	for _, file := range []string{c.LedgerPasswordFile, c.ListenPasswordFile, c.Amazon.ClientSecretFile, c.Amazon.RefreshTokenFile,
+		ebay.ClientSecretFile, ebay.RefreshTokenFile, bq.APIKeyFile} {
 		if !strings.Contains(manifests, "name: secrets, mountPath: "+filepath.Dir(file)+",") {
 			t.Errorf("%q is not in the secrets' volume", file)
 		}

@@ -11,7 +11,8 @@ import (
 // A template is the part of the CloudFormation file that these tests read.
 type template struct {
 	Parameters map[string]struct {
-		Default string `yaml:"Default"`
+		Default        string `yaml:"Default"`
+		AllowedPattern string `yaml:"AllowedPattern"`
 	} `yaml:"Parameters"`
 	Resources map[string]struct {
 		Properties yaml.Node `yaml:"Properties"`

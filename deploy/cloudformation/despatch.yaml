@@ -33,6 +33,18 @@ Parameters:
     Type: String
     Default: ""
     AllowedPattern: "^[a-z0-9.-]*$"
+  ForwardQueueArns:
+    Description: The ARN of each forward account's queue, with commas between. They may be in any region or account.
+    Type: CommaDelimitedList
+    Default: ""
+    AllowedPattern: '^(arn:aws[a-z-]*:sqs:[a-z0-9-]+:\d{12}:[\w-]+(\.fifo)?)?$'
+    ConstraintDescription: must be queues' ARNs, not their URLs or names
+  ForwardKeyArns:
+    Description: The ARN of each KMS key of your own that encrypts one of those queues, with commas between.
+    Type: CommaDelimitedList
+    Default: ""
+    AllowedPattern: '^(arn:aws[a-z-]*:kms:[a-z0-9-]+:\d{12}:key/[\w-]+)?$'
+    ConstraintDescription: must be keys' ARNs, not their ids or aliases
   AgeAlarm:
     Description: gated watches only the three hours after the last run. plain watches all day, so it fires every afternoon unless runs are under three hours apart.
     Type: String
@@ -61,6 +73,8 @@ Conditions:
   HasEmail: !Not [!Equals [!Ref AlertEmail, ""]]
   HasExports: !Not [!Equals [!Ref ExportBucket, ""]]
   HasPayloads: !Not [!Equals [!Ref PayloadBucket, ""]]
+  HasForwardQueues: !Not [!Equals [!Join ["", !Ref ForwardQueueArns], ""]]
+  HasForwardKeys: !Not [!Equals [!Join ["", !Ref ForwardKeyArns], ""]]
   Gated: !Equals [!Ref AgeAlarm, gated]
   Plain: !Equals [!Ref AgeAlarm, plain]
 
@@ -254,6 +268,33 @@ Resources:
             Action: [s3:GetObject]
             Resource: !Sub arn:${AWS::Partition}:s3:::${PayloadBucket}/*
 
+  ForwardPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasForwardQueues
+    Properties:
+      Description: Lets despatch forward messages to other programs' queues.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [sqs:GetQueueAttributes, sqs:SendMessage] # doctor reads the attributes
+            Resource: !Ref ForwardQueueArns
+
+  ForwardKeyPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasForwardKeys
+    Properties:
+      Description: Lets SQS encrypt the messages that despatch forwards.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [kms:GenerateDataKey, kms:Decrypt] # SQS decrypts a new data key to check it
+            Resource: !Ref ForwardKeyArns
+            Condition:
+              StringLike:
+                kms:ViaService: sqs.*.amazonaws.com
+
 Outputs:
   QueueUrl:
     Description: For queue.url, and for the warehouse to send to.
@@ -271,3 +312,9 @@ Outputs:
   PayloadPolicyArn:
     Condition: HasPayloads
     Value: !Ref PayloadPolicy
+  ForwardPolicyArn:
+    Condition: HasForwardQueues
+    Value: !Ref ForwardPolicy
+  ForwardKeyPolicyArn:
+    Condition: HasForwardKeys
+    Value: !Ref ForwardKeyPolicy

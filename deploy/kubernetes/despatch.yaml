@@ -6,6 +6,8 @@ metadata:
   name: despatch
 data:
   despatch.yaml: |
+    # serve reconciles 60 and 20 minutes before each cut-off: 23:00 and 23:40, and for Germany also 22:00 and 22:40.
+    # If you set schedule.reconcile, list them all there.
     timezone: Europe/London
     ledger: postgres://despatch@postgres/despatch?sslmode=require
     ledger_password_file: /var/run/despatch/ledger-password
@@ -16,6 +18,23 @@ data:
       client_id: CLIENT-ID
       client_secret_file: /var/run/despatch/client-secret
       refresh_token_file: /var/run/despatch/refresh-token
+    #  other_marketplaces: [DE]
+    # Further accounts, as examples. Remove the # from the lines that you need.
+    #accounts:
+    #  ebay:
+    #    kind: ebay
+    #    client_id: EBAY-CLIENT-ID
+    #    client_secret_file: /var/run/despatch/ebay-client-secret
+    #    refresh_token_file: /var/run/despatch/ebay-refresh-token
+    #  bq:
+    #    kind: mirakl
+    #    channels: ["B&Q"]
+    #    endpoint: https://marketplace.kingfisher.com
+    #    api_key_file: /var/run/despatch/bq-api-key
+    #  shop:
+    #    kind: forward
+    #    channels: [Shopify]
+    #    queue_url: https://sqs.eu-west-2.amazonaws.com/123456789012/shopify-despatches
     warehouse:
       - file: s3://example-exports/despatches-{date}.csv
     alerts:
@@ -23,7 +42,7 @@ data:
     listen: 0.0.0.0:8480
     listen_password_file: /var/run/despatch/listen-password
 ---
-# Give this account an AWS role that has the stack's policy.
+# Give this account an AWS role that has the stack's policies.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -64,6 +83,11 @@ spec:
         - name: despatch
           image: registry.example/despatch:VERSION
           args: [serve]
+          # In place of its _file setting, an account's secret may be a variable. A change then needs a restart.
+          #env:
+          #  - {name: DESPATCH_EBAY_CLIENT_SECRET, valueFrom: {secretKeyRef: {name: despatch, key: ebay-client-secret}}}
+          #  - {name: DESPATCH_EBAY_REFRESH_TOKEN, valueFrom: {secretKeyRef: {name: despatch, key: ebay-refresh-token}}}
+          #  - {name: DESPATCH_BQ_API_KEY, valueFrom: {secretKeyRef: {name: despatch, key: bq-api-key}}}
           ports:
             - {name: http, containerPort: 8480}
           # Not /healthz, which fails while a slot is overdue: a restart would only delay the work,

@@ -10,3 +10,6 @@ func Action(service, call string) string {
 	}
 	return service + ":" + strings.TrimSuffix(call, "Batch")
 }
+
+// KeyActions are what SQS asks of KMS in the sender's name, when the queue is encrypted under a key of one's own.
+func KeyActions() []string { return []string{"kms:Decrypt", "kms:GenerateDataKey"} }

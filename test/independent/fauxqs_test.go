@@ -15,9 +15,13 @@ const fauxqsOnLoopback = `
 import { buildApp } from "fauxqs";
 await buildApp({ logger: false }).listen({ host: "127.0.0.1", port: Number(process.argv.at(-1)) });`
 
+func startFauxqs(t *testing.T) (endpoint string) {
+	return startServer(t, "fauxqs", "node", "--input-type=module", "--eval", fauxqsOnLoopback)
+}
+
 func TestAThousandMessagesOnFauxqsAreConfirmedAndDeleted(t *testing.T) {
 	t.Parallel()
-	endpoint := startServer(t, "fauxqs", "node", "--input-type=module", "--eval", fauxqsOnLoopback)
+	endpoint := startFauxqs(t)
 	client := sqs.NewFromConfig(awsConfig(endpoint))
 	queue, err := client.CreateQueue(t.Context(), &sqs.CreateQueueInput{QueueName: aws.String("despatches")})
 	check(t, err)

@@ -80,14 +80,26 @@ func (m moto) allowedBy(policyARN string) (allowed []string) {
 	var policy struct {
 		Statement []struct {
 			Action   []string
-			Resource string
+			Resource resources
 		}
 	}
 	check(m.t, json.Unmarshal([]byte(text), &policy))
 	for _, statement := range policy.Statement {
 		for _, action := range statement.Action {
-			allowed = append(allowed, action+" "+statement.Resource)
+			for _, resource := range statement.Resource {
+				allowed = append(allowed, action+" "+resource)
+			}
 		}
 	}
 	return allowed
+}
+
+// resources are written as one string, or as a list.
+type resources []string
+
+func (r *resources) UnmarshalJSON(text []byte) error {
+	if text[0] == '"' {
+		text = fmt.Appendf(nil, "[%s]", text)
+	}
+	return json.Unmarshal(text, (*[]string)(r))
 }
