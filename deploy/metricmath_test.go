@@ -37,7 +37,7 @@ func readGatedAlarm(t *testing.T, settings map[string]string) *alarm {
 	t.Helper()
 	a, parameters := properties[*alarm](t, "GatedAgeAlarm"), readTemplate(t).Parameters
 	if a.ComparisonOperator != "GreaterThanThreshold" || a.EvaluationPeriods != 1 {
-		t.Fatalf("%s is not an alarm on one period above a threshold, which is all that these tests can work out", "GatedAgeAlarm")
+		t.Fatal("GatedAgeAlarm is not an alarm on one period above a threshold, which is all that these tests can work out")
 	}
 	a.t, a.expressions = t, map[string]ast.Expr{}
 	for _, m := range a.Metrics {
