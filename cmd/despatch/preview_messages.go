@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/config"
-	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/record"
 	"github.com/despatchfeed/despatch/sqsdrain"
@@ -99,8 +98,6 @@ func (p *preview) addMessage(ctx context.Context, cfg *config.Config, number int
 		switch {
 		case r.Void:
 			p.PassedOver(number, "marked void: "+r.TrackingNumber+" is never sent for "+r.OrderNumber)
-		case r.OtherChannel && r.Account != order.FirstAccount && r.Shipping.Code != "":
-			p.PassedOver(number, "message.keep leaves out "+r.OrderNumber+" of the account "+r.Account)
 		case r.OtherChannel:
 			p.PassedOver(number, "message.keep leaves out "+r.OrderNumber)
 		case r.Return:

@@ -103,7 +103,11 @@ func (p *preview) print(w io.Writer) {
 	p.parcels.print(w, "Parcels:", func(parcels []parcel) [][]string { return parcelTable(parcels, p.withAccounts) })
 	p.forwarded.print(w, "Forwarded:", forwardingRows)
 	p.skipped.print(w, "Passed over:", lineRows)
-	p.warnings.print(w, "Warnings (these are still sent):", func(warnings []string) (rows [][]string) {
+	title := "Warnings (these are still sent):"
+	if p.withAccounts { // One may be of an account's channel that keep leaves out.
+		title = "Warnings (these are still sent, unless they say otherwise):"
+	}
+	p.warnings.print(w, title, func(warnings []string) (rows [][]string) {
 		for _, warning := range warnings {
 			rows = append(rows, []string{warning})
 		}

@@ -70,3 +70,16 @@ func TestABrokenSavedMessageIsNamedByItsLineAndSpoilsNoOther(t *testing.T) {
 		"parcels": [{"carrier": "Other", "carrier_name": "Our van"}, {"order_number": "203-1234567-1234563"}]}`, "preview", "saved.jsonl", "--as=messages")
 	expectPhrases(t, out, `"reason"`, "line 5: ")
 }
+
+func TestPreviewShowsEachParcelsAccountAndWhatWouldBeForwarded(t *testing.T) {
+	const message = `{"order_id": "7-A", "courier": "DPD", "tracking": "15500000000001", "channel": %q}` + "\n"
+	offline(t, map[string]string{"despatch.yaml": `message: {keep: {channel: bq}}
+accounts:
+  bq: {kind: mirakl, endpoint: "https://bq.example.com"}
+  tesco: {kind: mirakl, endpoint: "https://tesco.example.com"}
+  shop: {kind: forward, queue_url: "https://sqs.eu-west-2.amazonaws.com/123456789012/shop"}
+`, "saved.jsonl": fmt.Sprintf(message+message+message, "bq", "shop", "tesco")})
+	expectJSON(t, 0, `{"parcels": [{"account": "bq", "order_number": "7-A"}], "forwarded": [{"line": 2, "account": "shop"}], "skipped": [{"line": 3}]}`, "preview", "saved.jsonl")
+	out, _ := expectExit(t, 0, "preview", "saved.jsonl")
+	expectPhrases(t, out, "bq  7-A", "queue of the account shop", "account tesco is not sent", "1 parcel, 1 forwarded, 1 passed over")
+}

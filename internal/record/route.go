@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -186,21 +185,32 @@ func (e *Entry) orderAt(a *Account, channel Value) (Order, error) {
 	return order, err
 }
 
+// otherIdentifier is a name such as customer_id, under which only a value with an order number's shape is taken for one.
+var otherIdentifier = whole(`(customer|client|store|merchant|seller)(id|code|number|no|num|nr)|(sales|channel|marketplace|source|platform)(id|code)`)
+
 // shapelessNumber returns the only value that can be an account's order number, where its shape cannot tell it from the shop's own.
 func (e *Entry) shapelessNumber(a *Account) (Value, error) {
-	values, err := e.texts(OrderNumber)
 	namesCompany := func(v Value) bool { return !v.Mapped && hasTier(v.Name, OrderNumber, companyTier) }
-	if slices.ContainsFunc(values, namesCompany) {
-		values = slices.DeleteFunc(slices.Clone(values), func(v Value) bool { return namesCompany(v) && !strings.Contains(Letters(v.Name), a.Kind) })
-		values = prefer(values, namesCompany)
-	}
-	if err != nil || len(values) == 0 {
+	values, err := e.texts(OrderNumber)
+	values = slices.DeleteFunc(slices.Clone(values), func(v Value) bool {
+		return namesCompany(v) && !strings.Contains(Letters(v.Name), a.Kind) || !v.Mapped && identifiers.get(v.Name, isOtherIdentifier)
+	})
+	if values = prefer(values, namesCompany); len(values) == 0 {
 		return Value{}, err
 	}
-	_, err = e.agreed(OrderNumber, values, func(text string) string { return strings.TrimPrefix(text, "#") })
 	found := prefer(values, func(v Value) bool { return !strings.HasPrefix(v.Text, "#") })[0]
-	return found, cmp.Or(err, found.Inexact)
+	for _, v := range values {
+		if strings.TrimPrefix(v.Text, "#") != strings.TrimPrefix(found.Text, "#") { // The values are not shown, since a reference may be a buyer's name.
+			return Value{}, fmt.Errorf("%s and %s differ, and either could be the order number at the account %s; %s, or list the other under %s",
+				plain.Quote(found.Name), plain.Quote(v.Name), a.Name, e.mappingAdvice(OrderNumber), e.setting("ignore"))
+		}
+	}
+	return found, found.Inexact
 }
+
+var identifiers memo[bool]
+
+func isOtherIdentifier(name string) bool { return otherIdentifier.MatchString(Letters(name)) }
 
 func (e *Entry) fitsNoAccount(nearest string) error {
 	cause := "there is no order number"
