@@ -17,7 +17,7 @@ type Request struct {
 	Query        url.Values
 	Body         any // sent as JSON
 	// Read takes in the body of a success. Its error means that the reply is not what was asked for,
-	// unless it is a *Refusal, for a marketplace that refuses inside a success.
+	// unless it is a *Refusal, or wraps ErrRateLimited, for a marketplace that refuses or throttles inside a success.
 	Read func(body []byte) error
 	// Write marks a call that is repeated only if the try before certainly had no effect.
 	Write bool
@@ -121,6 +121,8 @@ func (c *Client) classify(r Request, got Reply) (outcome, error) {
 		err := r.Read(got.Body)
 		if refusal, refused := errors.AsType[*Refusal](err); refused {
 			return permanent, &Refusal{Status: got.Status, Reason: c.Redact(refusal.Reason)}
+		} else if errors.Is(err, ErrRateLimited) {
+			return throttled, throttle{errors.New(c.Redact(err.Error())), got.RetryAfter()}
 		} else if err != nil {
 			return unknown, errors.New("unexpected reply: " + c.Redact(err.Error()))
 		}
