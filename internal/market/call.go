@@ -29,7 +29,8 @@ type Limiter interface {
 	Take(ctx context.Context) error
 	// Done ends a turn, and says whether the marketplace served the call, be it with a refusal.
 	Done(served bool)
-	// Throttled hears of one call's nth 429, and of its Retry-After, which is zero if it had none.
+	// Throttled ends a turn in place of Done, so that no waiting call slips in before the pause.
+	// It hears of one call's nth 429, and of its Retry-After, which is zero if it had none.
 	// It reports whether Take will do the waiting before the next try.
 	Throttled(n int, retryAfter time.Duration) bool
 }
@@ -92,7 +93,11 @@ func (c *Client) try(ctx context.Context, limiter Limiter, r Request) (result ou
 		return permanent, err
 	}
 	var got Reply
-	defer func() { limiter.Done(got.OK() || got.Status != 0 && result == permanent) }()
+	defer func() {
+		if result != throttled {
+			limiter.Done(got.OK() || got.Status != 0 && result == permanent)
+		}
+	}()
 
 	token, err := c.currentToken(ctx) // A token taken before the wait might not outlast it.
 	if errors.Is(err, ErrCredentials) {

@@ -62,12 +62,16 @@ func (g *Gate) Take(ctx context.Context) error {
 func (g *Gate) Done(served bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.open--
 	if served && g.bound < g.most {
 		if g.served++; g.served >= g.bound {
 			g.bound, g.served = g.bound+1, 0
 		}
 	}
+	g.endTurn()
+}
+
+func (g *Gate) endTurn() {
+	g.open--
 	close(g.someCallEnded)
 	g.someCallEnded = make(chan struct{})
 }
@@ -81,6 +85,7 @@ func (g *Gate) Throttled(n int, retryAfter time.Duration) bool {
 		g.bound, g.served = max(g.bound/2, 1), 0
 	}
 	g.pausedUntil = plain.Later(g.pausedUntil, now.Add(max(retryAfter, plain.Backoff(n, time.Second, longestPause))))
+	g.endTurn()
 	return true
 }
 

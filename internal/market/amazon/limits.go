@@ -107,6 +107,7 @@ func (b *bucket) Done(served bool) {
 
 // Throttled empties the bucket at a call's third 429. Amazon sends stray ones, so one or two say nothing about its own bucket.
 func (b *bucket) Throttled(n int, _ time.Duration) bool {
+	b.Done(false)
 	if n < 3 {
 		return false
 	}
