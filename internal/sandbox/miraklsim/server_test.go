@@ -1,0 +1,72 @@
+package miraklsim_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/sandbox"
+	"github.com/despatchfeed/despatch/internal/sandbox/miraklsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
+)
+
+func send(s *miraklsim.Server, method, target, body string) *httptest.ResponseRecorder {
+	r, w := httptest.NewRequest(method, target, strings.NewReader(body)), httptest.NewRecorder()
+	r.Header = http.Header{"Authorization": {miraklsim.APIKey}, "Accept": {"application/json"}, "Content-Type": {"application/json"}}
+	s.ServeHTTP(w, r)
+	return w
+}
+
+func TestWhatNoCorrectClientSendsIsAViolation(t *testing.T) {
+	for _, c := range [][3]string{
+		{"PUT", "/api/orders/1-A/accept", `{}`},
+		{"GET", "/api/orders?max=101"},
+		{"GET", "/api/orders?order_ids=" + strings.Repeat("1,", 101)},
+		{"GET", "/api/orders?order_state_codes=UNSHIPPED"},
+		{"GET", "/api/orders?order_id=1-A"},
+		{"PUT", "/api/orders/1-A/tracking", `{"tracking_url":"x"}`},
+		{"PUT", "/api/shipments/tracking", `{}`},
+		{"POST", "/api/shipments", `{"shipments":[]}`},
+		{"POST", "/api/shipments", `{"shipments":[{"order_id":"1-A"}]}`},
+	} {
+		s := miraklsim.New(miraklsim.Settings{Shipments: true, InventOrders: true})
+		if send(s, c[0], c[1], c[2]); len(s.Violations()) != 1 {
+			t.Errorf("%.60q gave the violations %q", c, s.Violations())
+		}
+	}
+}
+
+func TestOverlappingAndImpatientReadsAreViolationsOfASingleClient(t *testing.T) {
+	for many, want := range map[bool]int{false: 2, true: 0} {
+		synctest.Test(t, func(t *testing.T) {
+			s := miraklsim.New(miraklsim.Settings{RetryAfter: time.Minute, ManyClients: many})
+			s.Faults.Inject(func(sandbox.Call) sandbox.Fault {
+				return sandbox.Fault{Delay: time.Second, Status: http.StatusTooManyRequests}
+			})
+			go send(s, "GET", "/api/orders", "")
+			wait := send(s, "GET", "/api/orders", "").Header().Get("Retry-After")
+			time.Sleep(time.Second)
+			if send(s, "GET", "/api/orders", ""); len(s.Violations()) != want || wait != "60" {
+				t.Errorf("Retry-After is %q, and the violations are %q", wait, s.Violations())
+			}
+		})
+	}
+}
+
+func TestARepeatedPartMakesASecondShipmentWhileQuantityRemains(t *testing.T) {
+	s := miraklsim.New(miraklsim.Settings{Shipments: true})
+	s.Place(ordersim.Order{Number: "1-A", Items: []ordersim.Item{{ID: "mug", Quantity: 2}}})
+	for range 3 {
+		if w := send(s, "POST", "/api/shipments", `{"shipments":[{"order_id":"1-A","shipped":true,
+			"shipment_lines":[{"order_line_id":"mug","quantity":1}],"tracking":{"carrier_code":"0002","tracking_number":"N"}}]}`); w.Code != http.StatusCreated {
+			t.Fatalf("got %d %s", w.Code, w.Body)
+		}
+	}
+	o, _ := s.Order("1-A")
+	if c := o.Confirmations; len(o.Packages) != 2 || c[0].Repeat || !c[1].Repeat || !c[1].Applied || c[2].Refusal == "" {
+		t.Errorf("got %+v", o)
+	}
+}
