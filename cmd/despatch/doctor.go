@@ -72,7 +72,9 @@ func (a *app) equip(ctx context.Context, d *doctor.Doctor) (err error) {
 	a.log = zap.NewNop() // the findings say all that the retries would
 	cloud, awsFault := loadAWS(ctx, d.Config)
 	s, marketFault := a.newShop(d.Config, cloud, http.DefaultClient)
-	d.Market, _ = s.Market.(doctor.Marketplace)
+	if len(s.Accounts) > 0 {
+		d.Market, _ = s.Accounts[0].Market.(doctor.Marketplace)
+	}
 	d.Queue, d.Warehouses, d.Notifier = s.Queue, s.Warehouses, s.Notifier
 	d.AWSFault, d.MarketFault = awsFault, marketFault
 	return nil

@@ -36,7 +36,7 @@ func parcelOf(p order.Record, zone *time.Location) parcel {
 func parcelsOf(all []order.Record, zone *time.Location) []parcel {
 	shown := make([]parcel, len(all))
 	for i, p := range all {
-		shown[i] = parcelOf(p, zone)
+		shown[i] = parcelOf(p.Parcel, zone)
 	}
 	return shown
 }

@@ -35,6 +35,7 @@ It serves the status page, /healthz and /metrics at the configured address. SIGT
 				return err
 			}
 			if err := s.open(); err != nil {
+				s.Notifier.NotifyLedgerDown(ctx, err.Error())
 				return err
 			}
 			defer s.Ledger.Close()

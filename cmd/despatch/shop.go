@@ -84,8 +84,13 @@ func (a *app) newShop(cfg *config.Config, cloud aws.Config, web *http.Client) (*
 // open opens the ledger, which the caller closes.
 func (s *shop) open() error {
 	l, err := ledgerOf(s.Config)
-	s.UseLedger(l)
-	return err
+	if s.UseLedger(l); err != nil {
+		return err
+	}
+	if err = s.CheckAccounts(); err != nil {
+		_ = l.Close()
+	}
+	return asUsage(err)
 }
 
 // perform opens the ledger for one pass, and alerts if it cannot.

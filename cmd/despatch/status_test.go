@@ -17,6 +17,7 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/report"
 	"github.com/despatchfeed/despatch/internal/schedule"
 	"github.com/despatchfeed/despatch/test/reporttest"
@@ -52,7 +53,7 @@ func TestStatusSaysWhatIsWrongAndWhatToType(t *testing.T) {
 		number := s.Due(now, 2, "", time.Hour, 0)[0]
 		s.Must(s.Ledger.Update(now, []string{number}, reporttest.Refused(now, reporttest.Tracking, "bad carrier").Do, nil))
 		s.Pass(schedule.Run, s.At("2026-11-10 17:30"), ledger.Unfinished, ledger.Summary{Causes: []string{"the queue\x1b cannot be reached"}})
-		s.Must(s.Ledger.SaveAttempt(ledger.NewAttempt(now, false)))
+		s.Must(s.Ledger.SaveAttempt(ledger.NewAttempt(now, order.FirstAccount, false)))
 		s.Must(s.Ledger.QueueAlerts(now, func([]ledger.Problem) []ledger.Alert {
 			return []ledger.Alert{{Channel: "webhook", Subject: "1 refused"}}
 		}))

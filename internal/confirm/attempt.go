@@ -2,28 +2,33 @@ package confirm
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 // loadAttempts takes up those that earlier commands left open.
 func (l *Lane) loadAttempts() error {
-	open, err := l.ledger.OpenAttempts()
+	open, err := l.openAttempts()
 	for i := range open {
 		l.attempts[open[i].ID] = order.Attempt{Direct: open[i].Direct, Since: open[i].IntentAt}
 	}
 	return err
 }
 
+func (l *Lane) openAttempts() ([]ledger.Attempt, error) {
+	open, err := l.ledger.OpenAttempts()
+	return slices.DeleteFunc(open, func(a ledger.Attempt) bool { return a.Account != l.account }), err
+}
+
 // begin saves a new attempt. Watching leaves it alone while its phase is InCall.
 func (l *Lane) begin(direct bool) (*ledger.Attempt, error) {
-	a := ledger.NewAttempt(time.Now(), direct)
+	a := ledger.NewAttempt(time.Now(), l.account, direct)
 	l.locked(func() {
 		l.attempts[a.ID] = order.Attempt{Phase: order.InCall, Direct: direct, Own: true, Since: a.IntentAt}
 	})
@@ -34,7 +39,7 @@ func (l *Lane) begin(direct bool) (*ledger.Attempt, error) {
 func (l *Lane) note(a *ledger.Attempt, phase order.Phase) {
 	l.locked(func() {
 		facts := a.Facts(phase, time.Now(), l.settings.Wait, l.settings.Settle)
-		facts.Own, facts.Small = l.attempts[a.ID].Own, 2*a.Size <= max(l.market.Allowance(market.GetOrder, time.Now()), fewOrders)
+		facts.Own, facts.Small = l.attempts[a.ID].Own, 2*a.Size <= max(l.readableByNumber(time.Now()), fewOrders)
 		l.attempts[a.ID] = facts
 	})
 }
@@ -60,9 +65,9 @@ func (l *Lane) outcomeUnknown(a *ledger.Attempt, ended time.Time, why string) er
 
 // withdraw ends an attempt that is known to have had no effect, and makes its parcels owed again.
 func (l *Lane) withdraw(a *ledger.Attempt, why string) error {
-	numbers, err := l.awaiting(a)
+	ids, err := l.awaiting(a)
 	if err == nil {
-		err = l.Update(numbers, func(o *order.Order) { withdrawAll(o, a, why) })
+		err = l.update(ids, func(o *order.Order) { withdrawAll(o, a, why) })
 	}
 	if err != nil {
 		return err

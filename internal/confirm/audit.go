@@ -6,17 +6,15 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
-	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/internal/schedule"
 )
 
 // A Night says what one reconciliation covers.
 type Night struct {
 	// Day to Until is the day being reconciled, and From is the start of its look back.
 	From, Day, Until time.Time
-	// CutOff is that day's, by which an order is judged to be due.
-	CutOff time.Time
 	// SearchedAt is an earlier reconciliation's [Lane.CostlySearch], or zero.
 	SearchedAt time.Time
 }
@@ -25,7 +23,9 @@ type Night struct {
 type audit struct {
 	night    Night
 	settings Settings
-	started  time.Time
+	// judgedBy has that day's cut-offs, by which an order is judged to be due, and next the coming ones.
+	judgedBy, next cutOffs
+	started        time.Time
 	// rows are the warehouse's records of orders that the ledger does not know. They enter it when their
 	// order is read, so that a day which another program confirmed does not become a day of owed parcels.
 	rows  map[string][]order.Record
@@ -39,34 +39,38 @@ type audit struct {
 
 // Reconcile makes the lane a reconciliation's. It is called before [Lane.Start].
 func (l *Lane) Reconcile(night Night) {
-	l.audit = &audit{night: night, settings: l.settings, started: l.started, scope: map[string]bool{}, unread: map[string]time.Time{}}
-	l.facts.PreferDirect, l.facts.ReadBack, l.facts.RescueBy = true, true, l.settings.CutOff
+	l.audit = &audit{night: night, settings: l.settings, started: l.started, next: l.cutOffs,
+		judgedBy: eachCutOff(l.settings.Calendar, func(c *schedule.Calendar) time.Time { return c.CutOff(night.Day) }),
+		scope:    map[string]bool{}, unread: map[string]time.Time{}}
+	l.facts.PreferDirect, l.facts.ReadBack = true, true
 }
 
-// Include sets what is to be checked: the warehouse's parcels, the ledger's of the same days, and whatever is unsettled or in trouble.
+// Include sets what is to be checked: the account's parcels among the warehouse's, the ledger's of the same days, and whatever is unsettled or in trouble.
 func (l *Lane) Include(records, voids []order.Record) error {
+	others := func(r order.Record) bool { return r.Account != l.account }
+	records, voids = slices.DeleteFunc(slices.Clone(records), others), slices.DeleteFunc(slices.Clone(voids), others)
 	// A void goes into the ledger whatever else is known of its order, since the label's message may still come.
-	if err := l.Update(order.Numbers(voids), order.Recorder(voids, nil)); err != nil {
+	if err := l.update(order.IDs(voids), order.Recorder(voids, nil)); err != nil {
 		return err
 	}
 	a := l.audit
-	despatched, despatchedErr := l.ledger.OrdersDespatched(a.night.From, a.night.Until)
-	troubled, troubledErr := l.ledger.OrdersInTrouble()
+	despatched, despatchedErr := l.ledger.OrdersDespatched(l.account, a.night.From, a.night.Until)
+	troubled, troubledErr := l.ledger.OrdersInTrouble(l.account)
 	if err := cmp.Or(despatchedErr, troubledErr); err != nil {
 		return err
 	}
-	numbers := slices.Concat(despatched, troubled, order.Numbers(records))
+	ids := slices.Concat(despatched, troubled, order.IDs(records))
 	l.locked(func() {
 		a.rows = map[string][]order.Record{}
 		for i, r := range records {
 			r.Sequence = int64(i)
-			a.rows[r.OrderNumber] = append(a.rows[r.OrderNumber], r)
+			a.rows[r.OrderID()] = append(a.rows[r.OrderID()], r)
 		}
-		for _, number := range numbers {
-			a.scope[number] = true
+		for _, id := range ids {
+			a.scope[id] = true
 		}
 	})
-	return l.Update(numbers, func(o *order.Order) {
+	return l.update(ids, func(o *order.Order) {
 		if o.HasRecordOfDespatch() || !o.DismissedAt.IsZero() || a.hasRead(o) {
 			a.recordRows(o)
 		}
@@ -74,19 +78,17 @@ func (l *Lane) Include(records, voids []order.Record) error {
 }
 
 // SearchUnshipped has the lane list every unshipped order, and confirm those that have left as each page arrives.
+// After that it reads all the other orders, and reads back what it sent.
 func (l *Lane) SearchUnshipped() {
 	l.locked(func() {
 		// What an earlier search found amiss is among the lane's orders, so if those are few, only the changes since need searching.
 		a, now := l.audit, time.Now()
 		l.searches.main = unshippedSince(now.Add(-unshippedAge))
-		if a.updatesOnly = !a.night.SearchedAt.IsZero() && len(l.orders) <= l.market.Allowance(market.GetOrder, now.Add(lookLimit)); a.updatesOnly {
+		if a.updatesOnly = !a.night.SearchedAt.IsZero() && len(l.orders) <= l.readableByNumber(now.Add(lookLimit)); a.updatesOnly {
 			l.searches.main = unshippedSince(a.night.SearchedAt.Add(-clockSkew))
 		}
 	})
 }
-
-// Audit has the lane read all the other orders, and read back what it sent.
-func (l *Lane) Audit() { l.locked(func() { l.audit.auditing = true }) }
 
 // Searched reports whether every unshipped order has been listed.
 func (l *Lane) Searched() (searched bool) {
@@ -101,7 +103,7 @@ func (l *Lane) CostlySearch(retried bool) time.Time {
 	if retried { // serve may retry every 3 minutes, and the search quota refills one call in that time.
 		cheapPages = 1
 	}
-	if l.Searched() && (l.audit.updatesOnly || l.searches.main.pages > cheapPages) {
+	if l.Searched() && l.searchIsScarce() && (l.audit.updatesOnly || l.searches.main.pages > cheapPages) {
 		return l.started
 	}
 	return time.Time{}
@@ -110,10 +112,10 @@ func (l *Lane) CostlySearch(retried bool) time.Time {
 func (a *audit) hasRead(o *order.Order) bool { return !o.SeenAt.Before(a.started) }
 
 func (a *audit) recordRows(o *order.Order) {
-	for _, r := range a.rows[o.Number] {
+	for _, r := range a.rows[o.ID()] {
 		o.Record(r)
 	}
-	delete(a.rows, o.Number)
+	delete(a.rows, o.ID())
 }
 
 // observe takes in a reading, and draws at once the conclusions that a person should hear of.
@@ -129,23 +131,23 @@ func (a *audit) observe(o *order.Order, seen feed.Order, asked time.Time) {
 
 // track brings the scope up to date with an order as just committed, and returns its progress with that of its rows.
 func (a *audit) track(o *order.Order, parcels []order.Progress) []order.Progress {
-	delete(a.unread, o.Number)
-	if !o.DismissedAt.IsZero() || !a.scope[o.Number] && len(parcels) == 0 && o.Trouble == "" && o.Changes().Confirmed == 0 {
+	delete(a.unread, o.ID())
+	if !o.DismissedAt.IsZero() || !a.scope[o.ID()] && len(parcels) == 0 && o.Trouble == "" && o.Changes().Confirmed == 0 {
 		return parcels
 	}
-	a.scope[o.Number] = true
+	a.scope[o.ID()] = true
 	since := time.Now()
-	if rows := a.rows[o.Number]; len(rows) > 0 {
+	if rows := a.rows[o.ID()]; len(rows) > 0 {
 		// A row's time may be only a date.
 		since = plain.Later(a.night.From, rows[0].DespatchedAt.Add(-24*time.Hour))
 		return append(parcels, order.Progress{State: order.Owed, RowOnly: true, Old: rows[0].DespatchedAt.Before(a.night.Day),
-			Tracked: rows[0].TrackingNumber != "", Deadline: o.Seen.Deadline, Since: since})
+			Tracked: rows[0].TrackingNumber != "", Deadline: o.Seen.Deadline, Marketplace: o.Seen.Marketplace, Since: since})
 	}
 	if !a.hasRead(o) && o.AuditedAt.IsZero() {
 		for _, p := range o.Parcels {
 			since = plain.Earlier(since, cmp.Or(p.SentAt, p.DespatchedAt, since))
 		}
-		a.unread[o.Number] = since
+		a.unread[o.ID()] = since
 	}
 	return parcels
 }
@@ -154,8 +156,8 @@ func (a *audit) addReads(p *plan, r *routes) {
 	if !a.auditing {
 		return
 	}
-	for number, since := range a.unread {
-		p.reads = append(p.reads, task{number: number, rank: auditing, setbacks: r.setbacks[number], after: a.started, since: since, shipped: true})
+	for id, since := range a.unread {
+		p.reads = append(p.reads, task{id: id, rank: auditing, setbacks: r.setbacks[id], after: a.started, since: since, shipped: true})
 	}
 	if !r.all[byNumber].health.Permanent && len(a.unread) > 0 {
 		p.toAwait, p.waitingFor = p.toAwait+len(a.unread), "the audit reads its order"

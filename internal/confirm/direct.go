@@ -15,12 +15,14 @@ import (
 )
 
 const (
-	// directBatch is how many orders, and how many parcels of one order, are confirmed before the lane plans again.
-	directBatch = 10
-	// directCalls at once keep up with two a second even when each takes a while.
-	directCalls = 4
-	// directBatchTakes is a generous bound, used when a killed command left no end time.
-	directBatchTakes = time.Minute
+	// directRounds is how many orders each of the calls that run side by side confirms before the lane plans again.
+	directRounds = 3
+	// partsAtOnce is the same for the parcels of one order.
+	partsAtOnce = 10
+	// A batch starts no call after directStarts, so that slow calls do not keep an urgent parcel waiting.
+	directStarts = 30 * time.Second
+	// directBatchTakes is used when a killed command left no end time.
+	directBatchTakes = directStarts + order.CallLimit
 )
 
 // sendDirect confirms orders one by one, as one attempt. It starts no more after a failure, since each could add an unknown outcome.
@@ -33,10 +35,10 @@ func (l *Lane) sendDirect(ctx context.Context, tasks []*task) error {
 		group  errgroup.Group
 		failed atomic.Bool
 	)
-	group.SetLimit(directCalls)
+	group.SetLimit(l.terms.ConfirmsAtOnce)
 	for _, t := range tasks {
 		group.Go(func() error {
-			if failed.Load() || ctx.Err() != nil {
+			if failed.Load() || ctx.Err() != nil || time.Since(a.IntentAt) > directStarts {
 				return nil
 			}
 			return plain.Recover(l.settings.Log, func() error { return l.sendOrder(ctx, a, t, &failed) })
@@ -55,30 +57,30 @@ func (l *Lane) sendDirect(ctx context.Context, tasks []*task) error {
 }
 
 func (l *Lane) sendOrder(ctx context.Context, a *ledger.Attempt, t *task, failed *atomic.Bool) error {
-	defer l.locked(func() { delete(l.calling, t.number) })
+	defer l.locked(func() { delete(l.calling, t.id) })
 	var (
 		intended []order.Consignment
 		// A parcel that is in a feed has no other route to leave for.
 		inFeed bool
 	)
-	err := l.Update([]string{t.number}, func(o *order.Order) {
+	err := l.update([]string{t.id}, func(o *order.Order) {
 		intended = l.pick(o, order.SendDirect)
-		intended, l.calling[t.number] = intended[:min(len(intended), directBatch)], true
+		intended, l.calling[t.id] = intended[:min(len(intended), partsAtOnce)], true
 		for _, c := range intended {
 			inFeed = c.Parcel.State == order.Sent && !l.attempts[c.Parcel.AttemptID].Direct
-			l.orders[t.number].triedDirect = true
+			l.orders[t.id].triedDirect = true
 			o.Intend(c, a.ID, true)
 		}
 	})
 	for i := 0; i < len(intended) && err == nil; i++ {
 		c := intended[i]
-		answer := l.call(ctx, direct, l.limitFor(direct, t.urgent && !inFeed), "confirm order "+t.number, func(ctx context.Context) error {
+		answer := l.call(ctx, direct, l.limitFor(direct, t.urgent && !inFeed), "confirm order "+t.id, func(ctx context.Context) error {
 			return l.market.Confirm(ctx, market.Shipment{Parcel: c.Direct, Reference: c.Reference, Edit: c.Edit, Marketplace: c.Marketplace})
 		})
 		if _, refused := errors.AsType[*market.Refusal](answer); answer != nil && !refused {
 			failed.Store(true)
 		}
-		err = l.Update([]string{t.number}, func(o *order.Order) { l.recordAnswer(o, a, c, answer) })
+		err = l.update([]string{t.id}, func(o *order.Order) { l.recordAnswer(o, a, c, answer) })
 	}
 	return err
 }
@@ -97,10 +99,10 @@ func (l *Lane) recordAnswer(o *order.Order, a *ledger.Attempt, c order.Consignme
 		tries.Direct = order.MaxTries
 		o.Refuse(p.Identity, a.ID, refusal.Reason)
 	case errors.Is(answer, market.ErrNotApplied):
-		l.routes.setbacks[o.Number]++
+		l.routes.setbacks[o.ID()]++
 		o.Withdraw(p.Identity, a.ID, "the confirmation could not be sent")
 	default:
-		l.routes.setbacks[o.Number]++
+		l.routes.setbacks[o.ID()]++
 		tries.Unanswered = true
 	}
 	l.tries[p.Key()] = tries

@@ -101,15 +101,15 @@ func (l *Lane) feedLimit(tasks []task) time.Duration {
 func (l *Lane) intendFeed(a *ledger.Attempt, tasks []task) (parcels []feed.Parcel, keys []order.Key, err error) {
 	// Within one due time they go as they were recorded, which is how they lie on disk.
 	slices.SortFunc(tasks, func(a, b task) int {
-		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.due, b.due), cmp.Compare(a.recorded, b.recorded), cmp.Compare(a.number, b.number))
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.due, b.due), cmp.Compare(a.recorded, b.recorded), cmp.Compare(a.id, b.id))
 	})
 	share := 0.0
 	for step := range slices.Chunk(tasks, ordersPerStep) {
-		before, numbers := len(parcels), make([]string, len(step))
+		before, ids := len(parcels), make([]string, len(step))
 		for i := range step {
-			numbers[i] = step[i].number
+			ids[i] = step[i].id
 		}
-		err := l.Update(numbers, func(o *order.Order) {
+		err := l.update(ids, func(o *order.Order) {
 			for _, c := range l.pick(o, order.SendFeed) {
 				o.Intend(c, a.ID, false)
 				parcels, keys = append(parcels, c.ByFeed), append(keys, c.Parcel.Key())
@@ -127,13 +127,13 @@ func (l *Lane) intendFeed(a *ledger.Attempt, tasks []task) (parcels []feed.Parce
 
 // updateParcels applies change to each parcel, with its index in keys.
 func (l *Lane) updateParcels(keys []order.Key, change func(o *order.Order, identity string, i int)) error {
-	numbers := make([]string, len(keys))
+	ids := make([]string, len(keys))
 	indexes := make(map[string][]int, len(keys))
 	for i, key := range keys {
-		numbers[i], indexes[key.OrderNumber] = key.OrderNumber, append(indexes[key.OrderNumber], i)
+		ids[i], indexes[key.OrderID] = key.OrderID, append(indexes[key.OrderID], i)
 	}
-	return l.Update(numbers, func(o *order.Order) {
-		for _, i := range indexes[o.Number] {
+	return l.update(ids, func(o *order.Order) {
+		for _, i := range indexes[o.ID()] {
 			change(o, keys[i].Identity, i)
 		}
 	})

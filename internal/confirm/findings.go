@@ -12,7 +12,9 @@ import (
 
 // A Finding is a reconciliation's result for one order or one unreadable row.
 type Finding struct {
-	OrderNumber    string            `json:"order_number"`
+	OrderNumber string `json:"order_number"`
+	// Account is empty for a bad record that names none.
+	Account        string            `json:"account,omitempty"`
 	Finding        reconcile.Finding `json:"finding"`
 	Detail         string            `json:"detail,omitempty"`
 	Carrier        string            `json:"carrier,omitempty"`
@@ -27,11 +29,14 @@ type Finding struct {
 	Problem string `json:"problem,omitempty"`
 }
 
+// OrderID is the [order.ID] of its order.
+func (f Finding) OrderID() string { return order.ID(f.Account, f.OrderNumber) }
+
 // Judge judges every order as it now stands, and opens and closes their problems to match.
 func (l *Lane) Judge() (findings []Finding, err error) {
-	var numbers []string
-	l.locked(func() { numbers = slices.Sorted(maps.Keys(l.audit.scope)) })
-	err = l.Update(numbers, func(o *order.Order) {
+	var ids []string
+	l.locked(func() { ids = slices.Sorted(maps.Keys(l.audit.scope)) })
+	err = l.update(ids, func(o *order.Order) {
 		if f := l.audit.judge(o); f.Finding != "" {
 			findings = append(findings, f)
 		}
@@ -45,14 +50,22 @@ func (a *audit) judge(o *order.Order) Finding {
 		return Finding{}
 	}
 	e := a.evidence(o)
-	f := Finding{OrderNumber: o.Number, Deadline: o.Seen.Deadline}
-	f.Finding, f.Detail = reconcile.Judge(e, a.night.CutOff)
+	f := Finding{OrderNumber: o.Number, Account: o.Account, Deadline: o.Seen.Deadline}
+	cutOff := a.judgedBy.of(o.Seen.Marketplace)
+	f.Finding, f.Detail = reconcile.Judge(e, cutOff)
+	// A part that waits for the rest of its order is amiss only once the order is due.
+	if f.Finding == reconcile.Missing && o.Seen.AwaitsDespatch() && o.AwaitsRest() && !o.Has(order.Refused) {
+		if o.Seen.Deadline.After(cutOff) {
+			return Finding{}
+		}
+		f.Finding, f.Detail = reconcile.NotDespatched, "it is due, the marketplace takes only whole orders, and nothing says that the rest of it left"
+	}
 	if len(e.Left) > 0 {
 		f.Carrier, f.TrackingNumber, f.Warehouse = e.Left[0].Shipping.Code, e.Left[0].TrackingNumber, e.Left[0].Warehouse
 	}
 	// Only a later message that added items leaves this problem open with every parcel settled.
 	if f.Finding == reconcile.Matched && o.Trouble == order.Missing && o.Seen.Status == feed.PartiallyShipped {
-		f.Finding, f.Detail = reconcile.Missing, "a later message adds items to a parcel that is already sent; confirm them in Seller Central"
+		f.Finding, f.Detail = reconcile.Missing, "a later message adds items to a parcel that is already sent; confirm them "+order.ByHand(o.Account)
 	}
 	kind := order.Trouble(f.Finding)
 	switch f.Finding {
@@ -65,7 +78,7 @@ func (a *audit) judge(o *order.Order) Finding {
 		}
 	}
 	// Seen from an earlier day, an order that is due tonight is not yet a problem, but it still is one.
-	dueTonight := o.Trouble == order.NotDespatched && o.Seen.AwaitsDespatch() && !o.Seen.Deadline.After(a.settings.CutOff)
+	dueTonight := o.Trouble == order.NotDespatched && o.Seen.AwaitsDespatch() && !o.Seen.Deadline.After(a.next.of(o.Seen.Marketplace))
 	switch {
 	case f.Finding.NeedsPerson():
 		o.Flag(kind, f.Detail)
@@ -77,8 +90,8 @@ func (a *audit) judge(o *order.Order) Finding {
 }
 
 func (a *audit) evidence(o *order.Order) reconcile.Evidence {
-	e := reconcile.Evidence{Order: o.Seen, Outstanding: !o.Settled() || len(a.rows[o.Number]) > 0, Voided: o.ConfirmedVoids()}
-	for _, r := range a.rows[o.Number] {
+	e := reconcile.Evidence{Order: o.Seen, Outstanding: !o.Settled() || len(a.rows[o.ID()]) > 0, Voided: o.ConfirmedVoids()}
+	for _, r := range a.rows[o.ID()] {
 		e.Left = append(e.Left, r.Parcel)
 	}
 	for _, p := range o.Parcels {

@@ -3,8 +3,8 @@
 package confirm
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -14,13 +14,23 @@ import (
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/internal/schedule"
 )
+
+// An Account is one seller at one company.
+type Account struct {
+	Name   string
+	Market market.Market
+	// ConsentEnds is when its refresh token stops working. It is zero if that is not known.
+	ConsentEnds time.Time
+}
 
 // Settings are the same for all of one command's work.
 type Settings struct {
 	Wait, Poll, Settle time.Duration
-	// CutOff is the next cut-off, and Stop is when the command must end.
-	CutOff, Stop time.Time
+	Calendar           *schedule.Calendar
+	// Stop is when the command must end.
+	Stop time.Time
 	// DryRun reads, and sends and waits for nothing.
 	DryRun bool
 	// OnlyAsked keeps the lane to the orders that an operator asks for, and any that is urgent meanwhile.
@@ -28,15 +38,18 @@ type Settings struct {
 
 	Log      *zap.Logger
 	Progress func(string)
-	// Failing is told the causes when calls start to fail, and none when they stop.
-	Failing func(causes []string) error
+	// Failing is told the causes when an account's calls start to fail, and none when they stop.
+	Failing func(account string, causes []string) error
 	// Fail is told of the ledger's failure or of a panic, after which the command must stop.
 	Fail func(error)
 }
 
 // A Lane serves one account for one command, which holds the lock. It is safe for concurrent use.
 type Lane struct {
+	account  string
 	settings Settings
+	terms    market.Terms
+	cutOffs  cutOffs
 	ledger   *ledger.Ledger
 	market   market.Market
 	feeds    market.Batcher // nil if the marketplace takes none
@@ -89,31 +102,42 @@ type Tally struct {
 	Problems []string
 }
 
-// New returns the lane of a command that starts now. It does nothing until [Lane.Start].
-func New(l *ledger.Ledger, m market.Market, s Settings) *Lane {
+// newLane returns the lane of a command that starts now. It does nothing until [Lane.Start].
+func newLane(l *ledger.Ledger, a Account, s Settings) *Lane {
+	m, terms := a.Market, a.Market.Terms()
 	feeds, hasFeeds := m.(market.Batcher)
 	if s.DryRun {
 		m, feeds = readOnly(m, feeds)
 	}
 	started := time.Now().Truncate(time.Millisecond)
+	s.Calendar, s.Log = s.Calendar.OfAccount(a.Name), s.Log.With(zap.String("account", a.Name))
+	next := eachCutOff(s.Calendar, func(c *schedule.Calendar) time.Time { return c.NextCutOff(started) })
 	return &Lane{
-		settings: s, ledger: l, market: m, feeds: feeds, started: started, loop: loop{wake: make(chan struct{}, 1), held: !s.OnlyAsked, heldAt: started},
-		facts:  order.Facts{CutOff: s.CutOff, Poll: s.Poll, Settle: s.Settle, FreshSince: started, HasFeeds: hasFeeds},
+		account: a.Name, settings: s, terms: terms, cutOffs: next, ledger: l, market: m, feeds: feeds, started: started,
+		loop: loop{wake: make(chan struct{}, 1), held: !s.OnlyAsked, heldAt: started},
+		facts: order.Facts{CutOff: next.unknown, Poll: s.Poll, Settle: s.Settle, FreshSince: started,
+			HasFeeds: hasFeeds, DirectUntracked: terms.DirectUntracked, RepeatAdds: !terms.RepeatIsSafe},
 		orders: map[string]*entry{}, attempts: map[string]order.Attempt{}, calling: map[string]bool{}, tries: map[order.Key]order.Tries{},
 		asked: map[string]time.Time{}, hurried: map[string]bool{}, flagged: map[string]bool{}, watches: map[string]*watch{},
 		routes: routes{setbacks: map[string]int{}},
 	}
 }
 
-// Start takes up what earlier commands left, giving each such order to refresh first, and works until ctx ends or [Lane.Stop].
-// Until [Lane.Release] it acts only for what is urgent or asked for.
+// Account is the name of the lane's account.
+func (l *Lane) Account() string { return l.account }
+
+// CutOff is the account's first since the command started.
+func (l *Lane) CutOff() time.Time { return l.cutOffs.unknown }
+
+// Start takes up what earlier commands left, giving each such order to refresh first, and works until ctx ends or [Lanes.Stop].
+// Until [Lanes.Release] it acts only for what is urgent or asked for.
 func (l *Lane) Start(ctx context.Context, refresh func(*order.Order)) error {
-	if err := l.loadAttempts(); err != nil {
+	if err := cmp.Or(l.loadAttempts(), l.resolveConfigured()); err != nil {
 		return err
 	}
-	numbers, err := l.ledger.UnsettledOrders()
+	ids, err := l.ledger.UnsettledOrders(l.account)
 	if err == nil {
-		err = l.Update(numbers, refresh)
+		err = l.update(ids, refresh)
 	}
 	if err != nil {
 		return err
@@ -122,62 +146,54 @@ func (l *Lane) Start(ctx context.Context, refresh func(*order.Order)) error {
 	return nil
 }
 
-// Tally returns what has been done so far.
-func (l *Lane) Tally() Tally {
+// update changes the account's orders in the ledger. change runs with the lane's mutex held.
+func (l *Lane) update(ids []string, change func(*order.Order)) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	t := l.tally
-	t.Problems = slices.Sorted(maps.Keys(l.flagged))
-	return t
+	return l.ledger.Update(time.Now(), ids, change, l.committed)
 }
 
-// Update changes orders in the ledger. change runs with the lane's mutex held.
-func (l *Lane) Update(numbers []string, change func(*order.Order)) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.ledger.Update(time.Now(), numbers, change, l.committed)
+// ask has the lane act for those of some orders that are its own, as an operator asked at a time. The mutex is held.
+func (l *Lane) ask(ids []string, at time.Time) {
+	ids = l.own(ids)
+	for _, id := range ids {
+		l.asked[id], l.hurried[id] = at.Truncate(time.Millisecond), len(ids) <= fewOrders
+	}
 }
 
-// Take applies an operator's request, and has the lane act on it at once.
-func (l *Lane) Take(r *ledger.Request) error {
-	defer l.loop.signal()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	changed, err := l.ledger.Take(time.Now(), r)
-	if err != nil {
-		return err
-	}
-	if numbers := r.Orders(); r.Error == "" {
-		for _, number := range numbers {
-			l.asked[number], l.hurried[number] = r.TakenAt.Truncate(time.Millisecond), len(numbers) <= fewOrders
-		}
-	}
-	for _, o := range changed {
-		for _, p := range o.Parcels {
-			delete(l.tries, p.Key())
-		}
-		l.committed(o)
-	}
-	return nil
-}
-
-// Follow has the lane act for orders whose request another command took, and then left.
-func (l *Lane) Follow(numbers []string) error {
-	return l.Update(numbers, func(o *order.Order) {
-		if _, taken := l.asked[o.Number]; !taken {
-			l.asked[o.Number], l.hurried[o.Number] = l.started, len(numbers) <= fewOrders
-		}
+// own picks the account's orders.
+func (l *Lane) own(ids []string) []string {
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+		account, _ := order.SplitID(id)
+		return account != l.account
 	})
+}
+
+// Of names the account before a text, unless it is the first, whose texts are those of a shop with no other.
+func (l *Lane) Of(text string) string {
+	if l.account == order.FirstAccount {
+		return text
+	}
+	return l.account + ": " + text
+}
+
+// problem gives one of the account's problems its full id.
+func (l *Lane) problem(p ledger.Problem) ledger.Problem {
+	p.ID, p.Account = order.ID(l.account, p.ID), l.account
+	return p
 }
 
 func (l *Lane) committed(o *order.Order) {
 	changes := o.Changes()
 	l.tally.Confirmed, l.tally.Late = l.tally.Confirmed+changes.Confirmed, l.tally.Late+changes.Late
 	if changes.Raised != nil {
-		l.flagged[o.Number] = true
+		l.flagged[o.ID()] = true
 	}
 	if changes.Overflowed {
-		l.flagged[ledger.TooManyParcelsID(o.Number)] = true
+		l.flagged[ledger.TooManyParcelsID(o.ID())] = true
+	}
+	if changes.LackingCodes != "" {
+		l.flagged[ledger.LackingCodesID(o.ID())] = true
 	}
 	l.track(o)
 }
@@ -194,32 +210,35 @@ func (l *Lane) track(o *order.Order) {
 	if l.audit != nil {
 		parcels = l.audit.track(o, parcels)
 	}
-	e := l.orders[o.Number]
+	e := l.orders[o.ID()]
 	switch {
 	case len(parcels) == 0:
-		delete(l.orders, o.Number)
+		delete(l.orders, o.ID())
 		return
 	case e == nil:
 		e = &entry{since: time.Now()}
-		l.orders[o.Number] = e
+		l.orders[o.ID()] = e
 	}
 	e.parcels, e.troubled, e.crowded = parcels, o.Trouble != "", false
 }
 
 // next gives [order.Next] the facts about one parcel. The mutex is held.
-func (l *Lane) next(number string, e *entry, p *order.Progress, now time.Time) order.Step {
+func (l *Lane) next(id string, e *entry, p *order.Progress, now time.Time) order.Step {
 	f := l.facts
+	if f.CutOff = l.cutOffs.of(p.Marketplace); l.audit != nil {
+		f.RescueBy = f.CutOff
+	}
 	f.Now, f.Crowded, f.Pressed = now, e.crowded, l.pressed[p.Due(f.CutOff).UnixMilli()]
 	f.Reads, f.Direct, f.Feeds = l.routes.all[byNumber].health, l.routes.all[direct].health, l.routes.all[byFeed].health
 	if p.State != order.Sent || e.triedDirect { // Most parcels wait in a feed, and the look-up is most of a plan's cost.
-		f.Tries = l.tries[order.Key{OrderNumber: number, Identity: p.Identity}]
+		f.Tries = l.tries[order.Key{OrderID: id, Identity: p.Identity}]
 	}
-	f.PreferDirect = f.PreferDirect || l.hurried[number]
-	if at, asked := l.asked[number]; asked {
+	f.PreferDirect = f.PreferDirect || l.hurried[id]
+	if at, asked := l.asked[id]; asked {
 		f.Asked, f.FreshSince, f.RescueBy = true, at, now.Add(time.Hour)
 	}
 	if p.State == order.Sent {
-		if f.Attempt = l.attempts[p.AttemptID]; l.calling[number] {
+		if f.Attempt = l.attempts[p.AttemptID]; l.calling[id] {
 			f.Attempt.Phase = order.InCall
 		}
 	}
@@ -228,13 +247,13 @@ func (l *Lane) next(number string, e *entry, p *order.Progress, now time.Time) o
 
 // pick lists those of an order's parcels whose step is the given one. It runs inside the update that records the intent.
 func (l *Lane) pick(o *order.Order, do order.Action) (picked []order.Consignment) {
-	e := l.orders[o.Number]
+	e := l.orders[o.ID()]
 	if e == nil {
 		return nil
 	}
 	var identities []string
 	for i := range e.parcels {
-		if l.next(o.Number, e, &e.parcels[i], time.Now()).Do != do {
+		if l.next(o.ID(), e, &e.parcels[i], time.Now()).Do != do {
 			continue
 		}
 		if identities = append(identities, e.parcels[i].Identity); e.parcels[i].RowOnly {

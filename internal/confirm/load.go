@@ -16,7 +16,7 @@ func (l *Lane) measureLoad(now time.Time) {
 	for _, e := range l.orders {
 		for i := range e.parcels {
 			p := &e.parcels[i]
-			if due := p.Due(l.facts.CutOff); awaitsConfirming(p) && p.Tracked && !p.Pending && !p.RowOnly && !due.Before(now) {
+			if due := p.Due(l.cutOffs.of(p.Marketplace)); awaitsConfirming(p) && l.facts.MayGoDirect(p) && !p.Pending && !p.AwaitsRest && !p.RowOnly && !due.Before(now) {
 				at := loads[due.UnixMilli()]
 				if at.parcels++; p.ReadAt.IsZero() {
 					at.unread++
@@ -38,7 +38,11 @@ func (l *Lane) measureLoad(now time.Time) {
 
 // readable is how many orders can be read between now and a time.
 func (l *Lane) readable(until time.Time) int {
-	return l.market.Allowance(market.GetOrder, until) + market.PageSize*l.market.Allowance(market.SearchOrders, until)
+	return l.readableByNumber(until) + market.PageSize*l.market.Allowance(market.SearchOrders, until)
+}
+
+func (l *Lane) readableByNumber(until time.Time) int {
+	return l.terms.ReadsPerCall * l.market.Allowance(market.GetOrder, until)
 }
 
 // markCrowded marks the owed orders that a route will not reach in time, and reports whether there are new ones.
@@ -51,7 +55,7 @@ func (l *Lane) markCrowded(tasks []task, call market.Call) (marked bool) {
 		}
 		return t.due
 	}
-	counted := func(t *task) bool { return !t.repeat && t.rank <= late && !l.orders[t.number].crowded }
+	counted := func(t *task) bool { return !t.repeat && t.rank <= late && !l.orders[t.id].crowded }
 	for i := range tasks {
 		if counted(&tasks[i]) {
 			counts[byWhen(&tasks[i])]++
@@ -65,7 +69,7 @@ func (l *Lane) markCrowded(tasks []task, call market.Call) (marked bool) {
 		}
 		for i := 0; i < len(tasks) && ahead > room/2; i++ {
 			if t := &tasks[i]; counted(t) && byWhen(t) == when {
-				l.orders[t.number].crowded, marked = true, true
+				l.orders[t.id].crowded, marked = true, true
 				ahead--
 			}
 		}

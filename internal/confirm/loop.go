@@ -23,7 +23,7 @@ const (
 // A Goal is how much of the work a caller waits for.
 type Goal int
 
-// The goals, each of which includes those before it.
+// The goals. Each exported one includes those before it.
 const (
 	// AllSent is reached when nothing needs reading or sending now, though parcels may await an outcome.
 	AllSent Goal = iota
@@ -31,6 +31,9 @@ const (
 	AllSearched
 	// AllDone is reached when all that is left can be left to a later command.
 	AllDone
+	// tried is reached once the marketplace has answered a call or failed to, and triedForGood once it has answered or refused the credentials.
+	tried
+	triedForGood
 )
 
 // A loop plans, and starts a worker for each route that has work. Each route has its own rate limit, so they work side by side.
@@ -49,7 +52,7 @@ type loop struct {
 	watched   bool
 	nextWatch time.Time
 	goal      Goal
-	reached   chan struct{} // nil unless a caller waits
+	reached   chan<- *Lane // nil unless a caller waits
 }
 
 func (p *loop) signal() {
@@ -92,38 +95,6 @@ func (l *Lane) spawn(work func() error) {
 	})
 }
 
-// Stop waits for the confirmations that are under way, and starts no more.
-func (l *Lane) Stop() {
-	if l.loop.quit != nil {
-		l.loop.quit()
-	}
-	l.loop.workers.Wait()
-}
-
-// Hold keeps back all that is not urgent or asked for, while more parcels are collected.
-func (l *Lane) Hold() { l.locked(func() { l.loop.held, l.loop.heldAt = true, time.Now() }) }
-
-// Release lets the lane act for every parcel. With direct set, those that are owed from now on do not wait for a feed.
-func (l *Lane) Release(direct bool) {
-	l.locked(func() {
-		now := time.Now()
-		l.loop.held, l.facts.PreferDirect = false, direct || l.audit != nil
-		l.loop.lookUntil = now.Add(min(lookLimit, plain.Earlier(l.settings.CutOff, l.settings.Stop).Sub(now)/2))
-	})
-	l.loop.signal()
-}
-
-// Await returns when the goal is reached, or ctx ends. Only one goroutine may wait.
-func (l *Lane) Await(ctx context.Context, goal Goal) {
-	reached := make(chan struct{})
-	l.locked(func() { l.loop.goal, l.loop.reached = goal, reached })
-	l.loop.signal()
-	select {
-	case <-reached:
-	case <-ctx.Done():
-	}
-}
-
 // turn makes one plan and starts its work. It returns when to plan again, if no worker ends before then.
 func (l *Lane) turn(sending, reading context.Context) (time.Time, error) {
 	l.mu.Lock()
@@ -131,20 +102,27 @@ func (l *Lane) turn(sending, reading context.Context) (time.Time, error) {
 	now := time.Now()
 	l.routes.forgetIdle(now)
 	p := l.plan(now)
+	if a := l.audit; a != nil && !a.auditing && l.searches.main != nil && !l.loop.held && l.hasReached(AllSearched, p) {
+		a.auditing = true
+		p = l.plan(now)
+	}
 	if err := l.askPeople(p); err != nil {
 		return now, err
 	}
 	// A plan of thousands of orders is worth up to half a minute of calls.
 	scale := min(1+len(l.orders)/1000, 5)
+	if l.mustReach() && l.routes.free(reaching, now) {
+		l.start(reaching, now, func() error { return l.reach(reading) })
+	}
 	if s := p.search; s != nil {
 		l.start(bySearch, now, func() error { return l.readPage(reading, s) })
 	}
 	if len(p.reads) > 0 && !l.searchComesFirst(p, now) && l.routes.free(byNumber, now) {
-		reads := first(p.reads, readBatch*min(scale, 3))
+		reads := first(p.reads, readBatch*min(scale, 3)*l.terms.ReadsPerCall)
 		l.start(byNumber, now, func() error { return l.readOrders(reading, reads) })
 	}
 	if len(p.direct) > 0 && l.routes.free(direct, now) {
-		sends := first(p.direct, directBatch*scale)
+		sends := first(p.direct, directRounds*l.terms.ConfirmsAtOnce*scale)
 		l.start(direct, now, func() error { return l.sendDirect(sending, sends) })
 	}
 	if len(p.feed) > 0 && !l.feedMustWait(p, now) && l.routes.free(byFeed, now) {
@@ -155,7 +133,7 @@ func (l *Lane) turn(sending, reading context.Context) (time.Time, error) {
 		l.start(watching, now, func() error { return l.watch(reading) })
 	}
 	if l.loop.reached != nil && l.hasReached(l.loop.goal, p) {
-		close(l.loop.reached)
+		l.loop.reached <- l
 		l.loop.reached = nil
 	}
 	l.showProgress(p)
@@ -186,7 +164,14 @@ func (l *Lane) feedMustWait(p *plan, now time.Time) bool {
 
 func (l *Lane) hasReached(goal Goal, p *plan) bool {
 	all := &l.routes.all
-	if p.toSend > 0 || all[direct].busy || all[byFeed].busy || !l.loop.watched {
+	untried := l.mustReach() && all[reaching].health.Failures == 0
+	switch goal {
+	case tried:
+		return !untried
+	case triedForGood:
+		return !l.mustReach()
+	}
+	if untried || p.toSend > 0 || all[direct].busy || all[byFeed].busy || !l.loop.watched {
 		return false
 	}
 	switch searching := l.searches.main != nil && !l.searches.main.over() && !all[bySearch].health.Permanent; goal {
@@ -200,12 +185,14 @@ func (l *Lane) hasReached(goal Goal, p *plan) bool {
 
 func (l *Lane) showProgress(p *plan) {
 	switch {
+	case l.mustReach() && l.routes.all[reaching].health.Failures > 0:
+		l.settings.Progress(l.Of("waiting for the marketplace to answer"))
 	case l.loop.held:
 	case len(p.direct) > 0:
-		l.settings.Progress("confirming directly: " + plain.Count(len(p.direct), "order") + " to go")
+		l.settings.Progress(l.Of("confirming directly: " + plain.Count(len(p.direct), "order") + " to go"))
 	case len(p.reads) > 0:
-		l.settings.Progress("reading orders: " + plain.Count(len(p.reads), "order") + " to go")
+		l.settings.Progress(l.Of("reading orders: " + plain.Count(len(p.reads), "order") + " to go"))
 	case p.toAwait > 0:
-		l.settings.Progress("waiting for " + plain.Count(p.toAwait, "parcel") + ": " + p.waitingFor)
+		l.settings.Progress(l.Of("waiting for " + plain.Count(p.toAwait, "parcel") + ": " + p.waitingFor))
 	}
 }

@@ -15,7 +15,7 @@ const voidGrace = 10 * time.Second
 
 // A task is an order that waits for a route.
 type task struct {
-	number string
+	id string
 	// rank is lower for the tasks that matter more, whenever they are due.
 	rank, setbacks int
 	// due and recorded are in Unix milliseconds.
@@ -44,7 +44,7 @@ func compareTasks(a, b *task) int {
 	} else if a.repeat != b.repeat {
 		return -1
 	}
-	return cmp.Compare(b.number, a.number) // Searches list old orders first, so starting from the other end wastes the fewest calls.
+	return cmp.Compare(b.id, a.id) // Searches list old orders first, so starting from the other end wastes the fewest calls.
 }
 
 // first returns the n tasks that matter most, without sorting the rest.
@@ -100,6 +100,8 @@ func (l *Lane) plan(now time.Time) *plan {
 		switch {
 		case p.looks > 0 && !paging && !l.worthLooking(p.looks, now):
 			l.loop.lookUntil, l.facts.MayLook = now, false
+		case l.feeds == nil: // A crowded parcel has no other route.
+			return p
 		case l.markCrowded(p.direct, market.ConfirmShipment):
 		case !paging && !l.facts.Searched && l.routes.all[bySearch].health.Failures == 0 && l.markCrowded(p.reads, market.GetOrder):
 		default:
@@ -110,18 +112,18 @@ func (l *Lane) plan(now time.Time) *plan {
 
 func (l *Lane) steps(now time.Time) *plan {
 	p := &plan{next: now.Add(min(tick+time.Duration(len(l.orders))*time.Millisecond, longestTick)), refuse: map[order.Key]string{}, atRisk: map[string]string{}}
-	for number, e := range l.orders {
+	for id, e := range l.orders {
 		var listed [order.AskPerson + 1]bool
 		for i := range e.parcels {
 			parcel := &e.parcels[i]
-			step := l.next(number, e, parcel, now)
+			step := l.next(id, e, parcel, now)
 			if awaitsConfirming(parcel) && !step.Due.Before(now) {
 				p.due = plain.Earlier(cmp.Or(p.due, step.Due), step.Due)
 				if l.isAtRisk(e, parcel, step, now) {
-					p.atRisk[number] = step.Why
+					p.atRisk[id] = step.Why
 				}
 			}
-			if l.isHeld(number, parcel, step, now) {
+			if l.isHeld(id, parcel, step, now) {
 				continue
 			}
 			p.count(parcel, step, now)
@@ -130,10 +132,10 @@ func (l *Lane) steps(now time.Time) *plan {
 				p.nearlyOwed = p.nearlyOwed || a.Phase == order.OutcomeUnknown && a.Small && !now.Before(a.Ended.Add(l.settings.Settle))
 			}
 			if step.Do == order.AskPerson && parcel.State == order.Owed {
-				p.refuse[order.Key{OrderNumber: number, Identity: parcel.Identity}] = step.Why
+				p.refuse[order.Key{OrderID: id, Identity: parcel.Identity}] = step.Why
 			} else if !listed[step.Do] {
 				listed[step.Do] = true
-				p.add(l.taskOf(number, parcel, step, now), step.Do)
+				p.add(l.taskOf(id, parcel, step, now), step.Do)
 			}
 		}
 	}
@@ -145,15 +147,15 @@ func (l *Lane) steps(now time.Time) *plan {
 
 // isHeld reports whether a step must wait for the queue to be read, or is not for a dry run.
 // An export's row waits even if it is urgent, since a message's number beats it.
-func (l *Lane) isHeld(number string, p *order.Progress, step order.Step, now time.Time) bool {
+func (l *Lane) isHeld(id string, p *order.Progress, step order.Step, now time.Time) bool {
 	if l.settings.DryRun && step.Do != order.Read {
 		return true
 	}
-	if _, asked := l.asked[number]; asked || !l.loop.held && !l.settings.OnlyAsked {
+	if _, asked := l.asked[id]; asked || !l.loop.held && !l.settings.OnlyAsked {
 		return false
 	}
 	mayBeVoid := l.loop.held && step.Do != order.Read && now.Sub(plain.Later(p.RecordedAt, l.loop.heldAt)) < min(voidGrace, step.Due.Sub(now)/4)
-	return !step.Urgent && !l.hurried[number] || p.RowOnly || mayBeVoid
+	return !step.Urgent && !l.hurried[id] || p.RowOnly || mayBeVoid
 }
 
 func awaitsConfirming(p *order.Progress) bool {
@@ -183,8 +185,8 @@ func (p *plan) count(parcel *order.Progress, step order.Step, now time.Time) {
 	}
 }
 
-func (l *Lane) taskOf(number string, p *order.Progress, step order.Step, now time.Time) task {
-	t := task{number: number, setbacks: l.routes.setbacks[number], due: step.Due.UnixMilli(), repeat: p.State != order.Owed, urgent: step.Urgent,
+func (l *Lane) taskOf(id string, p *order.Progress, step order.Step, now time.Time) task {
+	t := task{id: id, setbacks: l.routes.setbacks[id], due: step.Due.UnixMilli(), repeat: p.State != order.Owed, urgent: step.Urgent,
 		recorded: p.RecordedAt.UnixMilli(), tracked: p.Tracked, after: step.At, since: p.Since}
 	t.shipped = p.State == order.Confirmed || p.State == order.Sent && l.attempts[p.AttemptID].Phase == order.OutcomeUnknown
 	switch {
@@ -213,5 +215,5 @@ func (p *plan) add(t task, do order.Action) {
 // An order that a finished search lacks is probably shipped. Otherwise it is only further down the list.
 func (l *Lane) worthLooking(orders int, now time.Time) bool {
 	r := &l.routes.all[byNumber]
-	return r.health.Failures == 0 && (l.searches.finishedUnshipped || r.busy || orders <= max(l.market.Allowance(market.GetOrder, now), fewOrders))
+	return r.health.Failures == 0 && (l.searches.finishedUnshipped || r.busy || orders <= max(l.readableByNumber(now), fewOrders))
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
@@ -27,21 +26,21 @@ func (l *Lane) isAtRisk(e *entry, p *order.Progress, step order.Step, now time.T
 	if left > WarnWithin || e.troubled || p.RowOnly || now.Sub(e.since) < min(fairChance, left) {
 		return false
 	}
-	waiting := step.Do == order.Wait && p.State != order.Sent || p.State == order.Sent && (!p.Tracked || l.attempts[p.AttemptID].Phase == order.OutcomeUnknown)
+	waiting := step.Do == order.Wait && p.State != order.Sent || p.State == order.Sent && (!l.facts.MayGoDirect(p) || l.attempts[p.AttemptID].Phase == order.OutcomeUnknown)
 	return left <= lastWarning || waiting || l.beyondLimits[step.Due.UnixMilli()] || l.routes.failing
 }
 
 // askPeople refuses the parcels that no route can carry, and opens a problem for each order that is at risk. The mutex is held.
 func (l *Lane) askPeople(p *plan) error {
-	numbers := slices.Collect(maps.Keys(p.atRisk))
+	ids := slices.Collect(maps.Keys(p.atRisk))
 	for key := range p.refuse {
-		numbers = append(numbers, key.OrderNumber)
+		ids = append(ids, key.OrderID)
 	}
-	if len(numbers) == 0 || l.settings.DryRun {
+	if len(ids) == 0 || l.settings.DryRun {
 		return nil
 	}
 	p.toSend, p.next = p.toSend+len(p.refuse), time.Now() // Another box may now take a refused one's place.
-	return l.ledger.Update(time.Now(), numbers, func(o *order.Order) {
+	return l.ledger.Update(time.Now(), ids, func(o *order.Order) {
 		for _, parcel := range o.Parcels {
 			if why, refuse := p.refuse[parcel.Key()]; refuse {
 				if parcel.Route == order.Rejected {
@@ -50,7 +49,7 @@ func (l *Lane) askPeople(p *plan) error {
 				o.Refuse(parcel.Identity, "", why)
 			}
 		}
-		if why, atRisk := p.atRisk[o.Number]; atRisk && o.Trouble == "" {
+		if why, atRisk := p.atRisk[o.ID()]; atRisk && o.Trouble == "" {
 			o.Flag(order.Missing, "the parcel left, and is due soon and not confirmed; "+why)
 		}
 	}, l.committed)
@@ -58,40 +57,39 @@ func (l *Lane) askPeople(p *plan) error {
 
 // Left is what a lane leaves to later commands.
 type Left struct {
-	// Pending counts those of the owed parcels whose orders are pending and not yet urgent.
+	// Pending counts those of the owed parcels that are not yet urgent, and whose orders are pending or await their other parts.
 	Owed, Sent, Pending int
 	// Failures says how the marketplace was failing at the end, if that held anything back.
 	Failures []string
 }
 
-// OnlyPending reports whether nothing is left but to wait for the marketplace to release orders, if even that.
+// OnlyPending reports whether nothing is left but to wait for such orders, if even that.
 func (l Left) OnlyPending() bool { return l.Owed+l.Sent == l.Pending }
 
-// Left counts what is not settled, as things stand.
-func (l *Lane) Left() (left Left) {
-	l.locked(func() { left, _ = l.left(time.Time{}) })
-	return left
+// Add counts in what another lane leaves.
+func (l *Left) Add(more Left) {
+	l.Owed, l.Sent, l.Pending, l.Failures = l.Owed+more.Owed, l.Sent+more.Sent, l.Pending+more.Pending, append(l.Failures, more.Failures...)
 }
 
-// left also plans a warning for each order that is due before a time. The mutex is held.
+// left counts what is not settled, and plans a warning for each order that is due before a time. The mutex is held.
 func (l *Lane) left(warnBefore time.Time) (left Left, p *plan) {
 	now := time.Now()
 	p = &plan{atRisk: map[string]string{}}
-	for number, e := range l.orders {
+	for id, e := range l.orders {
 		for i := range e.parcels {
 			parcel := &e.parcels[i]
 			if parcel.State != order.Owed && parcel.State != order.Sent || parcel.RowOnly {
 				continue
 			}
-			step := l.next(number, e, parcel, now)
+			step := l.next(id, e, parcel, now)
 			if parcel.State == order.Sent {
 				left.Sent++
-			} else if left.Owed++; parcel.Pending && !parcel.ReadAt.Before(l.started) && !step.Urgent {
+			} else if left.Owed++; (parcel.Pending || parcel.AwaitsRest) && !parcel.ReadAt.Before(l.started) && !step.Urgent {
 				left.Pending++
 			}
 			if awaitsConfirming(parcel) && !step.Due.Before(now) {
 				if p.due = plain.Earlier(cmp.Or(p.due, step.Due), step.Due); !e.troubled && !step.Due.After(warnBefore) {
-					p.atRisk[number] = step.Why
+					p.atRisk[id] = step.Why
 				}
 			}
 		}
@@ -117,28 +115,39 @@ func (l *Lane) Finish(warnBefore time.Time, wanted bool) (left Left, err error) 
 		err = l.noteOutage(outage, p.due)
 	}
 	if err == nil && l.routes.answered && !l.routes.refused {
-		err = l.ledger.Resolve(now, credentialsID)
+		err = l.ledger.Resolve(now, order.ID(l.account, credentialsID))
 	}
 	if err == nil && left.OnlyPending() {
-		err = l.ledger.Resolve(now, feedErrorsID)
+		err = l.ledger.Resolve(now, order.ID(l.account, feedErrorsID))
 	}
 	return left, err
 }
 
 // NextUrgent is when a parcel in the ledger next becomes urgent, or zero if none will as things stand. It makes no call.
-func NextUrgent(book *ledger.Ledger, m market.Market, s Settings) (at time.Time, err error) {
-	l, now := New(book, m, s), time.Now()
-	numbers, err := book.UnsettledOrders()
-	if err != nil || len(numbers) == 0 {
+func NextUrgent(book *ledger.Ledger, accounts []Account, s Settings) (first time.Time, err error) {
+	for _, l := range New(book, accounts, s) {
+		at, err := l.nextUrgent()
+		if err != nil {
+			return first, err
+		}
+		first = plain.Earlier(cmp.Or(first, at), cmp.Or(at, first))
+	}
+	return first, nil
+}
+
+func (l *Lane) nextUrgent() (at time.Time, err error) {
+	now := time.Now()
+	ids, err := l.ledger.UnsettledOrders(l.account)
+	if err != nil || len(ids) == 0 {
 		return at, err
 	}
-	if err := cmp.Or(l.loadAttempts(), book.View(now, numbers, l.track)); err != nil {
+	if err := cmp.Or(l.loadAttempts(), l.ledger.View(now, ids, l.track)); err != nil {
 		return at, err
 	}
 	l.measureLoad(now)
-	for number, e := range l.orders {
+	for id, e := range l.orders {
 		for i := range e.parcels {
-			switch step := l.next(number, e, &e.parcels[i], now); {
+			switch step := l.next(id, e, &e.parcels[i], now); {
 			case !awaitsConfirming(&e.parcels[i]) || step.Due.Before(now):
 			case e.troubled && step.Do == order.Wait && step.At.IsZero(): // Nothing can be done for it, and a person knows.
 			case step.Urgent:

@@ -11,7 +11,6 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/order"
@@ -33,8 +32,6 @@ const (
 )
 
 const (
-	// callLimit bounds one call with its retries, so that a throttled one does not stall the others.
-	callLimit = 45 * time.Second
 	// A route that fails for this long is worth a person's attention.
 	outageWorthTelling = 2 * time.Minute
 
@@ -108,13 +105,13 @@ func isPermanent(err error) bool {
 	return refused || errors.Is(err, market.ErrCredentials)
 }
 
-// limitFor ends an urgent parcel's call when it should try the other route.
+// limitFor ends an urgent parcel's call when it should try the other route, if there is one.
 func (l *Lane) limitFor(id routeID, urgent bool) (limit time.Duration) {
 	l.locked(func() {
 		limit = time.Until(cmp.Or(l.routes.all[id].health.FailingSince, time.Now()).Add(order.UrgentPatience))
 	})
-	if !urgent || limit <= 0 {
-		return callLimit
+	if !urgent || limit <= 0 || l.feeds == nil {
+		return order.CallLimit
 	}
 	return max(limit, time.Second)
 }
@@ -135,7 +132,7 @@ func (l *Lane) call(ctx context.Context, id routeID, limit time.Duration, what s
 	defer l.mu.Unlock()
 	now, r := time.Now(), &l.routes.all[id]
 	// The refusal of one parcel, or of one feed's id, is an answer.
-	if _, refused := errors.AsType[*market.Refusal](err); err == nil || refused && (id == direct || id == watching) || errors.Is(err, market.ErrUnsoundReport) {
+	if _, refused := errors.AsType[*market.Refusal](err); err == nil || refused && (id == direct || id == watching) || errors.Is(err, market.ErrUnsoundReport) || id == reaching && l.routes.answered {
 		r.health, r.err, r.answeredAt, l.routes.answered = order.Health{}, nil, now, true
 		l.routes.all[reaching].health, l.routes.all[reaching].err = order.Health{}, nil
 		return err
@@ -152,66 +149,14 @@ func (l *Lane) call(ctx context.Context, id routeID, limit time.Duration, what s
 	if r.err == nil {
 		r.failingSince = h.FailingSince
 	}
-	r.err, r.failedAt = fmt.Errorf("could not %s: %w", what, err), now
+	r.err, r.failedAt = fmt.Errorf("%s: %w", l.Of("could not "+what), err), now
 	if errors.Is(err, market.ErrCredentials) {
 		l.routes.refused = true
-		if err := l.ledger.Raise(now, ledger.Problem{ID: credentialsID, Kind: ledger.Credentials, Detail: err.Error(), Deadline: l.settings.CutOff}); err != nil {
+		if err := l.ledger.Raise(now, l.problem(ledger.Problem{ID: credentialsID, Kind: ledger.Credentials, Detail: err.Error(), Deadline: l.CutOff()})); err != nil {
 			l.settings.Fail(err)
 		}
 	}
 	return err
-}
-
-// Reach reports whether any part of the marketplace answers a read. A message that is received while none does only spends its dead-letter allowance.
-// With wait set, it goes on trying until one does, the credentials are refused or ctx ends.
-func (l *Lane) Reach(ctx context.Context, wait bool) bool {
-	for {
-		known, err := l.ledger.LatestOrder()
-		if err != nil {
-			l.settings.Fail(err)
-			return false
-		}
-		_ = l.call(ctx, reaching, callLimit, "reach the marketplace", func(ctx context.Context) error { return l.readAnything(ctx, known) })
-		var (
-			answered bool
-			health   order.Health
-		)
-		l.locked(func() { answered, health = l.routes.answered, l.routes.all[reaching].health })
-		if l.loop.signal(); answered || health.Permanent || !wait {
-			return answered
-		}
-		l.settings.Progress("waiting for the marketplace to answer")
-		if !plain.Sleep(ctx, time.Until(health.RetryAt)) {
-			return false
-		}
-	}
-}
-
-// readAnything tries the reads that cost least first, and returns nil as soon as one is answered.
-func (l *Lane) readAnything(ctx context.Context, known string) (failure error) {
-	recently := time.Now().Add(-clockSkew)
-	reads := []func(context.Context) error{
-		func(ctx context.Context) error { _, err := l.feeds.FeedsSince(ctx, recently); return err },
-		func(ctx context.Context) error { _, err := l.market.Orders(ctx, []string{known}); return err },
-		func(ctx context.Context) error {
-			_, err := l.market.Search(ctx, market.Search{UpdatedAfter: recently, Statuses: []feed.OrderStatus{feed.Unshipped}})
-			return err
-		},
-	}
-	for i, possible := range []bool{l.feeds != nil, known != "", true} {
-		if !possible {
-			continue
-		}
-		limited, cancel := context.WithTimeout(ctx, order.UrgentPatience)
-		err := reads[i](limited)
-		if cancel(); err == nil {
-			return nil
-		}
-		if failure == nil || isPermanent(failure) && !isPermanent(err) && !errors.Is(err, market.ErrRateLimited) {
-			failure = err
-		}
-	}
-	return failure
 }
 
 // Failures says how the marketplace is failing, if it is.
@@ -225,7 +170,7 @@ func (l *Lane) reportFailures(p *plan) error {
 	causes, longest := l.routes.failures()
 	if failing := len(causes) > 0; failing != l.routes.failing {
 		l.routes.failing = failing
-		if err := l.settings.Failing(causes); err != nil {
+		if err := l.settings.Failing(l.account, causes); err != nil {
 			return err
 		}
 	}
@@ -237,7 +182,7 @@ func (l *Lane) reportFailures(p *plan) error {
 
 func (l *Lane) noteOutage(outage bool, due time.Time) error {
 	if l.routes.outage = outage; !outage {
-		return l.ledger.Resolve(time.Now(), outageID)
+		return l.ledger.Resolve(time.Now(), order.ID(l.account, outageID))
 	}
 	if l.routes.refused { // That has a problem of its own.
 		return nil
@@ -246,6 +191,6 @@ func (l *Lane) noteOutage(outage bool, due time.Time) error {
 	if len(causes) == 0 {
 		causes = []string{"no call was answered before the command ended"}
 	}
-	return l.ledger.Raise(time.Now(), ledger.Problem{ID: outageID, Kind: ledger.Outage, Deadline: cmp.Or(due, l.settings.CutOff),
-		Detail: "Amazon is failing, so parcels may not be confirmed in time: " + strings.Join(causes, "; ")})
+	return l.ledger.Raise(time.Now(), l.problem(ledger.Problem{ID: outageID, Kind: ledger.Outage, Deadline: cmp.Or(due, l.CutOff()),
+		Detail: order.MarketName(l.account) + " is failing, so parcels may not be confirmed in time: " + strings.Join(causes, "; ")}))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/market"
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 const (
@@ -54,6 +55,9 @@ type searches struct {
 // searchesLeft is how many pages can be had before the command ends.
 func (l *Lane) searchesLeft() int { return l.market.Allowance(market.SearchOrders, l.settings.Stop) }
 
+// searchIsScarce reports whether a page of a search is worth many reads by number. Where those come in batches, it is not.
+func (l *Lane) searchIsScarce() bool { return l.terms.ReadsPerCall == 1 }
+
 // chooseSearch returns the search whose next page should be read now, or nil. The mutex is held.
 func (l *Lane) chooseSearch(reads []task, now time.Time) *search {
 	s, pages := &l.searches, l.market.Allowance(market.SearchOrders, now)
@@ -64,6 +68,8 @@ func (l *Lane) chooseSearch(reads []task, now time.Time) *search {
 		return nil
 	case s.main != nil && !s.main.over():
 		return s.main
+	case !l.searchIsScarce():
+		return nil
 	case s.main == nil && (s.pages >= runPages || l.routes.all[bySearch].health.Failures > 0):
 		return nil
 	// The next reconciliation, or another try at this one, must be able to search the unshipped orders at once.
@@ -105,14 +111,14 @@ func (l *Lane) chooseSearch(reads []task, now time.Time) *search {
 // searchComesFirst reports whether orders should not be read by number yet, because a page that may hold them is on its way.
 func (l *Lane) searchComesFirst(p *plan, now time.Time) bool {
 	r := &l.routes.all[bySearch]
-	return r.health.Failures == 0 && (p.search != nil || r.busy && now.Sub(r.busySince) < tick)
+	return l.searchIsScarce() && r.health.Failures == 0 && (p.search != nil || r.busy && now.Sub(r.busySince) < tick)
 }
 
 // readPage reads a search's next page into the ledger.
 func (l *Lane) readPage(ctx context.Context, s *search) error {
 	var page market.Page
 	asked := time.Now()
-	failure := l.call(ctx, bySearch, callLimit, "search the orders", func(ctx context.Context) (err error) {
+	failure := l.call(ctx, bySearch, order.CallLimit, "search the orders", func(ctx context.Context) (err error) {
 		if page, err = l.market.Search(ctx, s.query); err == nil && s.tokens[page.Next] {
 			err = errEndlessPages
 		}
@@ -139,8 +145,8 @@ func (l *Lane) readPage(ctx context.Context, s *search) error {
 			all.other = s
 			return
 		}
-		for _, number := range page.Unreadable {
-			l.audit.scope[number], l.audit.unread[number] = true, asked
+		for _, id := range order.IDsOf(l.account, page.Unreadable) {
+			l.audit.scope[id], l.audit.unread[id] = true, asked
 		}
 	})
 	return err

@@ -23,22 +23,22 @@ func (l *Lane) cancelIfStuck(ctx context.Context, a *ledger.Attempt) (market.Fee
 	if a.Adopted || l.settings.DryRun || !overdue && !rescuing {
 		return market.InQueue, nil
 	}
-	numbers, err := l.awaiting(a)
+	ids, err := l.awaiting(a)
 	if err != nil {
 		return market.InQueue, err
 	}
-	if can, err := l.canCarry(a, numbers); err != nil || !can {
+	if can, err := l.canCarry(a, ids); err != nil || !can {
 		return market.InQueue, err
 	}
-	if l.call(ctx, watching, callLimit, "cancel feed "+a.FeedID, func(ctx context.Context) error { return l.feeds.CancelFeed(ctx, a.FeedID) }) != nil {
+	if l.call(ctx, watching, order.CallLimit, "cancel feed "+a.FeedID, func(ctx context.Context) error { return l.feeds.CancelFeed(ctx, a.FeedID) }) != nil {
 		// Only the reply may have been lost.
 		if f, failure := l.readFeed(ctx, a.FeedID); failure != nil || f.Status != market.Cancelled {
 			return market.InQueue, nil
 		}
 	}
 	l.locked(func() {
-		for _, number := range numbers {
-			l.hurried[number] = true
+		for _, id := range ids {
+			l.hurried[id] = true
 		}
 	})
 	if overdue {
@@ -49,16 +49,16 @@ func (l *Lane) cancelIfStuck(ctx context.Context, a *ledger.Attempt) (market.Fee
 }
 
 // canCarry reports whether direct confirmation can take over all that awaits a feed, in the time that is left.
-func (l *Lane) canCarry(a *ledger.Attempt, numbers []string) (bool, error) {
-	until := plain.Earlier(l.settings.CutOff, l.settings.Stop)
-	if len(numbers) > min(l.readable(until), l.market.Allowance(market.ConfirmShipment, until)) {
+func (l *Lane) canCarry(a *ledger.Attempt, ids []string) (bool, error) {
+	until := plain.Earlier(l.CutOff(), l.settings.Stop)
+	if len(ids) > min(l.readable(until), l.market.Allowance(market.ConfirmShipment, until)) {
 		return false, nil
 	}
 	var can bool
 	l.locked(func() { can = l.routes.all[direct].health.Failures == 0 })
-	err := l.ledger.View(time.Now(), numbers, func(o *order.Order) {
+	err := l.ledger.View(time.Now(), ids, func(o *order.Order) {
 		for _, p := range o.Progress() {
-			can = can && (p.AttemptID != a.ID || p.Direct || p.Tracked && p.ReadAt.IsZero())
+			can = can && (p.AttemptID != a.ID || p.Tracked && (p.Direct || p.ReadAt.IsZero()))
 		}
 	})
 	return can, err
@@ -71,15 +71,15 @@ func (l *Lane) reportStuck(a *ledger.Attempt, outcome string) error {
 		return nil
 	}
 	w.reported = true
-	numbers, err := l.awaiting(a)
+	ids, err := l.awaiting(a)
 	now := time.Now()
-	problem := ledger.Problem{ID: a.ProblemID(), Kind: ledger.FeedStuck, Detail: strings.Join(strings.Fields(fmt.Sprintf("feed %s is %s after %s",
+	problem := ledger.Problem{ID: a.ProblemID(), Kind: ledger.FeedStuck, Account: l.account, Detail: strings.Join(strings.Fields(fmt.Sprintf("feed %s is %s after %s",
 		a.FeedID, cmp.Or(string(a.Status), "of unknown status"), plain.Duration(now.Sub(a.IntentAt)))), " ")}
-	if err == nil && len(numbers) > 0 {
-		problem.Detail += ", with " + NameOrders(numbers) + ". " + outcome
+	if err == nil && len(ids) > 0 {
+		problem.Detail += ", with " + NameOrders(ids) + ". " + outcome
 		// The time left is that of the nearest order that can still be saved.
-		err = l.ledger.View(now, numbers, func(o *order.Order) {
-			if due := cmp.Or(o.Seen.Deadline, l.settings.CutOff); problem.Deadline.Before(now) || due.After(now) && due.Before(problem.Deadline) {
+		err = l.ledger.View(now, ids, func(o *order.Order) {
+			if due := l.due(o); problem.Deadline.Before(now) || due.After(now) && due.Before(problem.Deadline) {
 				problem.Deadline = due
 			}
 		})
@@ -87,15 +87,15 @@ func (l *Lane) reportStuck(a *ledger.Attempt, outcome string) error {
 	if err != nil {
 		return err
 	}
-	l.settings.Log.Warn("feed past its wait", zap.String("feed", a.FeedID), zap.Int("orders", len(numbers)))
+	l.settings.Log.Warn("feed past its wait", zap.String("feed", a.FeedID), zap.Int("orders", len(ids)))
 	return l.ledger.Raise(now, problem)
 }
 
 // NameOrders counts orders and names the first few.
-func NameOrders(numbers []string) string {
+func NameOrders(ids []string) string {
 	const named = 10
-	text := plain.Count(len(numbers), "order") + " (" + strings.Join(numbers[:min(named, len(numbers))], ", ")
-	if len(numbers) > named {
+	text := plain.Count(len(ids), "order") + " (" + strings.Join(ids[:min(named, len(ids))], ", ")
+	if len(ids) > named {
 		text += ", ..."
 	}
 	return text + ")"

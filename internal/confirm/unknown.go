@@ -21,7 +21,7 @@ const (
 func (l *Lane) findLostFeed(ctx context.Context, a *ledger.Attempt) (found, listed bool, err error) {
 	since := a.IntentAt.Add(-createdBefore)
 	var feeds []market.Feed
-	if l.call(ctx, watching, callLimit, "list the feeds", func(ctx context.Context) (err error) {
+	if l.call(ctx, watching, order.CallLimit, "list the feeds", func(ctx context.Context) (err error) {
 		feeds, err = l.feeds.FeedsSince(ctx, since)
 		return err
 	}) != nil {
@@ -45,18 +45,18 @@ func (l *Lane) findLostFeed(ctx context.Context, a *ledger.Attempt) (found, list
 	return true, true, l.ledger.SaveAttempt(a)
 }
 
-// resolveUnknownOutcome makes owed again the parcels whose orders, read feed.settle after the attempt ended, do not show them.
+// resolveUnknownOutcome makes owed again the parcels whose orders, read once they have had time to show the attempt, do not show them.
 func (l *Lane) resolveUnknownOutcome(ctx context.Context, a *ledger.Attempt) error {
 	l.note(a, order.OutcomeUnknown)
-	numbers, err := l.awaiting(a)
+	ids, err := l.awaiting(a)
 	expiry, w := a.EndedAt.Add(l.settings.Settle), l.watches[a.ID]
 	lost := !a.Direct && (a.FeedID == "" || a.Adopted) && l.feeds != nil
 	switch {
 	case err != nil:
 		return err
-	case len(numbers) == 0 && (!lost || a.Adopted):
+	case len(ids) == 0 && (!lost || a.Adopted):
 		return l.close(a)
-	case time.Now().Before(expiry):
+	case time.Now().Before(expiry) && l.terms.RepeatIsSafe:
 		return nil
 	case lost && !w.relisted: // It may have been slow to appear.
 		found, listed, err := l.findLostFeed(ctx, a)
@@ -69,8 +69,8 @@ func (l *Lane) resolveUnknownOutcome(ctx context.Context, a *ledger.Attempt) err
 		w.relisted = true
 	}
 	unread := 0
-	err = l.Update(numbers, func(o *order.Order) {
-		if o.SeenAt.Before(expiry) || l.calling[o.Number] {
+	err = l.update(ids, func(o *order.Order) {
+		if o.SeenAt.Before(l.facts.ShownBy(a.EndedAt, l.due(o))) || l.calling[o.ID()] {
 			unread++
 		} else {
 			withdrawAll(o, a, a.Doubt+", and the order does not show it")

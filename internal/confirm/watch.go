@@ -32,7 +32,7 @@ func (l *Lane) watch(ctx context.Context) (err error) {
 		planned time.Time
 	)
 	l.locked(func() {
-		open, err = l.ledger.OpenAttempts()
+		open, err = l.openAttempts()
 		open, planned = slices.DeleteFunc(open, func(a ledger.Attempt) bool { return l.attempts[a.ID].Phase == order.InCall }), l.loop.nextWatch
 	})
 	for i := 0; i < len(open) && err == nil && ctx.Err() == nil; i++ {
@@ -104,7 +104,7 @@ func (l *Lane) followFeed(ctx context.Context, a *ledger.Attempt) (order.Phase, 
 }
 
 func (l *Lane) readFeed(ctx context.Context, id string) (f market.Feed, failure error) {
-	failure = l.call(ctx, watching, callLimit, "read feed "+id, func(ctx context.Context) (err error) {
+	failure = l.call(ctx, watching, order.CallLimit, "read feed "+id, func(ctx context.Context) (err error) {
 		f, err = l.feeds.Feed(ctx, id)
 		return err
 	})
@@ -180,7 +180,7 @@ func (l *Lane) recordVerdicts(a *ledger.Attempt, verdicts []feed.Verdict) error 
 		case p != nil && p.Route == order.Again && p.AttemptID != a.ID: // Its values have changed since.
 		case !v.Accepted:
 			if p != nil && p.AttemptID == a.ID {
-				rejected, example = rejected+1, o.Number+": "+v.Reason
+				rejected, example = rejected+1, o.ID()+": "+v.Reason
 			}
 			o.Reject(identity, a.ID, "feed "+a.FeedID+": "+v.Reason)
 		case v.Reason != "":
@@ -190,9 +190,9 @@ func (l *Lane) recordVerdicts(a *ledger.Attempt, verdicts []feed.Verdict) error 
 		}
 	})
 	if err == nil && rejected >= manyErrors {
-		err = l.ledger.Raise(time.Now(), ledger.Problem{ID: feedErrorsID, Kind: ledger.FeedErrors, Deadline: l.settings.CutOff,
+		err = l.ledger.Raise(time.Now(), l.problem(ledger.Problem{ID: feedErrorsID, Kind: ledger.FeedErrors, Deadline: l.CutOff(),
 			Detail: fmt.Sprintf("feed %s has errors for %d of its %s, such as %s. Each order is now read, and tried directly if it is unshipped",
-				a.FeedID, rejected, plain.Count(len(keys), "parcel"), example)})
+				a.FeedID, rejected, plain.Count(len(keys), "parcel"), example)}))
 	}
 	if err != nil {
 		return err

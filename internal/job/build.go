@@ -1,6 +1,8 @@
 package job
 
 import (
+	"errors"
+	"fmt"
 	"net/http"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -9,9 +11,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"go.uber.org/zap"
 
+	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/alert"
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/market/amazon"
 	"github.com/despatchfeed/despatch/internal/warehouse"
 	"github.com/despatchfeed/despatch/sqsdrain"
@@ -28,7 +32,7 @@ type Services struct {
 }
 
 // Build is the one place that names an adapter, for the binary and the tests alike. It opens and calls nothing.
-// If the marketplace's settings cannot be used, it returns their error with a job that has everything else.
+// If an account's settings cannot be used, it returns their error with a job that has everything else.
 func Build(cfg *config.Config, s Services) (*Job, error) {
 	objects := s3.NewFromConfig(s.AWS, func(o *s3.Options) { o.UsePathStyle = o.BaseEndpoint != nil })
 	j := &Job{Config: cfg, Queue: sqs.NewFromConfig(s.AWS), Notifier: buildNotifier(cfg, s), Log: s.Log, Progress: s.Progress,
@@ -36,13 +40,36 @@ func Build(cfg *config.Config, s Services) (*Job, error) {
 	for _, source := range cfg.Warehouse {
 		j.Warehouses = append(j.Warehouses, warehouse.New(source, cfg.Rules, objects))
 	}
-	a := cfg.Amazon
-	client, err := amazon.New(amazon.Options{SellerID: a.SellerID, MarketplaceID: a.MarketplaceID, ClientID: a.ClientID,
-		Endpoint: a.Endpoint, TokenURL: a.TokenURL, Secrets: a.Secrets, Version: s.Version, HTTP: s.Web, Log: s.Log})
-	if err == nil {
-		j.Market = client
+	var faults []error
+	for _, settings := range cfg.Confirmed() {
+		if a, err := BuildAccount(cfg, settings, s); err != nil {
+			faults = append(faults, err)
+		} else {
+			j.Accounts = append(j.Accounts, a)
+		}
 	}
-	return j, err
+	return j, errors.Join(faults...)
+}
+
+// BuildAccount is the part of [Build] that makes one account's adapter.
+func BuildAccount(cfg *config.Config, a config.Account, s Services) (built Account, err error) {
+	carriers := market.NewCarrierCodes(a.Carriers, cfg.Rules.Carriers)
+	if s.Log != nil {
+		s.Log = s.Log.With(zap.String("account", a.Name))
+	}
+	switch built.Name = a.Name; a.Kind {
+	case config.Amazon:
+		shipFrom := map[string]feed.ShipFrom{}
+		for warehouse, from := range a.ShipFrom {
+			shipFrom[warehouse] = feed.ShipFrom{SupplySourceID: from.SupplySourceID, Address: feed.Address(from.Address)}
+		}
+		built.Market, err = amazon.New(amazon.Options{Name: a.Name, SellerID: a.SellerID, ClientID: a.ClientID,
+			MarketplaceID: a.Marketplaces[0], OtherMarketplaces: a.Marketplaces[1:], Carriers: carriers, ShipFrom: shipFrom,
+			Endpoint: a.Endpoint, TokenURL: a.TokenURL, Secrets: a.Secrets, Version: s.Version, HTTP: s.Web, Log: s.Log})
+	default:
+		err = fmt.Errorf("%s is %q, whose orders despatch does not confirm", a.Key("kind"), a.Kind)
+	}
+	return built, err
 }
 
 func buildNotifier(cfg *config.Config, s Services) *alert.Notifier {

@@ -10,6 +10,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
@@ -42,6 +43,9 @@ type inbox struct {
 	// wasUnreadable holds the ids of the kept bodies, which may be readable now.
 	wasUnreadable []string
 	keep          keepCount
+	// forwarded has the messages that this pass has copied, and unforwarded says why a forward account has been given up on.
+	forwarded   map[string]bool
+	unforwarded map[string]string
 	// settings is the digest under which left-out messages are kept.
 	settings string
 }
@@ -50,6 +54,8 @@ type inbox struct {
 type message struct {
 	sentAt  time.Time
 	parcels []order.Key
+	// forward has the forward accounts that still lack a copy of it.
+	forward []string
 	// unreadable says what is wrong with it, or with part of it.
 	unreadable string
 	// leftOut is set if keep excluded any of its records.
@@ -57,13 +63,14 @@ type message struct {
 }
 
 func newInbox(p *pass) *inbox {
-	return &inbox{job: p.job, pass: p, held: map[string]message{}, settings: p.job.Config.ReadingDigest()}
+	return &inbox{job: p.job, pass: p, held: map[string]message{}, settings: p.job.Config.ReadingDigest(),
+		forwarded: map[string]bool{}, unforwarded: map[string]string{}}
 }
 
-// collect drains the queue into the ledger, and returns the number of messages that were new.
-func (in *inbox) collect(ctx context.Context) int {
+// collect drains the queue into the ledger, and returns the number of messages that were new. The lanes are held until the caller releases them.
+func (in *inbox) collect(ctx context.Context, lanes confirm.Lanes) int {
 	in.tried, in.last, in.failure = true, sqsdrain.Result{}, ""
-	in.pass.lane.Hold()
+	lanes.Hold()
 	before := in.totals().Received
 	switch err := in.drain(ctx); {
 	case err != nil:
@@ -118,7 +125,7 @@ func (in *inbox) openQueue(ctx context.Context) (err error) {
 		Warn: func(err error) {
 			in.job.Log.Warn("queue", zap.Error(err))
 			if !in.warned.Swap(true) {
-				in.pass.fail(in.pass.showFailures([]string{plain.Text(err.Error())}))
+				in.pass.fail(in.pass.showFailures("", []string{plain.Text(err.Error())}))
 			}
 		},
 	})
@@ -127,7 +134,9 @@ func (in *inbox) openQueue(ctx context.Context) (err error) {
 
 func (in *inbox) fifo() bool { return in.hold != nil && in.hold.Info().FIFO }
 
-func (in *inbox) drained() bool { return in.tried && in.failure == "" && in.deferred == 0 }
+func (in *inbox) drained() bool {
+	return in.tried && in.failure == "" && in.deferred+len(in.unforwarded) == 0
+}
 
 // shortfall says why not everything on the queue has reached the ledger.
 func (in *inbox) shortfall() (causes []string) {
@@ -144,7 +153,8 @@ func (in *inbox) totals() Messages {
 	if in.hold == nil {
 		return Messages{}
 	}
-	return Messages(in.hold.Totals())
+	t := in.hold.Totals()
+	return Messages{t.Received, t.Deleted, t.DeadLettered, t.Released, len(in.forwarded)}
 }
 
 // take records a batch of messages in a few commits, and only then counts them as held.
@@ -169,7 +179,7 @@ func (in *inbox) take(ctx context.Context, batch []sqsdrain.Message) error {
 			continue
 		}
 		in.warn(c.warnings)
-		taken[m.ID] = message{sentAt: m.SentAt, parcels: keys[len(records):][:len(c.records)], unreadable: c.unreadable,
+		taken[m.ID] = message{sentAt: m.SentAt, parcels: keys[len(records):][:len(c.records)], unreadable: c.unreadable, forward: c.forward,
 			leftOut: slices.ContainsFunc(c.records, func(r order.Record) bool { return r.OtherChannel })}
 		records = append(records, c.records...)
 		if in.keep.add(c); c.leftOut > 0 {
@@ -184,7 +194,7 @@ func (in *inbox) take(ctx context.Context, batch []sqsdrain.Message) error {
 		}
 	}
 
-	if err := in.pass.lane.Update(order.Numbers(records), order.Recorder(records, keys)); err != nil {
+	if err := in.pass.lanes.Record(records, keys); err != nil {
 		return err
 	}
 	if err := in.job.Ledger.SaveLeftOut(leftOut, nil); err != nil {

@@ -31,33 +31,33 @@ func anyMissing(findings []confirm.Finding) bool {
 	return slices.ContainsFunc(findings, func(f confirm.Finding) bool { return f.Finding == reconcile.Missing })
 }
 
-// lastCall judges the orders as they now stand, so that the alerts can name them.
-func (r *reconciliation) lastCall() error {
-	findings, err := r.pass.lane.Judge()
+// lastCall judges an account's orders as they now stand, so that the alerts can name them.
+func (r *reconciliation) lastCall(lane *confirm.Lane) error {
+	findings, err := lane.Judge()
 	if err != nil {
 		return err
 	}
-	if pressing, unaudited := r.notChecked(findings); len(pressing)+len(unaudited) > 0 {
-		err = r.noteGaps(fromMarketplace, slices.Concat(pressing, unaudited, r.pass.lane.Failures()))
+	if pressing, unaudited := notChecked(lane, findings); len(pressing)+len(unaudited) > 0 {
+		err = r.noteGaps(fromAccount(lane.Account()), slices.Concat(pressing, unaudited, lane.Failures()))
 	}
 	return cmp.Or(err, r.remind())
 }
 
 // notChecked says what the marketplace has not been asked: what may hide an unconfirmed order, and what is only the audit of accepted ones.
-func (r *reconciliation) notChecked(findings []confirm.Finding) (pressing, unaudited []string) {
+func notChecked(lane *confirm.Lane, findings []confirm.Finding) (pressing, unaudited []string) {
 	var unconfirmed, accepted []string
 	for _, f := range findings {
 		if f.Unconfirmed {
-			unconfirmed = append(unconfirmed, f.OrderNumber)
+			unconfirmed = append(unconfirmed, f.OrderID())
 		} else if f.Finding == reconcile.Unchecked {
-			accepted = append(accepted, f.OrderNumber)
+			accepted = append(accepted, f.OrderID())
 		}
 	}
 	if len(unconfirmed) > 0 {
 		pressing = append(pressing, "left the warehouse, not known to be confirmed, and not read in time: "+confirm.NameOrders(unconfirmed))
 	}
-	if !r.pass.lane.Searched() {
-		pressing = append(pressing, "the search of unshipped orders was not finished, so an order that is due may have been missed")
+	if !lane.Searched() {
+		pressing = append(pressing, lane.Of("the search of unshipped orders was not finished, so an order that is due may have been missed"))
 	}
 	if len(accepted) > 0 {
 		unaudited = append(unaudited, "not read back in time: "+confirm.NameOrders(accepted))
@@ -69,13 +69,17 @@ func (r *reconciliation) notChecked(findings []confirm.Finding) (pressing, unaud
 func (r *reconciliation) conclude(ctx context.Context) ReconcileResult {
 	p, result := r.pass, ReconcileResult{Date: r.date(), Orders: []confirm.Finding{}, Sources: len(r.job.Warehouses)}
 	p.endWork()
-	findings, err := p.lane.Judge()
-	p.fail(err)
-	left := p.finishLane(ctx)
+	findings := make([][]confirm.Finding, len(p.lanes))
+	for i, lane := range p.lanes {
+		var err error
+		findings[i], err = lane.Judge()
+		p.fail(err)
+	}
+	left, _ := p.finishLanes(ctx)
 	bad, err := r.badRecords()
 	p.fail(err)
-	counts, searchedAt := map[string]int{}, p.lane.CostlySearch(p.options.Slot.Kind != "")
-	for _, f := range append(findings, bad...) {
+	counts := map[string]int{}
+	for _, f := range append(slices.Concat(findings...), bad...) {
 		if counts[string(f.Finding)]++; f.Finding == reconcile.Matched {
 			result.Matched++
 		} else {
@@ -83,31 +87,57 @@ func (r *reconciliation) conclude(ctx context.Context) ReconcileResult {
 		}
 	}
 	p.mu.Lock()
-	p.record.Summary.Findings, p.record.Summary.SearchedAt = counts, searchedAt
+	p.record.Summary.Findings = counts
 	p.mu.Unlock()
 
-	pressing, unaudited := r.notChecked(findings)
-	p.unfinished(pressing...)
-	if anyMissing(findings) && !p.options.DryRun && (ctx.Err() != nil || len(left.Failures) > 0) && !left.OnlyPending() {
-		p.unfinished(describe(left))
+	shared, incomplete := p.knownCauses(), map[string]bool{}
+	for i, lane := range p.lanes {
+		causes := r.concludeAccount(ctx, lane, findings[i], left[i], shared)
+		incomplete[lane.Account()] = len(causes) > 0
+		p.unfinished(causes...)
 	}
-	// An audit that another reconciliation will finish before the cut-off is nobody's concern yet.
-	isLast := (r.next.IsZero() || !r.next.Before(p.cutOff)) && len(r.sourceGaps()) == 0
-	tell := len(p.knownCauses()) > 0 || len(unaudited) > 0 && isLast
-	if p.unfinished(unaudited...); len(p.knownCauses()) > 0 {
-		p.unfinished(p.lane.Failures()...)
-		p.noteWhyStopped(ctx)
-	}
-	var causes []string
-	if tell {
-		causes = p.knownCauses()
-	}
-	p.fail(r.noteGaps(fromMarketplace, causes))
-	if p.unfinished(r.sourceGaps()...); len(p.knownCauses()) == 0 {
-		p.fail(r.resolveEarlier())
+	if p.unfinished(r.sourceGaps()...); len(shared)+len(r.sourceGaps()) == 0 && !p.aborted.Load() {
+		p.fail(r.resolveEarlier(incomplete))
 	}
 	p.fail(r.remind())
 	return result
+}
+
+// concludeAccount says why an account's check is incomplete, if it is, and keeps its problem in step. shared has the causes that are no one account's.
+func (r *reconciliation) concludeAccount(ctx context.Context, lane *confirm.Lane, findings []confirm.Finding, left confirm.Left, shared []string) []string {
+	p, searchedAt := r.pass, lane.CostlySearch(r.pass.options.Slot.Kind != "")
+	p.mu.Lock()
+	p.record.Summary.SetSearched(lane.Account(), searchedAt)
+	p.mu.Unlock()
+
+	pressing, unaudited := notChecked(lane, findings)
+	causes := slices.Concat(shared, pressing)
+	if anyMissing(findings) && !p.options.DryRun && (ctx.Err() != nil || len(left.Failures) > 0) && !left.OnlyPending() {
+		causes = append(causes, lane.Of(describe(left)))
+	}
+	// An audit that another reconciliation will finish before the cut-off is nobody's concern yet.
+	isLast := (r.next.IsZero() || !r.next.Before(lane.CutOff())) && len(r.sourceGaps()) == 0
+	tell := len(causes) > 0 || len(unaudited) > 0 && isLast
+	if causes = append(causes, unaudited...); len(causes) > 0 {
+		causes = append(causes, lane.Failures()...)
+		if why := whyStopped(ctx); why != "" && !slices.Contains(causes, why) {
+			causes = append(causes, why)
+		}
+	}
+	var gaps []string
+	if tell {
+		gaps = causes
+	}
+	p.fail(r.noteGaps(fromAccount(lane.Account()), gaps))
+
+	// A marketplace that is not configured has a problem of its own.
+	unconfigured, err := lane.Unconfigured()
+	p.fail(err)
+	for _, problem := range unconfigured {
+		p.met(problem.ID)
+		causes = append(causes, lane.Of(problem.Detail))
+	}
+	return causes
 }
 
 // remind repeats the alerts of problems whose deadline comes before the next reconciliation.

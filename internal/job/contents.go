@@ -20,7 +20,9 @@ const payloadFetches = 4
 
 // contents is what one message says.
 type contents struct {
-	records    []order.Record
+	records []order.Record
+	// forward has the forward accounts that any of it is for.
+	forward    []string
 	warnings   []string
 	unreadable string
 	// kept and leftOut count records as an [intake.Reading] does.
@@ -60,7 +62,7 @@ func (j *Job) parse(ctx context.Context, m sqsdrain.Message) contents {
 		return contents{postponed: err}
 	}
 	reading := j.Config.Reader.Read(record.Message{Body: inner.Body, Attributes: inner.Attributes, SentAt: cmp.Or(m.SentAt, time.Now())})
-	return contents{records: reading.Records, warnings: reading.Warnings, unreadable: summarise(reading.Errors), kept: reading.Kept, leftOut: reading.LeftOut}
+	return contents{records: reading.Records, forward: reading.Forward, warnings: reading.Warnings, unreadable: summarise(reading.Errors), kept: reading.Kept, leftOut: reading.LeftOut}
 }
 
 func summarise(errs []error) string {

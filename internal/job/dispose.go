@@ -41,12 +41,18 @@ func (in *inbox) dispose(ctx context.Context) {
 		in.clear(context.WithoutCancel(ctx))
 		in.pass.fail(in.reportOld())
 	}
+	if !in.pass.options.DryRun {
+		in.pass.unfinished(in.forwardingLeft()...)
+	}
 	in.release()
 }
 
 // clear is the only place where a message leaves the queue, and it goes by what the ledger has committed.
 // It returns the number that left.
 func (in *inbox) clear(ctx context.Context) int {
+	if in.hold == nil {
+		return 0
+	}
 	ctx, cancel := context.WithTimeout(ctx, clearLimit)
 	defer cancel()
 	sorted, err := in.sort()
@@ -92,13 +98,13 @@ func (in *inbox) sort() (sorted sorting, err error) {
 		if m.leftOut && keepIsWrong { // It is released, under a problem of its own.
 			continue
 		}
-		reason, waiting := m.unreadable, false
+		reason, waiting := m.unreadable, len(m.forward) > 0
 		for _, key := range m.parcels {
 			switch refusal, refused := refusals[key]; {
 			case settled[key]:
 			case refused:
-				reason = "order " + key.OrderNumber + ": " + refusal
-				in.pass.met(key.OrderNumber)
+				reason = "order " + key.OrderID + ": " + refusal
+				in.pass.met(key.OrderID)
 			default:
 				waiting = true
 			}
@@ -120,7 +126,7 @@ func (in *inbox) outcomes() (settled map[order.Key]bool, refusals map[order.Key]
 	var all, rest []string
 	for _, m := range in.held {
 		for _, key := range m.parcels {
-			all = append(all, key.OrderNumber)
+			all = append(all, key.OrderID)
 		}
 	}
 	slices.Sort(all)
@@ -133,7 +139,7 @@ func (in *inbox) outcomes() (settled map[order.Key]bool, refusals map[order.Key]
 			if key.Identity == "" {
 				refusals[key] = fmt.Sprintf("it has over %d parcels, so this one was not recorded", order.MaxParcels)
 			} else if !settled[key] {
-				rest = append(rest, key.OrderNumber)
+				rest = append(rest, key.OrderID)
 			}
 		}
 	}
@@ -174,10 +180,11 @@ func (in *inbox) reportOld() error {
 	orders := map[string]bool{}
 	for _, id := range old {
 		for _, key := range in.held[id].parcels {
-			orders[key.OrderNumber] = true
+			orders[key.OrderID] = true
 		}
 	}
 	switch {
+	case len(old) > 0 && len(orders) == 0: // They wait only for a forward account, which has a problem of its own.
 	case len(old) > 0:
 		return in.job.Ledger.Raise(time.Now(), ledger.Problem{ID: oldMessageID, Kind: ledger.OldMessage, Deadline: in.pass.cutOff,
 			Detail: fmt.Sprintf("%s over three hours old went back on the queue, for %s",

@@ -9,9 +9,9 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/alert"
 	"github.com/despatchfeed/despatch/internal/config"
+	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/intake"
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/schedule"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
@@ -26,11 +26,15 @@ type Warehouse interface {
 	Read(ctx context.Context, day time.Time, lookbackDays int) (intake.Rows, error)
 }
 
+// An Account is one seller at one company.
+type Account = confirm.Account
+
 // A Job is everything that a run or a reconciliation works with.
 type Job struct {
-	Config     *config.Config
-	Ledger     *ledger.Ledger
-	Market     market.Market
+	Config *config.Config
+	Ledger *ledger.Ledger
+	// Accounts has each one whose orders despatch confirms.
+	Accounts   []Account
 	Queue      sqsdrain.API
 	Unwrapper  sqsdrain.Unwrapper
 	Warehouses []Warehouse

@@ -53,7 +53,7 @@ func (in *inbox) keepLooksWrong() (bool, error) {
 		return false, nil
 	}
 	return true, in.pass.raise(ledger.Problem{ID: leftOutID, Kind: ledger.LeftOut, Deadline: in.pass.cutOff,
-		Detail: fmt.Sprintf("message.keep left out every record on the queue, and %d of them have an Amazon order number, such as %s. "+
+		Detail: fmt.Sprintf("message.keep left out every record on the queue, and %d of them are of your accounts' orders, such as %s. "+
 			"Nothing was sent, and their messages stay on the queue; compare keep with one of them using despatch preview", in.keep.leftOut, in.keep.example)})
 }
 
@@ -112,7 +112,7 @@ func (in *inbox) rereadBatch(ctx context.Context, ids []string, settings string)
 	if len(records) > 0 {
 		in.job.Log.Info("keep now lets through "+plain.Count(len(records), "record")+" that it left out before", zap.String("first", records[0].OrderNumber))
 	}
-	if err := in.pass.lane.Update(order.Numbers(records), order.Recorder(records, nil)); err != nil {
+	if err := in.pass.lanes.Record(records, nil); err != nil {
 		return err
 	}
 	if err := cmp.Or(in.keepUnreadable(unreadable, nil), in.job.Ledger.Resolve(time.Now(), mended...)); err != nil {

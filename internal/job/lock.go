@@ -80,7 +80,7 @@ func (j *Job) PerformReconciliation(ctx context.Context, day time.Time, o Option
 			return r, err
 		}
 		last := time.Until(until) <= 2*time.Second
-		if shutOut.note(ctx, j, j.Config.Calendar.CutOff(day), err, last); last || !plain.Sleep(ctx, time.Second) {
+		if shutOut.note(ctx, j, j.Config.Calendar.NextCutOffOf(day, time.Now()), err, last); last || !plain.Sleep(ctx, time.Second) {
 			return r, err
 		}
 	}
@@ -147,7 +147,12 @@ func (j *Job) tonightIsUnfinished(now time.Time) bool {
 }
 
 func (j *Job) isTonights(s schedule.Slot, now time.Time) bool {
-	return s.Kind == schedule.Reconcile && !s.At.Before(j.Config.Calendar.Day(now))
+	return s.Kind == schedule.Reconcile && j.Config.Calendar.DayToReconcile(s.At).Equal(j.Config.Calendar.DayToReconcile(now))
+}
+
+// cutOffOf is the cut-off that work which fell due at a time can still be in time for, or else the last that it has missed.
+func (j *Job) cutOffOf(slot time.Time) time.Time {
+	return j.Config.Calendar.NextCutOffOf(j.Config.Calendar.DayToReconcile(slot), time.Now())
 }
 
 // slotAfterOwn is the next scheduled reconciliation that one which starts now does not stand for.

@@ -33,20 +33,20 @@ func (j *Job) Request(ctx context.Context, verb string, o Options, requests ...*
 	if err := j.Ledger.Submit(time.Now(), requests...); err != nil {
 		return RequestResult{}, err
 	}
-	var numbers []string
+	var ids []string
 	for _, r := range requests {
-		numbers = append(numbers, r.Orders()...)
+		ids = append(ids, r.Orders()...)
 	}
 	for until := time.Now().Add(holderPatience); ; time.Sleep(holderPoll) {
 		var causes []string
 		busy := j.Locked(ctx, verb, func(ctx context.Context) error {
-			causes = j.actOnRequests(ctx, o, numbers)
+			causes = j.actOnRequests(ctx, o, ids)
 			return nil
 		})
 		if busy != nil && !ledger.IsBusy(busy) {
 			return RequestResult{}, busy
 		}
-		result, taken, left, err := j.review(requests, numbers)
+		result, taken, left, err := j.review(requests, ids)
 		switch {
 		case err != nil:
 			return result, err
@@ -69,31 +69,33 @@ func (j *Job) Request(ctx context.Context, verb string, o Options, requests ...*
 }
 
 // actOnRequests applies the waiting requests and gets the orders confirmed. It returns the causes of any failure.
-func (j *Job) actOnRequests(ctx context.Context, o Options, numbers []string) []string {
+func (j *Job) actOnRequests(ctx context.Context, o Options, ids []string) []string {
 	limit := j.otherLockDeadline(time.Now())
 	if !limit.at.IsZero() { // It is worth a few seconds of a reconciliation's time.
 		limit.at = plain.Later(limit.at, time.Now().Add(holderPatience/2))
 	}
 	ctx, p := j.begin(ctx, o, limit, true)
 	defer p.abandon()
-	if len(numbers) == 0 {
+	if len(ids) == 0 {
 		p.fail(p.takeRequests())
 		return p.knownCauses()
 	}
-	err := p.startLane(ctx)
+	var concerned confirm.Lanes
+	err := p.startLanes(ctx)
 	if err == nil {
-		err = p.lane.Follow(numbers)
+		concerned, err = p.lanes.Follow(ids)
 	}
 	if p.fail(err); err == nil {
-		p.lane.Await(ctx, confirm.AllDone)
+		concerned.Await(ctx, confirm.AllDone, func(confirm.Lanes) bool { return false })
 	}
-	p.unfinished(p.finishLane(ctx).Failures...)
-	p.noteWhyStopped(ctx)
+	_, left := p.finishLanes(ctx)
+	p.unfinished(left.Failures...)
+	p.unfinished(whyStopped(ctx))
 	return p.knownCauses()
 }
 
 // review says whether the requests have been taken, and how many of their orders are still being sent.
-func (j *Job) review(requests []*ledger.Request, numbers []string) (result RequestResult, taken bool, left int, err error) {
+func (j *Job) review(requests []*ledger.Request, ids []string) (result RequestResult, taken bool, left int, err error) {
 	result, taken = RequestResult{Outcome: ledger.Finished, Causes: []string{}, Problems: []Problem{}}, true
 	for _, made := range requests {
 		r, err := j.Ledger.Request(made.ID)
@@ -104,7 +106,7 @@ func (j *Job) review(requests []*ledger.Request, numbers []string) (result Reque
 			result.Causes = append(result.Causes, plain.Text(r.Error))
 		}
 	}
-	err = j.Ledger.View(time.Now(), numbers, func(o *order.Order) {
+	err = j.Ledger.View(time.Now(), ids, func(o *order.Order) {
 		if o.Has(order.Owed) || o.Has(order.Sent) {
 			left++
 		}
@@ -112,7 +114,7 @@ func (j *Job) review(requests []*ledger.Request, numbers []string) (result Reque
 	if err != nil {
 		return result, false, 0, err
 	}
-	if result.Problems, err = j.stillOpen(numbers); len(result.Problems) > 0 {
+	if result.Problems, err = j.stillOpen(ids); len(result.Problems) > 0 {
 		result.Outcome = ledger.NeedsPerson
 	}
 	return result, taken, left, err
@@ -142,6 +144,15 @@ func (j *Job) Reread(ctx context.Context) ([]Rereading, error) {
 		c := j.read(ctx, sqsdrain.Message{ID: kept.MessageID, Body: string(kept.Body), Attributes: kept.Attributes, SentAt: kept.SentAt})
 		if c.postponed != nil {
 			c.unreadable = fmt.Sprintf("its payload could not be fetched: %v", c.postponed)
+		}
+		for _, name := range c.forward {
+			copied, err := j.Ledger.Forwarded(name, []string{kept.MessageID})
+			if err != nil {
+				return nil, err
+			}
+			if len(copied) == 0 && c.unreadable == "" {
+				c.unreadable = "it is now for " + name + ", to which only a message on the queue can be forwarded; move it back from the dead-letter queue"
+			}
 		}
 		all[i] = Rereading{id, c.records, c.unreadable}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -27,7 +28,7 @@ const requestPoll = 5 * time.Second
 type pass struct {
 	job     *Job
 	options Options
-	lane    *confirm.Lane
+	lanes   confirm.Lanes
 	inbox   *inbox
 	// cutOff is the next one, and deadline is when the work must end.
 	started, cutOff, deadline time.Time
@@ -44,11 +45,13 @@ type pass struct {
 	record ledger.Pass
 	// causes say why the pass is unfinished, and problems has the ids of those that it met outside the lane.
 	causes, problems []string
+	// failing says what is failing now: by account, and under no name for the queue.
+	failing map[string][]string
 }
 
-func (j *Job) laneSettings(now time.Time) confirm.Settings {
+func (j *Job) laneSettings() confirm.Settings {
 	f := j.Config.Feed
-	return confirm.Settings{Wait: f.Wait, Poll: f.Poll, Settle: f.Settle, CutOff: j.Config.Calendar.NextCutOff(now), Log: j.Log, Progress: j.progress}
+	return confirm.Settings{Wait: f.Wait, Poll: f.Poll, Settle: f.Settle, Calendar: j.Config.Calendar, Log: j.Log, Progress: j.progress}
 }
 
 // begin prepares a pass. Its context ends at the timeout, or when it must give up the lock.
@@ -61,12 +64,13 @@ func (j *Job) begin(ctx context.Context, o Options, limit lockDeadline, onlyAske
 	ctx, expire := context.WithDeadlineCause(ctx, deadline, cause)
 	ctx, cancel := context.WithCancelCause(ctx)
 
-	s := j.laneSettings(now)
-	p := &pass{job: j, options: o, started: now, cutOff: s.CutOff, deadline: deadline, working: make(chan struct{}), record: ledger.Pass{StartedAt: now}}
+	s := j.laneSettings()
+	p := &pass{job: j, options: o, started: now, cutOff: s.Calendar.NextCutOff(now), deadline: deadline,
+		failing: map[string][]string{}, working: make(chan struct{}), record: ledger.Pass{StartedAt: now}}
 	s.Stop, s.DryRun, s.OnlyAsked, s.Failing, s.Fail = deadline, o.DryRun, onlyAsked, p.showFailures, p.abort
-	p.lane, p.inbox = confirm.New(j.Ledger, j.Market, s), newInbox(p)
+	p.lanes, p.inbox = confirm.New(j.Ledger, j.Accounts, s), newInbox(p)
 	p.stop = func(cause error) { cancel(cause); expire() }
-	p.endWork = sync.OnceFunc(func() { close(p.working); p.beside.Wait(); p.lane.Stop() })
+	p.endWork = sync.OnceFunc(func() { close(p.working); p.beside.Wait(); p.lanes.Stop() })
 	return ctx, p
 }
 
@@ -83,14 +87,14 @@ func (p *pass) open(ctx context.Context, kind schedule.Kind, day string) error {
 	if err := p.job.Ledger.SavePass(&p.record); err != nil {
 		return err
 	}
-	if err := p.startLane(ctx); err != nil {
+	if err := cmp.Or(p.startLanes(ctx), p.job.watchConsents(p.started)); err != nil {
 		return err
 	}
 	return p.inbox.rereadLeftOut(ctx)
 }
 
-// startLane gives the lane the waiting requests, and those that come while the pass is at work.
-func (p *pass) startLane(ctx context.Context) error {
+// startLanes gives the lanes the waiting requests, and those that come while the pass is at work.
+func (p *pass) startLanes(ctx context.Context) error {
 	if !p.options.DryRun {
 		if err := p.takeRequests(); err != nil {
 			return err
@@ -98,7 +102,17 @@ func (p *pass) startLane(ctx context.Context) error {
 		p.after(requestPoll, p.pollRequests)
 	}
 	rules := p.job.Config.Rules
-	return p.lane.Start(ctx, func(o *order.Order) { o.Reroute(rules.Carriers, rules.SKUs) })
+	for _, lane := range p.lanes {
+		if err := lane.Start(ctx, func(o *order.Order) { o.Reroute(rules.Carriers, rules.SKUs) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reach reports whether there is anywhere for a message to go. With wait set it waits until there is.
+func (p *pass) reach(ctx context.Context, wait bool) bool {
+	return len(p.job.Config.All) > len(p.lanes) || p.lanes.Reach(ctx, wait) // The accounts that have no lane forward.
 }
 
 func (p *pass) pollRequests() error {
@@ -110,7 +124,7 @@ func (p *pass) takeRequests() error {
 	pending, err := p.job.Ledger.PendingRequests()
 	for i := 0; i < len(pending) && err == nil; i++ {
 		r := &pending[i]
-		if err = p.lane.Take(r); err == nil && r.Error == "" {
+		if err = p.lanes.Take(p.job.Ledger, r); err == nil && r.Error == "" {
 			p.job.Log.Info("operator's request taken", zap.String("verb", string(r.Verb)), zap.String("target", r.Target))
 		}
 	}
@@ -150,18 +164,21 @@ func (p *pass) unfinished(causes ...string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, cause := range causes {
-		if cause = plain.Text(strings.ReplaceAll(cause, "\n", "; ")); !slices.Contains(p.causes, cause) {
+		if cause = plain.Text(strings.ReplaceAll(cause, "\n", "; ")); cause != "" && !slices.Contains(p.causes, cause) {
 			p.causes = append(p.causes, cause)
 		}
 	}
 }
 
-// noteWhyStopped records what cut the work short, if anything did.
-func (p *pass) noteWhyStopped(ctx context.Context) {
-	if cause := context.Cause(ctx); errors.Is(cause, context.Canceled) {
-		p.unfinished("the command was stopped")
-	} else if cause != nil {
-		p.unfinished(cause.Error())
+// whyStopped says what cut the work short, if anything did.
+func whyStopped(ctx context.Context) string {
+	switch cause := context.Cause(ctx); {
+	case cause == nil:
+		return ""
+	case errors.Is(cause, context.Canceled):
+		return "the command was stopped"
+	default:
+		return cause.Error()
 	}
 }
 
@@ -172,13 +189,16 @@ func (p *pass) knownCauses() []string {
 }
 
 // showFailures lets status name the cause while the pass is still trying.
-func (p *pass) showFailures(causes []string) error {
+func (p *pass) showFailures(account string, causes []string) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.record.ID == "" {
 		return nil
 	}
-	p.record.Summary.Causes = causes
+	p.failing[account], p.record.Summary.Causes = causes, nil
+	for _, name := range slices.Sorted(maps.Keys(p.failing)) {
+		p.record.Summary.Causes = append(p.record.Summary.Causes, p.failing[name]...)
+	}
 	return p.job.Ledger.SavePass(&p.record)
 }
 
@@ -194,17 +214,22 @@ func (p *pass) met(id string) {
 	p.problems = append(p.problems, id)
 }
 
-// finishLane ends the work, and has a person warned of what is due before anything else can be relied on to send it.
-func (p *pass) finishLane(ctx context.Context) confirm.Left {
+// finishLanes ends the work, and has a person warned of what is due before anything else can be relied on to send it.
+// It returns what each lane leaves, and the sum.
+func (p *pass) finishLanes(ctx context.Context) (each []confirm.Left, all confirm.Left) {
 	p.endWork()
 	next := time.Now()
 	if p.options.Slot.Kind == "" {
 		next = p.job.Config.Calendar.NextSlot(next)
 	}
 	wanted := p.record.ID != "" && !errors.Is(context.Cause(ctx), context.Canceled) && !p.aborted.Load()
-	left, err := p.lane.Finish(next.Add(confirm.WarnWithin), wanted)
-	p.fail(err)
-	return left
+	for _, lane := range p.lanes {
+		left, err := lane.Finish(next.Add(confirm.WarnWithin), wanted)
+		p.fail(err)
+		each = append(each, left)
+		all.Add(left)
+	}
+	return each, all
 }
 
 // abandon tidies up after a panic, so that the messages do not stay held and nothing goes on working without the lock.

@@ -28,7 +28,7 @@ func (e *MistakeError) Error() string { return e.Text }
 // A Proposal is what a retry would do. The operator sees it before its Requests go to [Job.Request].
 type Proposal struct {
 	Requests []*ledger.Request
-	Parcels  []feed.Parcel
+	Parcels  []order.Record
 	Notes    []string
 	// Unmended are the problems that it will leave open.
 	Unmended []Problem
@@ -43,32 +43,34 @@ type Dismissal struct {
 	AlreadySent int `json:"already_sent"`
 }
 
-// ProposeRetry checks a retry against the marketplace and the ledger. It records nothing.
-func (j *Job) ProposeRetry(ctx context.Context, number string, amendment order.Amendment) (p Proposal, err error) {
-	if !feed.IsOrderNumber(number) {
-		return p, &MistakeError{Text: fmt.Sprintf("%q is not an order number, which looks like 203-1234567-1234567", number), Try: "order " + number}
+// ProposeRetry checks a retry of an order, named as [Job.Identify] gives it, against the marketplace and the ledger. It records nothing.
+func (j *Job) ProposeRetry(ctx context.Context, id string, amendment order.Amendment) (p Proposal, err error) {
+	name, number := order.SplitID(id)
+	account, configured := j.account(name)
+	if !configured {
+		return p, &MistakeError{Text: fmt.Sprintf("order %s is of the account %q, which is not configured", number, name)}
 	}
 	if typed := amendment.TrackingNumber; typed != "" && record.NoTrackingNumber(typed) {
 		return p, &MistakeError{Text: fmt.Sprintf("--tracking %q is a link or has no digit in it, and the buyer would see it; give the number from the label", typed)}
 	}
-	r := &ledger.Request{Verb: ledger.RetryOrder, Target: number,
+	r := &ledger.Request{Verb: ledger.RetryOrder, Target: id,
 		Details: ledger.RequestDetails{Amendment: amendment, Carriers: j.Config.CarrierRules()}}
 	limited, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
 	asked := time.Now()
-	if found, err := j.Market.Orders(limited, []string{number}); err != nil {
+	if found, err := account.Market.Orders(limited, []string{number}); err != nil {
 		j.Log.Warn("could not read the order, so this goes by the ledger alone", zap.Error(err))
 	} else {
 		seen := found[0]
 		r.Details.Seen, r.Details.SeenAt, r.Details.Settle = seen, asked, j.Config.Feed.Settle
-		p.Notes = append(p.Notes, strings.TrimSpace(fmt.Sprintf("Amazon shows %s as %s %s", number, seen.Status, strings.Join(seen.TrackingNumbers(), ", "))))
+		p.Notes = append(p.Notes, strings.TrimSpace(fmt.Sprintf("%s shows %s as %s %s", order.MarketName(name), number, seen.Status, strings.Join(seen.TrackingNumbers(), ", "))))
 	}
-	o, err := j.Ledger.Order(time.Now(), number)
+	o, err := j.Ledger.Order(time.Now(), id)
 	if err != nil {
 		return p, err
 	}
 	if r.Details.Seen.Status == feed.NotFound && len(o.Parcels) == 0 {
-		return p, &MistakeError{Text: fmt.Sprintf("neither Amazon nor the ledger has an order %s; check the number", number)}
+		return p, &MistakeError{Text: fmt.Sprintf("neither %s nor the ledger has an order %s; check the number", order.MarketName(name), number)}
 	}
 	items := slices.Clone(amendment.Items)
 	for _, known := range o.Parcels {
@@ -82,8 +84,8 @@ func (j *Job) ProposeRetry(ctx context.Context, number string, amendment order.A
 		if owed.State == order.Owed || owed.State == order.Sent {
 			shown := owed.Parcel
 			shown.Items = o.ItemsOf(owed)
-			p.Parcels = append(p.Parcels, shown)
-			_, warnings, _ := j.Config.Rules.Carriers.Resolve(owed.Parcel)
+			p.Parcels = append(p.Parcels, order.Record{Parcel: shown, Account: name})
+			_, warnings, _ := j.Config.Rules.Carriers.ResolveShipping(owed.Parcel)
 			p.Notes = append(p.Notes, warnings...)
 		}
 	}
@@ -100,7 +102,7 @@ func (j *Job) ProposeRereading(ctx context.Context) (p Proposal, err error) {
 		}
 		for _, r := range kept.Records {
 			if r.Items = r.SKUs.Apply(r.Items); r.Left() {
-				p.Parcels = append(p.Parcels, r.Parcel)
+				p.Parcels = append(p.Parcels, r)
 			}
 		}
 		if kept.Unreadable == "" || len(kept.Records) > 0 {
@@ -127,7 +129,7 @@ func (j *Job) ProposeDismissal(targets ...string) (d Dismissal, err error) {
 			return d, err
 		case len(o.Parcels) == 0 && problem.ID == "":
 			return d, &MistakeError{Text: fmt.Sprintf("the ledger has no order or problem %q", target), Try: "status"}
-		case len(o.Parcels) == 0 && problem.OrderNumber != target:
+		case len(o.Parcels) == 0 && order.ID(problem.Account, problem.OrderNumber) != target:
 			verb = ledger.DismissProblem
 		}
 		d.Requests = append(d.Requests, &ledger.Request{Verb: verb, Target: target})

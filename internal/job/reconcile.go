@@ -1,12 +1,14 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/intake"
+	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/report"
 	"github.com/despatchfeed/despatch/internal/schedule"
 )
@@ -35,17 +37,16 @@ func (j *Job) Reconcile(ctx context.Context, day time.Time, o Options) Reconcile
 	limit := j.lockDeadlineBefore(next)
 	if o.DryRun { // It holds no lock.
 		limit = lockDeadline{}
-	} else if day.Before(calendar.Day(now)) {
+	} else if day.Before(calendar.DayToReconcile(now)) {
 		limit = j.otherLockDeadline(now)
 	}
 	ctx, p := j.begin(ctx, o, limit, false)
 	defer p.abandon()
 	r := &reconciliation{job: j, pass: p, next: next, gaps: map[source][]string{}, night: confirm.Night{
-		From: day.AddDate(0, 0, -j.Config.Reconcile.LookbackDays), Day: day, Until: day.AddDate(0, 0, 1), CutOff: calendar.CutOff(day),
+		From: day.AddDate(0, 0, -j.Config.Reconcile.LookbackDays), Day: day, Until: plain.Later(day.AddDate(0, 0, 1), calendar.CutOff(day)),
 	}}
-	searchedAt, err := r.earlierSearch()
-	r.night.SearchedAt = searchedAt
-	if p.lane.Reconcile(r.night); err == nil {
+	err := r.prepareLanes()
+	if err == nil {
 		err = r.compare(ctx)
 	}
 	p.fail(err)
@@ -59,7 +60,7 @@ func (j *Job) Reconcile(ctx context.Context, day time.Time, o Options) Reconcile
 	}
 	result.Complete = len(p.knownCauses()) == 0
 	// However complete its check, it is unfinished while a missing parcel awaits an outcome.
-	if left := p.lane.Left(); left.Sent > 0 && anyMissing(result.Orders) && !o.DryRun {
+	if left := p.lanes.Left(); left.Sent > 0 && anyMissing(result.Orders) && !o.DryRun {
 		p.unfinished(describe(left))
 	}
 	result.Result = p.finish(result.needsPerson())
@@ -67,15 +68,28 @@ func (j *Job) Reconcile(ctx context.Context, day time.Time, o Options) Reconcile
 	return result
 }
 
-// earlierSearch is [confirm.Night.SearchedAt].
-func (r *reconciliation) earlierSearch() (at time.Time, err error) {
+// prepareLanes gives each lane the night, with what an earlier reconciliation has searched of its account.
+func (r *reconciliation) prepareLanes() error {
 	recent, err := r.job.Ledger.PassesSince(r.pass.started.Add(-2 * time.Hour))
-	for _, earlier := range recent {
-		if earlier.Day == r.date() && !earlier.Summary.SearchedAt.IsZero() {
-			at = earlier.Summary.SearchedAt
+	for _, lane := range r.pass.lanes {
+		night := r.night
+		for _, earlier := range recent {
+			if earlier.Day == r.date() {
+				night.SearchedAt = cmp.Or(earlier.Summary.Searched(lane.Account()), night.SearchedAt)
+			}
 		}
+		lane.Reconcile(night)
 	}
-	return at, err
+	return err
+}
+
+// cutOff is the next of the day's cut-offs for an account, or for any if it is empty. Once all have passed it is the last.
+func (r *reconciliation) cutOff(account string) time.Time {
+	calendar := r.job.Config.Calendar
+	if account != "" {
+		calendar = calendar.OfAccount(account)
+	}
+	return calendar.NextCutOffOf(r.night.Day, r.pass.started)
 }
 
 func (r *reconciliation) date() string { return r.night.Day.Format(time.DateOnly) }
@@ -86,12 +100,11 @@ func (r *reconciliation) compare(ctx context.Context) error {
 	if err := p.open(ctx, schedule.Reconcile, r.date()); err != nil {
 		return err
 	}
-	// It may go on past the cut-off, so a person hears before then of what it has not done.
-	untilCutOff := time.Until(p.cutOff)
-	p.after(untilCutOff-min(confirm.WarnWithin, untilCutOff/2), r.lastCall)
-
-	if !p.lane.Reach(ctx, false) { // The warehouse is read meanwhile, so that an alert can name what is at stake.
-		if err := r.readWarehouses(ctx); err != nil || !p.lane.Reach(ctx, true) {
+	for _, lane := range p.lanes {
+		r.planLastCall(lane, lane.CutOff())
+	}
+	if !p.reach(ctx, false) { // The warehouse is read meanwhile, so that an alert can name what is at stake.
+		if err := r.readWarehouses(ctx); err != nil || !p.reach(ctx, true) {
 			return err
 		}
 	}
@@ -100,17 +113,28 @@ func (r *reconciliation) compare(ctx context.Context) error {
 	if err := r.readWarehouses(ctx); err != nil {
 		return err
 	}
-	p.lane.SearchUnshipped()
-	p.send(ctx, true, confirm.AllSearched)
+	for _, lane := range p.lanes {
+		lane.SearchUnshipped()
+	}
+	p.send(ctx, false, confirm.AllSearched)
 	if p.inbox.fifo() && !p.inbox.drained() { // What was still hidden has another chance.
 		r.collect(ctx)
 	}
 	r.audit(ctx)
 	if !p.inbox.tried { // What an earlier try left on the queue may now be settled.
 		r.collect(ctx)
-		p.send(ctx, true, confirm.AllSent)
+		p.send(ctx, false, confirm.AllSent)
 	}
 	return nil
+}
+
+// planLastCall has a person hear before each of an account's cut-offs of what is not done, since the work may go on past it.
+func (r *reconciliation) planLastCall(lane *confirm.Lane, cutOff time.Time) {
+	left := time.Until(cutOff)
+	r.pass.after(left-min(confirm.WarnWithin, left/2), func() error {
+		r.planLastCall(lane, r.job.Config.Calendar.OfAccount(lane.Account()).NextCutOff(cutOff))
+		return r.lastCall(lane)
+	})
 }
 
 // collect leaves time to send what it finds, but is never too short for a healthy drain.
@@ -123,8 +147,8 @@ func (r *reconciliation) collect(ctx context.Context) {
 	// The margin lets a drain that meets its own limit finish its polls and say why.
 	limited, cancel := context.WithTimeout(ctx, min(queue.MaxDrain+2*queue.Wait+5*time.Second, limit))
 	defer cancel()
-	if p.inbox.collect(limited); p.inbox.fifo() {
-		p.send(limited, true, confirm.AllSent)
+	if p.inbox.collect(limited, p.lanes); p.inbox.fifo() {
+		p.send(limited, false, confirm.AllSent)
 		p.drainFIFORounds(limited, confirm.AllSent)
 		if limited.Err() != nil && !r.hasAsked(fromWarehouse) {
 			p.inbox.failure = "the FIFO queue was not drained in time"
@@ -136,11 +160,10 @@ func (r *reconciliation) collect(ctx context.Context) {
 
 func (r *reconciliation) audit(ctx context.Context) {
 	if r.pass.options.Slot.Kind != "" && len(r.sourceGaps()) > 0 {
-		r.pass.send(ctx, true, confirm.AllSent)
+		r.pass.send(ctx, false, confirm.AllSent)
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, shortAudit)
 		defer cancel()
 	}
-	r.pass.lane.Audit()
-	r.pass.send(ctx, true, confirm.AllDone)
+	r.pass.send(ctx, false, confirm.AllDone)
 }

@@ -30,12 +30,14 @@ type Result struct {
 	Done bool `json:"-"`
 }
 
-// Messages counts distinct messages. The last three add up to the first.
+// Messages counts distinct messages. Deleted, DeadLettered and Released add up to Received.
 type Messages struct {
 	Received     int `json:"received"`
 	Deleted      int `json:"deleted"`
 	DeadLettered int `json:"dead_lettered"`
 	Released     int `json:"released"`
+	// Forwarded counts those that were copied to a forward account's queue.
+	Forwarded int `json:"forwarded"`
 }
 
 // Parcels counts what a pass confirmed, and what the whole ledger holds unsettled after it.
@@ -53,6 +55,7 @@ type Problem struct {
 	ID          string             `json:"id"`
 	Kind        ledger.ProblemKind `json:"kind"`
 	OrderNumber string             `json:"order_number,omitempty"`
+	Account     string             `json:"account,omitempty"`
 	Detail      string             `json:"detail"`
 }
 
@@ -65,7 +68,7 @@ func describe(left confirm.Left) string {
 	case left.Sent > 0:
 		return plain.Count(left.Sent, "parcel") + " sent with no outcome yet; the next run or reconciliation follows it up"
 	case left.Owed == left.Pending:
-		return owed + ", for orders that are pending at the marketplace; each is confirmed once it is released"
+		return owed + ", for orders that are pending at the marketplace or have yet to leave whole; each is confirmed once it can be"
 	}
 	return owed
 }
@@ -73,7 +76,7 @@ func describe(left confirm.Left) string {
 // finish totals the pass and records how it ended. needsPerson adds to what the pass itself has met.
 func (p *pass) finish(needsPerson bool) Result {
 	defer p.stop(nil)
-	tally := p.lane.Tally()
+	tally := p.lanes.Tally()
 	r := Result{DryRun: p.options.DryRun, Messages: p.inbox.totals(), Feeds: append([]string{}, tally.Feeds...)}
 	counts, err := p.job.Ledger.CountUnsettled()
 	p.fail(err)
@@ -101,7 +104,7 @@ func (p *pass) save(r Result) error {
 	}
 	s, m := &p.record.Summary, r.Messages
 	s.Received, s.Deleted, s.DeadLettered, s.Released = m.Received, m.Deleted, m.DeadLettered, m.Released
-	s.Confirmed, s.Causes = r.Parcels.Confirmed, p.knownCauses()
+	s.Forwarded, s.Confirmed, s.Causes = m.Forwarded, r.Parcels.Confirmed, p.knownCauses()
 	s.ReceivedNothing = !p.inbox.tried
 	s.Drained = p.inbox.drained() || p.options.Slot.Drained && !p.inbox.tried
 	p.record.EndedAt = time.Now()
@@ -120,7 +123,7 @@ func (j *Job) stillOpen(ids []string) ([]Problem, error) {
 	open, err := j.Ledger.OpenProblems()
 	for _, problem := range open {
 		if _, found := slices.BinarySearch(ids, problem.ID); found {
-			met = append(met, Problem{problem.ID, problem.Kind, problem.OrderNumber, problem.Detail})
+			met = append(met, Problem{problem.ID, problem.Kind, problem.OrderNumber, problem.Account, problem.Detail})
 		}
 	}
 	return met, err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
@@ -21,17 +20,17 @@ type RunResult struct {
 	// Delayed counts messages that the queue will not deliver yet.
 	Delayed int `json:"delayed"`
 	// WouldSend is what a dry run left unsent.
-	WouldSend []feed.Parcel `json:"-"`
+	WouldSend []order.Record `json:"-"`
 }
 
-// Run drains the queue, sends one feed, and deletes the messages whose parcels are settled.
+// Run drains the queue, sends one feed to each Amazon account and confirms the others' parcels directly, and deletes the messages whose parcels are settled.
 func (j *Job) Run(ctx context.Context, o Options) RunResult {
 	ctx, p := j.begin(ctx, o, j.otherLockDeadline(time.Now()), false)
 	defer p.abandon()
 	if ctx.Err() == nil {
 		p.fail(p.run(ctx))
 	}
-	left := p.finishLane(ctx)
+	_, left := p.finishLanes(ctx)
 	p.inbox.dispose(ctx)
 
 	r := RunResult{Delayed: p.inbox.last.Delayed}
@@ -43,7 +42,7 @@ func (j *Job) Run(ctx context.Context, o Options) RunResult {
 		p.unfinished(describe(left))
 	}
 	if len(p.knownCauses()) > 0 || !p.inbox.tried {
-		p.noteWhyStopped(ctx)
+		p.unfinished(whyStopped(ctx))
 	}
 	if len(p.knownCauses()) == 0 && !p.inbox.tried {
 		p.unfinished("the queue was not read")
@@ -53,7 +52,7 @@ func (j *Job) Run(ctx context.Context, o Options) RunResult {
 }
 
 func (p *pass) run(ctx context.Context) error {
-	if err := p.open(ctx, schedule.Run, ""); err != nil || !p.lane.Reach(ctx, true) {
+	if err := p.open(ctx, schedule.Run, ""); err != nil || !p.reach(ctx, true) {
 		return err
 	}
 	if p.nothingNew(ctx) {
@@ -61,7 +60,7 @@ func (p *pass) run(ctx context.Context) error {
 			return nil
 		}
 	}
-	p.inbox.collect(ctx)
+	p.inbox.collect(ctx, p.lanes)
 	p.sendAndAwait(ctx)
 	p.drainFIFORounds(ctx, confirm.AllDone)
 	return nil
@@ -72,7 +71,7 @@ func (p *pass) run(ctx context.Context) error {
 func (p *pass) sendAndAwait(ctx context.Context) {
 	for tries := 1; ; tries++ {
 		again := p.job.Config.Calendar.NextSlot(time.Now())
-		if p.inbox.failure != "" {
+		if p.inbox.failure != "" || len(p.inbox.unforwarded) > 0 {
 			again = plain.Earlier(again, time.Now().Add(plain.Backoff(tries, 2*time.Minute, 10*time.Minute)))
 		}
 		waiting, cancel := context.WithDeadline(ctx, again)
@@ -81,21 +80,43 @@ func (p *pass) sendAndAwait(ctx context.Context) {
 		if cancel(); !interrupted || ctx.Err() != nil {
 			return
 		}
-		p.inbox.collect(ctx)
+		clear(p.inbox.unforwarded)
+		p.inbox.collect(ctx, p.lanes)
 	}
 }
 
-// send lets the lane act for all that has been collected, until it reaches a goal.
+// send lets the lanes act for all that has been collected, until each reaches a goal. One account's messages do not wait for another's.
 func (p *pass) send(ctx context.Context, direct bool, goal confirm.Goal) {
-	p.lane.Release(direct)
-	p.lane.Await(ctx, goal)
+	p.lanes.Release(direct)
+	p.forward(ctx)
+	p.lanes.Await(ctx, goal, func(done confirm.Lanes) bool {
+		defer p.forward(ctx)
+		return p.clearFor(ctx, done)
+	})
+}
+
+func (p *pass) forward(ctx context.Context) {
+	for more := true; more; {
+		more = p.inbox.forward(ctx) && p.clearFor(ctx, nil)
+	}
+}
+
+// clearFor deletes what is settled while some lanes are still at work. On a FIFO queue it then
+// collects what those messages hid, for the lanes that are done, and reports whether there was any.
+func (p *pass) clearFor(ctx context.Context, done confirm.Lanes) bool {
+	if p.inbox.clear(ctx) == 0 || !p.inbox.fifo() || ctx.Err() != nil {
+		return false
+	}
+	received := p.inbox.collect(ctx, done)
+	done.Release(received <= smallRound)
+	return received > 0
 }
 
 // nothingNew reports whether a repeated slot should leave the queue alone. An earlier try got it all into the ledger,
 // and each receive of a message that cannot be deleted yet spends its dead-letter allowance.
 func (p *pass) nothingNew(ctx context.Context) bool {
 	slot := p.options.Slot
-	if !slot.Drained || p.lane.Left().OnlyPending() {
+	if !slot.Drained || p.lanes.Left().OnlyPending() {
 		return false
 	}
 	if slot.Kind == schedule.Run && !slot.ForDeadline { // What has come since is for the next slot.
@@ -108,20 +129,20 @@ func (p *pass) nothingNew(ctx context.Context) bool {
 // drainFIFORounds deletes, collects and sends in turn, since a FIFO queue hides the rest of a group while any of it is held.
 func (p *pass) drainFIFORounds(ctx context.Context, goal confirm.Goal) {
 	for p.inbox.fifo() && ctx.Err() == nil && p.inbox.clear(ctx) > 0 {
-		received := p.inbox.collect(ctx)
+		received := p.inbox.collect(ctx, p.lanes)
 		if p.send(ctx, received <= smallRound, goal); received == 0 {
 			return
 		}
 	}
 }
 
-func (p *pass) wouldSend() (parcels []feed.Parcel) {
-	numbers, err := p.job.Ledger.OrdersIn(order.Owed)
+func (p *pass) wouldSend() (parcels []order.Record) {
+	ids, err := p.job.Ledger.OrdersIn(order.Owed)
 	p.fail(err)
-	p.fail(p.job.Ledger.View(time.Now(), numbers, func(o *order.Order) {
+	p.fail(p.job.Ledger.View(time.Now(), ids, func(o *order.Order) {
 		for _, c := range o.Consignments(order.Owed) {
 			if !o.Pending() {
-				parcels = append(parcels, c.ByFeed)
+				parcels = append(parcels, order.Record{Parcel: c.ByFeed, Account: o.Account})
 			}
 		}
 	}))

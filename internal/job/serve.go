@@ -83,7 +83,7 @@ func (s *Server) step(ctx context.Context) time.Time {
 	}
 	if ledger.IsBusy(err) {
 		if slot.Kind == schedule.Reconcile && !s.isUnderWay(slot) {
-			s.shutOut.note(ctx, s.Job, s.Job.Config.Calendar.CutOff(slot.At), err, false)
+			s.shutOut.note(ctx, s.Job, s.Job.cutOffOf(slot.At), err, false)
 		}
 		if slot.ForDeadline { // The holder is sending what is urgent, and each look reads every unsettled order.
 			return time.Now().Add(brokenPause)
@@ -125,7 +125,7 @@ func (s *Server) choose() (ready schedule.Slot, next time.Time, err error) {
 			next = plain.Earlier(next, slot.NotBefore)
 		}
 		// Nothing that might still be waiting for a feed at the cut-off comes between this one's tries.
-		if left := calendar.CutOff(now).Sub(now); tonights && left > 0 && left < lastStretch {
+		if left := s.Job.cutOffOf(now).Sub(now); tonights && left > 0 && left < lastStretch {
 			break
 		}
 	}
@@ -138,7 +138,7 @@ func (s *Server) choose() (ready schedule.Slot, next time.Time, err error) {
 
 // chooseForDeadline returns a run to do now because a parcel is urgent, or else when to look again.
 func (s *Server) chooseForDeadline(agenda schedule.Agenda, now time.Time) (ready schedule.Slot, next time.Time, err error) {
-	urgent, err := confirm.NextUrgent(s.Job.Ledger, s.Job.Market, s.Job.laneSettings(now))
+	urgent, err := confirm.NextUrgent(s.Job.Ledger, s.Job.Accounts, s.Job.laneSettings())
 	if err != nil || urgent.IsZero() {
 		return ready, now.Add(order.UrgentWithin / 2), err // Another command may leave one meanwhile.
 	}
@@ -151,7 +151,7 @@ func (s *Server) chooseForDeadline(agenda schedule.Agenda, now time.Time) (ready
 func (s *Server) work(ctx context.Context, slot schedule.Slot) Result {
 	o := Options{Slot: slot}
 	if slot.Kind == schedule.Reconcile {
-		return s.Job.Reconcile(ctx, s.Job.Config.Calendar.Day(slot.At), o).Result
+		return s.Job.Reconcile(ctx, s.Job.Config.Calendar.DayToReconcile(slot.At), o).Result
 	}
 	if slot.ForDeadline && s.Job.tonightIsUnfinished(time.Now()) {
 		o.Timeout = interruption
@@ -177,7 +177,7 @@ func (s *Server) reportMissed(missed []schedule.Slot) error {
 	for _, slot := range missed[max(len(missed)-shown, 0):] {
 		names = append(names, string(slot.Kind)+" at "+slot.At.In(calendar.Zone()).Format("15:04 on Mon 2 Jan"))
 	}
-	return s.Job.Ledger.Raise(now, ledger.Problem{ID: missedID, Kind: ledger.MissedSlot, Deadline: calendar.CutOff(missed[len(missed)-1].At),
+	return s.Job.Ledger.Raise(now, ledger.Problem{ID: missedID, Kind: ledger.MissedSlot, Deadline: s.Job.cutOffOf(missed[len(missed)-1].At),
 		Detail: fmt.Sprintf("%s did not start on time: %s. The work is made up as soon as the lock is free",
 			plain.Count(len(missed), "slot"), strings.Join(names, ", "))})
 }

@@ -73,7 +73,7 @@ func (panickingMarket) Confirm(context.Context, market.Shipment) error { panic("
 func TestAParcelWhoseDirectConfirmationPanicsGoesByFeed(t *testing.T) {
 	world.Play(t, world.Setup{}, func(w *world.World) {
 		p, lost := w.Start(), w.Order()
-		p.Market = panickingMarket{p.Market.(*amazon.Client)}
+		p.Accounts[0].Market = panickingMarket{p.Accounts[0].Market.(*amazon.Client)}
 		w.Export(lost)
 		defer p.Serve()()
 		w.Until("24:00")

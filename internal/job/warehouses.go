@@ -22,7 +22,7 @@ import (
 // warehouseLimit keeps one slow source from costing the others their evening.
 const warehouseLimit = 3 * time.Minute
 
-// readWarehouses gives the lane the day's records, and those of any earlier day that could not be read at the time.
+// readWarehouses gives the lanes the day's records, and those of any earlier day that could not be read at the time.
 func (r *reconciliation) readWarehouses(ctx context.Context) error {
 	j := r.job
 	j.progress("reading the warehouse's records")
@@ -45,7 +45,12 @@ func (r *reconciliation) readWarehouses(ctx context.Context) error {
 		}
 	}
 	r.badRows = all.Bad
-	return cmp.Or(r.pass.lane.Include(all.Records, all.Voids), r.noteGaps(fromWarehouse, gaps), j.Ledger.Resolve(time.Now(), mended...),
+	for _, lane := range r.pass.lanes {
+		if err := lane.Include(all.Records, all.Voids); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(r.noteGaps(fromWarehouse, gaps), j.Ledger.Resolve(time.Now(), mended...),
 		j.Ledger.Raise(time.Now(), slices.Collect(maps.Values(r.badRowProblems(all.Bad)))...))
 }
 
@@ -88,7 +93,7 @@ func (r *reconciliation) badRowProblems(rows []intake.BadRow) map[string]ledger.
 	problems := map[string]ledger.Problem{}
 	for source, all := range lines {
 		problems[source] = ledger.Problem{
-			ID: ledger.ProblemID("rows", source+strings.Join(all, "\n")), Kind: ledger.BadRecord, Deadline: r.night.CutOff,
+			ID: ledger.ProblemID("rows", source+strings.Join(all, "\n")), Kind: ledger.BadRecord, Deadline: r.cutOff(""),
 			Detail: fmt.Sprintf("%s has %s: %s", source, plain.Count(len(all), "unreadable row"), strings.Join(all[:min(len(all), shown)], "; ")),
 		}
 	}

@@ -4,8 +4,9 @@ import "strings"
 
 // ProblemKinds lists every kind, those that stop all confirmations first.
 var ProblemKinds = []ProblemKind{
-	Credentials, Outage, LeftOut, MissedSlot, Incomplete, FeedStuck, FeedErrors, OldMessage,
-	Missing, ParcelRefused, UnreadableMessage, BadRecord, TooManyParcels, NotDespatched, LabelVoided, UnknownOrder, OrderCancelled, TrackingDiffers, LateRate,
+	Credentials, Outage, LeftOut, MissedSlot, Incomplete, OtherMarketplace, FeedStuck, FeedErrors, OldMessage,
+	Missing, ParcelRefused, UnreadableMessage, BadRecord, TooManyParcels, NotDespatched, LabelVoided, UnknownOrder, OrderCancelled, TrackingDiffers,
+	LackingCodes, ConsentEnding, LateRate,
 }
 
 // advice is what a person is told of each kind, in an alert, on the page and on the command line alike.
@@ -28,6 +29,9 @@ var advice = map[ProblemKind]struct{ title, remedy string }{
 	UnknownOrder:      {"Amazon has no such order", "despatch retry RIGHT-NUMBER --carrier NAME --tracking NUMBER, then: despatch dismiss {id}"},
 	OrderCancelled:    {"Left the warehouse, but the order is cancelled", "despatch dismiss {id} once the parcel is recalled or the buyer is told"},
 	TrackingDiffers:   {"Amazon shows another tracking number", "despatch retry {id} --tracking NUMBER to replace it, or: despatch dismiss {id}"},
+	LackingCodes:      {"Confirmed without its Transparency codes", "despatch dismiss {id} once the codes are added in Seller Central"},
+	OtherMarketplace:  {"An order is of a marketplace that is not configured", "despatch reconcile once it is in other_marketplaces, or: despatch dismiss {id}"},
+	ConsentEnding:     {"The consent for {market} is about to end", "despatch doctor once the new refresh token and consent_date are set"},
 	LateRate:          {"The late despatch rate is past 2%", "despatch report"},
 }
 

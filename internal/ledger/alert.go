@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 // An Alert is one message for one channel, kept until it is delivered.
@@ -33,16 +35,16 @@ var alerts = table[Alert]{
 const untold = `SELECT id FROM problem WHERE alerted_at = 0 AND (closed_at = 0
 	OR closed_at > CAST($1 AS BIGINT) - 3600000 AND NOT dismissed AND kind IN ('feed_stuck', 'missed_slot'))`
 
-// Topic is what the problem's alerts are paced by: its kind, or an outage's own id, so that one outage never hides another.
+// Topic is what the problem's alerts are paced by: its account and kind, or an outage's own id, so that one never hides another.
 func (p Problem) Topic() string {
 	if p.Kind == Outage {
 		return string(Outage) + ":" + p.ID
 	}
-	return string(p.Kind)
+	return order.ID(p.Account, string(p.Kind))
 }
 
 // topic is [Problem.Topic] in SQL.
-const topic = `CASE WHEN kind = 'outage' THEN 'outage:' || id ELSE kind END`
+const topic = `CASE WHEN kind = 'outage' THEN 'outage:' || id WHEN account IN ('', 'amazon') THEN kind ELSE account || ':' || kind END`
 
 // UnalertedProblems lists the problems that [Ledger.QueueAlerts] would take.
 func (l *Ledger) UnalertedProblems(now time.Time) ([]Problem, error) {
@@ -59,7 +61,7 @@ type AlertedTopic struct {
 // AlertedTopics lists what has been alerted after a time, newest first.
 func (l *Ledger) AlertedTopics(since time.Time) ([]AlertedTopic, error) {
 	return list(l, func(a *AlertedTopic) []any { return []any{&a.Topic, millis{&a.At}, &a.Problems} }, `
-		SELECT kind, alerted_at, COUNT(*) FROM problem WHERE alerted_at > $1 AND kind <> 'outage' GROUP BY kind, alerted_at
+		SELECT `+topic+`, alerted_at, COUNT(*) FROM problem WHERE alerted_at > $1 AND kind <> 'outage' GROUP BY 1, 2
 		UNION ALL SELECT subject, created_at, 1 FROM alert WHERE channel = '' AND delivered_at > $1
 		ORDER BY 2 DESC`, ms(since))
 }

@@ -12,6 +12,7 @@ import (
 // An Attempt is one feed, or one batch of direct confirmations, from its intent until its outcome is recorded.
 type Attempt struct {
 	ID       string
+	Account  string
 	Direct   bool
 	IntentAt time.Time
 	Size     int
@@ -30,10 +31,10 @@ type Attempt struct {
 
 var attempts = table[Attempt]{
 	name: "attempt", keys: 1,
-	columns: []string{"id", "direct", "intent_at", "size", "document_id", "feed_id", "adopted", "status", "ended_at", "doubt", "closed_at"},
+	columns: []string{"id", "direct", "intent_at", "size", "document_id", "feed_id", "adopted", "status", "ended_at", "doubt", "closed_at", "account"},
 	fields: func(a *Attempt) []any {
 		return []any{&a.ID, &a.Direct, millis{&a.IntentAt}, &a.Size, &a.DocumentID, &a.FeedID, &a.Adopted,
-			(*string)(&a.Status), millis{&a.EndedAt}, &a.Doubt, millis{&a.ClosedAt}}
+			(*string)(&a.Status), millis{&a.EndedAt}, &a.Doubt, millis{&a.ClosedAt}, &a.Account}
 	},
 }
 
@@ -49,8 +50,8 @@ var manifests = table[manifest]{
 }
 
 // NewAttempt returns an attempt that is not saved yet. It must be, before any parcel names it.
-func NewAttempt(now time.Time, direct bool) *Attempt {
-	return &Attempt{ID: newID(now), Direct: direct, IntentAt: now}
+func NewAttempt(now time.Time, account string, direct bool) *Attempt {
+	return &Attempt{ID: newID(now), Account: account, Direct: direct, IntentAt: now}
 }
 
 // Facts is the attempt as [order.Next] sees it. wait is how long a feed may take, and settle how long an order may take to show it.
@@ -114,7 +115,7 @@ func (l *Ledger) OwnFeeds(since time.Time) ([]string, error) {
 
 // Awaiting lists the orders with a parcel whose outcome hangs on an attempt, up to a limit.
 func (l *Ledger) Awaiting(a *Attempt, limit int) ([]string, error) {
-	numbers, err := l.texts(`SELECT DISTINCT order_number FROM parcel WHERE `+unsettled+` AND state = 'sent' AND attempt_id = $1 LIMIT $2`, a.ID, limit)
-	slices.Sort(numbers) // ORDER BY would read them all to find the first
-	return numbers, err
+	ids, err := l.texts(`SELECT DISTINCT order_number FROM parcel WHERE `+unsettled+` AND state = 'sent' AND attempt_id = $1 LIMIT $2`, a.ID, limit)
+	slices.Sort(ids) // ORDER BY would read them all to find the first
+	return ids, err
 }

@@ -22,14 +22,14 @@ var events = table[event]{
 
 // History returns everything that has happened to an order, oldest first.
 func (l *Ledger) History(o *order.Order) ([]order.Event, error) {
-	stored, err := events.list(l, `WHERE order_number = $1 ORDER BY happened_at, sequence`, o.Number)
+	stored, err := events.list(l, `WHERE order_number = $1 ORDER BY happened_at, sequence`, o.ID())
 	if err != nil {
 		return nil, err
 	}
 	// A parcel's own row says when and how it was recorded, which spares the drain a second write.
 	var all []order.Event
 	for _, p := range o.Parcels {
-		all = append(all, order.Event{OrderNumber: o.Number, At: p.RecordedAt, Identity: p.Identity, What: "recorded", Detail: p.RecordedAs})
+		all = append(all, order.Event{OrderNumber: o.ID(), At: p.RecordedAt, Identity: p.Identity, What: "recorded", Detail: p.RecordedAs})
 	}
 	for _, e := range stored {
 		all = append(all, e.Event)

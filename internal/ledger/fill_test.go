@@ -13,7 +13,7 @@ import (
 // fill puts a row in every table, open and settled, and a parcel in every state, closure, route and source.
 func (s *shop) fill() {
 	t, a := s.t, boxA.leaves
-	open, closed := NewAttempt(s.now, false), NewAttempt(s.now, true)
+	open, closed := NewAttempt(s.now, order.FirstAccount, false), NewAttempt(s.now, order.FirstAccount, true)
 	open.FeedID, open.Adopted, open.Status, open.EndedAt, open.Doubt = "5012", true, market.Fatal, s.tick(), "feed 5012 ended FATAL"
 	closed.FeedID = "5011"
 	stories := [][]step{
@@ -36,7 +36,7 @@ func (s *shop) fill() {
 		numbers[i] = "205" + number[3:]
 		s.play(numbers[i], stories[i]...)
 	}
-	check(t, s.SaveUpload(open, "document", []order.Key{{OrderNumber: numbers[1], Identity: "A1"}, {OrderNumber: numbers[1], Identity: "B1"}}))
+	check(t, s.SaveUpload(open, "document", []order.Key{{OrderID: numbers[1], Identity: "A1"}, {OrderID: numbers[1], Identity: "B1"}}))
 	check(t, s.CloseAttempt(s.tick(), closed))
 
 	for _, body := range []string{"\x00\xff not JSON", "a test"} {
@@ -44,6 +44,9 @@ func (s *shop) fill() {
 			Attributes: map[string]string{"Courier": "DPD"}, SentAt: noon, Reason: "it is not JSON", Deadline: midnight}}))
 	}
 	check(t, s.SaveLeftOut([]*LeftOutMessage{{ID: "left-1", Settings: "settings-1", SentAt: noon, Attributes: map[string]string{"Channel": "eBay"}, Body: []byte("{}")}}, nil))
+	check(t, s.SaveForwarded(s.tick(), "shop", []string{"m"}))
+	s.play(order.ID("bq", "1001-A"), a, send, accept("A1"), read(feed.Shipped, "Z1"))
+	check(t, s.Raise(s.tick(), Problem{ID: order.ID("bq", "outage"), Account: "bq", Kind: Outage, Detail: "bq is failing"}))
 	s.take(Request{Verb: DismissProblem, Target: UnreadableID("a test")})
 	s.take(Request{Verb: RetryOrder, Target: first})
 	for _, r := range []*Request{
@@ -65,7 +68,7 @@ func (s *shop) fill() {
 	check(t, s.SavePass(&Pass{Kind: "run", StartedAt: evening, EndedAt: s.tick(), Outcome: Unfinished,
 		Summary: Summary{Received: 9, Deleted: 4, DeadLettered: 2, Released: 3, Confirmed: 3, Causes: []string{"a feed is open"}, Drained: true}}))
 	check(t, s.SavePass(&Pass{Kind: "reconcile", Day: "2026-11-10", StartedAt: s.now, EndedAt: s.tick(), Outcome: NeedsPerson,
-		Summary: Summary{Findings: map[string]int{"matched": 2}, SearchedAt: evening, ReceivedNothing: true}}))
+		Summary: Summary{Findings: map[string]int{"matched": 2}, SearchedAt: evening, OtherSearches: map[string]time.Time{"amazon-us": noon}, ReceivedNothing: true}}))
 	check(t, s.SavePass(&Pass{Kind: "run", StartedAt: s.tick()}))
 }
 

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -26,16 +27,17 @@ func (l *Ledger) OrdersIn(state order.State) ([]string, error) {
 	slices.SortFunc(rows, func(a, b row) int {
 		return cmp.Or(cmp.Compare(a.recordedAt, b.recordedAt), cmp.Compare(a.number, b.number))
 	})
-	var numbers []string
+	var ids []string
 	for _, r := range rows {
-		numbers = append(numbers, r.number)
+		ids = append(ids, r.number)
 	}
-	return distinct(numbers), err
+	return distinct(ids), err
 }
 
-// UnsettledOrders lists the orders with a parcel that is neither confirmed nor closed. One may be listed twice.
-func (l *Ledger) UnsettledOrders() ([]string, error) {
-	return l.texts(`SELECT order_number FROM parcel WHERE ` + unsettled)
+// UnsettledOrders lists an account's orders with a parcel that is neither confirmed nor closed. One may be listed twice.
+func (l *Ledger) UnsettledOrders(account string) ([]string, error) {
+	ours, pattern := ofAccount("order_number", account, "$1")
+	return l.texts(`SELECT order_number FROM parcel WHERE `+unsettled+` AND `+ours, pattern)
 }
 
 // CountUnsettled returns the number of parcels that are owed, sent and refused.
@@ -53,15 +55,40 @@ func (l *Ledger) CountUnsettled() (map[order.State]int, error) {
 	return counts, err
 }
 
-// OrdersDespatched lists the orders of this marketplace with a parcel that left in [from, to).
-func (l *Ledger) OrdersDespatched(from, to time.Time) ([]string, error) {
-	return l.texts(`SELECT order_number FROM parcel WHERE despatched_at >= $1 AND despatched_at < $2 AND closure NOT IN ($3, $4)`,
-		ms(from), ms(to), string(order.OtherChannel), string(order.ReturnLabel))
+// CountUnsettledByAccount is [Ledger.CountUnsettled] for each account that has such a parcel.
+func (l *Ledger) CountUnsettledByAccount() (map[string]map[order.State]int, error) {
+	type row struct {
+		account, number string
+		state           order.State
+	}
+	counts := map[string]map[order.State]int{}
+	return counts, l.read(func(c conn) error {
+		return each(c, func(r *row) []any { return []any{orderID{&r.account, &r.number}, (*string)(&r.state)} }, func(r *row) error {
+			if counts[r.account] == nil {
+				counts[r.account] = map[order.State]int{}
+			}
+			counts[r.account][r.state]++
+			return nil
+		}, `SELECT order_number, state FROM parcel WHERE `+unsettled)
+	})
 }
 
-// OrdersInTrouble lists the orders that have an open problem.
-func (l *Ledger) OrdersInTrouble() ([]string, error) {
-	return l.texts(`SELECT order_number FROM problem WHERE closed_at = 0 AND id = order_number`)
+// UnsettledAccounts lists those accounts.
+func (l *Ledger) UnsettledAccounts() ([]string, error) {
+	counts, err := l.CountUnsettledByAccount()
+	return slices.Sorted(maps.Keys(counts)), err
+}
+
+// OrdersDespatched lists an account's orders with a parcel that left in [from, to).
+func (l *Ledger) OrdersDespatched(account string, from, to time.Time) ([]string, error) {
+	ours, pattern := ofAccount("order_number", account, "$5")
+	return l.texts(`SELECT order_number FROM parcel WHERE despatched_at >= $1 AND despatched_at < $2 AND closure NOT IN ($3, $4) AND `+ours,
+		ms(from), ms(to), string(order.OtherChannel), string(order.ReturnLabel), pattern)
+}
+
+// OrdersInTrouble lists an account's orders that have an open problem.
+func (l *Ledger) OrdersInTrouble(account string) ([]string, error) {
+	return l.texts(`SELECT id FROM problem WHERE closed_at = 0 AND account = $1 AND id = $2 || order_number`, account, order.ID(account, ""))
 }
 
 // OrdersTracked lists the orders that have, or had, a tracking number.
@@ -69,19 +96,20 @@ func (l *Ledger) OrdersTracked(trackingNumber string) ([]string, error) {
 	return l.texts(`SELECT order_number FROM parcel WHERE identity = $1 ORDER BY order_number`, feed.TrackingKey(trackingNumber))
 }
 
-// LatestOrder is the order of the parcel that left last. It is empty if there is none.
-func (l *Ledger) LatestOrder() (string, error) {
-	found, err := l.texts(`SELECT order_number FROM parcel WHERE state <> 'closed' ORDER BY despatched_at DESC LIMIT 1`)
+// LatestOrder is the order of an account's parcel that left last, since a time. It is empty if there is none.
+func (l *Ledger) LatestOrder(account string, since time.Time) (string, error) {
+	ours, pattern := ofAccount("order_number", account, "$2")
+	found, err := l.texts(`SELECT order_number FROM parcel WHERE despatched_at >= $1 AND state <> 'closed' AND `+ours+` ORDER BY despatched_at DESC LIMIT 1`, ms(since), pattern)
 	return strings.Join(found, ""), err
 }
 
 // SettledParcels returns the parcels of these orders that are confirmed, or closed with no correction still to follow.
-func (l *Ledger) SettledParcels(numbers []string) (map[order.Key]bool, error) {
-	settled := make(map[order.Key]bool, len(numbers))
+func (l *Ledger) SettledParcels(ids []string) (map[order.Key]bool, error) {
+	settled := make(map[order.Key]bool, len(ids))
 	return settled, l.read(func(c conn) error {
-		for batch := range slices.Chunk(numbers, batchRows) {
+		for batch := range slices.Chunk(ids, batchRows) {
 			list, args := c.listOf(batch)
-			err := each(c, func(k *order.Key) []any { return []any{&k.OrderNumber, &k.Identity} }, func(k *order.Key) error { settled[*k] = true; return nil },
+			err := each(c, func(k *order.Key) []any { return []any{&k.OrderID, &k.Identity} }, func(k *order.Key) error { settled[*k] = true; return nil },
 				`SELECT order_number, identity FROM parcel WHERE order_number IN `+list+` AND state IN ('confirmed', 'closed') AND replaced_by = ''`, args...)
 			if err != nil {
 				return err

@@ -91,7 +91,7 @@ func (s *shop) expectWorkToCarryOn() {
 	s.lock("run")
 	a := must(s.OpenAttempts())[0]
 	for _, key := range must(s.Manifest(&a)) {
-		s.play(key.OrderNumber, accept(key.Identity))
+		s.play(key.OrderID, accept(key.Identity))
 	}
 	check(s.t, s.CloseAttempt(s.now, &a))
 	expect(s.t, "awaiting an outcome", must(s.OrdersIn(order.Sent)), nil)

@@ -1,5 +1,6 @@
 // Package ledger is the durable record of parcels and of everything done about them, in SQLite or PostgreSQL.
 //
+// Orders are named by their [order.ID], in arguments and results alike.
 // The state rules are the methods of [order.Order], applied through [Ledger.Update]. Methods take no context:
 // each is short and bounded, and a command that is being stopped must still record what it has learned.
 package ledger

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 func (s *shop) lock(verb string) (held context.Context, release func()) {
@@ -68,8 +70,8 @@ func TestAHolderWhoseConnectionIsKilledIsStoppedAndCommitsNothing(t *testing.T) 
 	for range 2 {
 		for what, err := range map[string]error{
 			"Update":      s.Update(s.now, []string{first}, send, nil),
-			"SaveAttempt": s.SaveAttempt(NewAttempt(s.now, true)),
-			"SaveUpload":  s.SaveUpload(NewAttempt(s.now, false), "document", nil),
+			"SaveAttempt": s.SaveAttempt(NewAttempt(s.now, order.FirstAccount, true)),
+			"SaveUpload":  s.SaveUpload(NewAttempt(s.now, order.FirstAccount, false), "document", nil),
 			"SavePass":    s.SavePass(&Pass{Kind: "run"}),
 		} {
 			expect(t, what+" fails", IsFailure(err), true)

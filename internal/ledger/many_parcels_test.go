@@ -27,7 +27,7 @@ func TestAnOrderWithTooManyParcelsKeepsItsFirstAndNeedsAPerson(t *testing.T) {
 
 		o := s.play(first, order.Recorder(records, keys))
 		expect(t, "parcels", len(o.Parcels), order.MaxParcels)
-		expect(t, "the last two keys", keys[order.MaxParcels-1:], []order.Key{{OrderNumber: first, Identity: "T200"}, {OrderNumber: first, Identity: ""}})
+		expect(t, "the last two keys", keys[order.MaxParcels-1:], []order.Key{{OrderID: first, Identity: "T200"}, {OrderID: first, Identity: ""}})
 		id := TooManyParcelsID(first)
 		expect(t, "problems", s.openProblemIDs(), []string{id})
 		expect(t, "its kind", must(s.Problem(id)).Kind, "too_many_parcels")

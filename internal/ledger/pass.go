@@ -2,6 +2,8 @@ package ledger
 
 import (
 	"time"
+
+	"github.com/despatchfeed/despatch/internal/order"
 )
 
 // Outcome is how a run or a reconciliation ended.
@@ -39,10 +41,13 @@ type Summary struct {
 	DeadLettered int `json:"dead_lettered"`
 	Released     int `json:"released"`
 	Confirmed    int `json:"confirmed"`
+	Forwarded    int `json:"forwarded,omitempty"`
 	// Findings counts a reconciliation's orders by finding.
 	Findings map[string]int `json:"findings,omitempty"`
 	// SearchedAt is when a reconciliation began a search of the unshipped orders that the next need not repeat.
-	SearchedAt time.Time `json:"searched_at,omitzero"`
+	// It is the amazon account's, and OtherSearches has the others'. See [Summary.Searched].
+	SearchedAt    time.Time            `json:"searched_at,omitzero"`
+	OtherSearches map[string]time.Time `json:"other_searches,omitempty"`
 	// OnlyPending marks a run that is unfinished only because of orders that are pending and not yet due.
 	OnlyPending bool `json:"only_pending,omitempty"`
 	// Causes says why it is unfinished. While the pass is under way, it says what is failing now.
@@ -51,6 +56,27 @@ type Summary struct {
 	Drained bool `json:"drained"`
 	// ReceivedNothing marks a retry that left the queue alone.
 	ReceivedNothing bool `json:"received_nothing,omitempty"`
+}
+
+// Searched is the time of an account's search, or zero.
+func (s *Summary) Searched(account string) time.Time {
+	if account == order.FirstAccount {
+		return s.SearchedAt
+	}
+	return s.OtherSearches[account]
+}
+
+// SetSearched records it.
+func (s *Summary) SetSearched(account string, at time.Time) {
+	switch {
+	case account == order.FirstAccount:
+		s.SearchedAt = at
+	case at.IsZero():
+	case s.OtherSearches == nil:
+		s.OtherSearches = map[string]time.Time{account: at}
+	default:
+		s.OtherSearches[account] = at
+	}
 }
 
 var passes = table[Pass]{

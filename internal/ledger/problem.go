@@ -40,13 +40,18 @@ const (
 	MissedSlot        ProblemKind = "missed_slot"
 	LateRate          ProblemKind = "late_rate"
 	OldMessage        ProblemKind = "old_message"
+	LackingCodes      ProblemKind = "transparency"
+	OtherMarketplace  ProblemKind = "other_marketplace"
+	ConsentEnding     ProblemKind = "consent_ending"
 )
 
 // A Problem is something that needs a person. While it stays open it is alerted once, and reminded of once.
 type Problem struct {
-	// ID is the order's number for an order's problem.
-	ID          string
-	Kind        ProblemKind
+	// ID is the order's own for an order's problem.
+	ID   string
+	Kind ProblemKind
+	// Account is empty for a problem of the queue, a message or an export.
+	Account     string
 	OrderNumber string
 	Detail      string
 	// Deadline is when it starts to make an order late; zero if that is not known.
@@ -59,10 +64,10 @@ type Problem struct {
 
 var problems = table[Problem]{
 	name: "problem", keys: 1,
-	columns: []string{"id", "kind", "order_number", "detail", "deadline", "opened_at", "alerted_at", "reminded_at", "closed_at", "dismissed"},
+	columns: []string{"id", "kind", "order_number", "detail", "deadline", "opened_at", "alerted_at", "reminded_at", "closed_at", "dismissed", "account"},
 	fields: func(p *Problem) []any {
 		return []any{&p.ID, (*string)(&p.Kind), &p.OrderNumber, &p.Detail, millis{&p.Deadline},
-			millis{&p.OpenedAt}, millis{&p.AlertedAt}, millis{&p.RemindedAt}, millis{&p.ClosedAt}, &p.Dismissed}
+			millis{&p.OpenedAt}, millis{&p.AlertedAt}, millis{&p.RemindedAt}, millis{&p.ClosedAt}, &p.Dismissed, &p.Account}
 	},
 }
 
@@ -73,7 +78,10 @@ func ProblemID(prefix, subject string) string {
 }
 
 // TooManyParcelsID names the problem of an order with too many parcels, which outlasts the confirmation of its first.
-func TooManyParcelsID(number string) string { return ProblemID("parcels", number) }
+func TooManyParcelsID(id string) string { return ProblemID("parcels", id) }
+
+// LackingCodesID names the problem of an order that was confirmed without its Transparency codes.
+func LackingCodesID(id string) string { return ProblemID("codes", id) }
 
 // Raise opens problems that are not one order's, or brings them up to date.
 func (l *Ledger) Raise(now time.Time, found ...Problem) error {

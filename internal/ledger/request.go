@@ -26,7 +26,7 @@ type Request struct {
 	ID     string
 	MadeAt time.Time
 	Verb   Verb
-	// Target is an order's number or a problem's id.
+	// Target is an order's id or a problem's id.
 	Target  string
 	Details RequestDetails
 	TakenAt time.Time
@@ -62,7 +62,7 @@ func (r Request) Orders() []string {
 	if r.Verb == RetryOrder {
 		return []string{r.Target}
 	}
-	return order.Numbers(slices.DeleteFunc(slices.Clone(r.Details.Records), func(r order.Record) bool { return r.OtherChannel || r.Return }))
+	return order.IDs(slices.DeleteFunc(slices.Clone(r.Details.Records), func(r order.Record) bool { return r.OtherChannel || r.Return }))
 }
 
 // Submit leaves requests, and gives each its ID. It needs no lock.
@@ -95,6 +95,9 @@ func (l *Ledger) Take(now time.Time, r *Request) (changed []*order.Order, err er
 			changed, err = l.update(c, now, []string{r.Target}, (*order.Order).Dismiss)
 			if err == nil {
 				err = c.dismiss(now, TooManyParcelsID(r.Target))
+			}
+			if err == nil {
+				err = c.dismiss(now, LackingCodesID(r.Target))
 			}
 		case DismissProblem:
 			err = c.dismiss(now, r.Target)
@@ -130,7 +133,7 @@ func (r Request) Retry(o *order.Order) error {
 
 func (l *Ledger) reread(c conn, now time.Time, r *Request) (changed []*order.Order, err error) {
 	record := order.Recorder(r.Details.Records, nil)
-	for batch := range batches(order.Numbers(r.Details.Records)) {
+	for batch := range batches(order.IDs(r.Details.Records)) {
 		updated, err := l.update(c, now, batch, record)
 		if err != nil {
 			return nil, err

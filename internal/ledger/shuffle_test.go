@@ -71,7 +71,7 @@ func TestNeitherTheOrderOfRecordsNorTheirRepeatsChangeAnOutcome(t *testing.T) {
 					delete(waiting, number)
 				}
 			}
-			check(t, s.Update(s.tick(), order.Numbers(records), order.Recorder(records, nil), nil))
+			check(t, s.Update(s.tick(), order.IDs(records), order.Recorder(records, nil), nil))
 		}
 
 		var outcomes []string

@@ -67,7 +67,7 @@ func shown(number string, status feed.OrderStatus, trackingNumbers ...string) fe
 		o.Items[0].Remaining = 0
 	}
 	for i, n := range trackingNumbers {
-		o.Packages = append(o.Packages, feed.Package{Reference: fmt.Sprint(i + 1), TrackingNumber: n})
+		o.Packages = append(o.Packages, feed.Package{Editable: true, Reference: fmt.Sprint(i + 1), TrackingNumber: n})
 	}
 	return o
 }

@@ -81,7 +81,7 @@ func TestMoreOrdersThanOneCommitHoldsAreEachChangedOnce(t *testing.T) {
 
 func TestOrdersAreFoundByStateTroubleNumberAndDay(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *shop) {
-		a := NewAttempt(s.now, false)
+		a := NewAttempt(s.now, order.FirstAccount, false)
 		s.play(first, boxA.leaves, sendIn(a))
 		s.play(second, bForA.leaves, refuse("B1"))
 		s.play(third, box{number: "C1", otherChannel: true}.leaves)
@@ -90,11 +90,11 @@ func TestOrdersAreFoundByStateTroubleNumberAndDay(t *testing.T) {
 		}
 		expect(t, "sent", set(s.OrdersIn(order.Sent)), []string{first})
 		expect(t, "awaiting", set(s.Awaiting(a, 9)), []string{first})
-		expect(t, "in trouble", set(s.OrdersInTrouble()), []string{second})
-		expect(t, "unsettled", set(s.UnsettledOrders()), []string{first, second})
+		expect(t, "in trouble", set(s.OrdersInTrouble(order.FirstAccount)), []string{second})
+		expect(t, "unsettled", set(s.UnsettledOrders(order.FirstAccount)), []string{first, second})
 		expect(t, "tracked", set(s.OrdersTracked(" a-1")), []string{first, second})
-		expect(t, "left today", set(s.OrdersDespatched(noon, midnight)), []string{first, second})
-		expect(t, "left before", set(s.OrdersDespatched(noon.AddDate(0, 0, -1), noon)), nil)
+		expect(t, "left today", set(s.OrdersDespatched(order.FirstAccount, noon, midnight)), []string{first, second})
+		expect(t, "left before", set(s.OrdersDespatched(order.FirstAccount, noon.AddDate(0, 0, -1), noon)), nil)
 	})
 }
 
@@ -120,7 +120,7 @@ func TestOnlyParcelsWithNothingLeftToFollowAreListedAsSettled(t *testing.T) {
 		for i, number := range numbers[len(numbers)-len(stories):] { // These straddle two queries.
 			s.play(number, stories[i].steps...)
 			for _, identity := range stories[i].settled {
-				want[order.Key{OrderNumber: number, Identity: identity}] = true
+				want[order.Key{OrderID: number, Identity: identity}] = true
 			}
 		}
 		s.play(first, a, send, accept("A1"))
@@ -176,7 +176,7 @@ func TestHostileTextStaysText(t *testing.T) {
 
 func TestAnAttemptKeepsItsManifestAndItsProblemUntilItIsClosed(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *shop) {
-		a, keys := NewAttempt(s.now, false), []order.Key{{OrderNumber: second, Identity: "B1"}, {OrderNumber: first, Identity: "A1"}}
+		a, keys := NewAttempt(s.now, order.FirstAccount, false), []order.Key{{OrderID: second, Identity: "B1"}, {OrderID: first, Identity: "A1"}}
 		a.FeedID = "5012"
 		check(t, s.SaveUpload(a, "document", keys))
 		check(t, s.Raise(s.now, Problem{ID: a.ProblemID(), Kind: FeedStuck}))

@@ -4,7 +4,7 @@ import "time"
 
 // An Event is one line of an order's history.
 type Event struct {
-	OrderNumber string
+	OrderNumber string // the order's [ID]
 	At          time.Time
 	Identity    string // empty if it is about the whole order
 	What        string
@@ -30,11 +30,14 @@ type Changes struct {
 	Confirmed, Late int
 	// Overflowed is set if a record was not taken, because the order has [MaxParcels] already.
 	Overflowed bool
+	// LackingCodes is the detail of a problem to open: a parcel was confirmed without all its Transparency codes.
+	LackingCodes string
 }
 
 // Changes lists them.
 func (o *Order) Changes() Changes {
-	c := Changes{Order: o.dirty, Events: o.events, Raised: o.raised, Cleared: o.cleared, Confirmed: o.accepted, Late: o.late, Overflowed: o.overflowed}
+	c := Changes{Order: o.dirty, Events: o.events, Raised: o.raised, Cleared: o.cleared, Confirmed: o.accepted, Late: o.late,
+		Overflowed: o.overflowed, LackingCodes: o.lackingCodes}
 	for _, p := range o.Parcels {
 		if p.dirty {
 			c.Parcels = append(c.Parcels, p)

@@ -15,7 +15,7 @@ type Consignment struct {
 	Parcel *Parcel
 	// ByFeed has the ship date as its DespatchedAt, and the order's lines as its Items.
 	ByFeed feed.Parcel
-	// Direct and Reference are for direct confirmation. Reference is empty if that cannot carry the parcel.
+	// Direct and Reference are for direct confirmation. Reference is empty if no direct confirmation could do what the parcel needs.
 	Direct    feed.Parcel
 	Reference string
 	// Edit is set if the reference is that of a package which the order shows with a number that this one corrects.
@@ -31,7 +31,7 @@ func (o *Order) Consignments(state State) []Consignment {
 	}
 	var all []Consignment
 	for _, s := range o.shares() {
-		if s.State == state && !s.spare && !s.unread && s.mismatch == "" {
+		if s.State == state && !s.spare && !s.unread && !s.awaitsRest && s.mismatch == "" {
 			all = append(all, o.consign(s))
 		}
 	}
@@ -65,8 +65,13 @@ func (o *Order) consign(s share) Consignment {
 			}
 		}
 	}
-	if s.TrackingNumber != "" && len(c.Direct.Items) > 0 {
+	if len(c.Direct.Items) > 0 {
 		c.Reference, c.Edit = o.reference(s)
+	}
+	// Codes go with items, but a feed that repeats or corrects a whole order must name none.
+	c.Direct.TransparencyCodes, c.ByFeed.TransparencyCodes = o.placeCodes(s, c.Direct.Items), nil
+	if codes := c.Direct.TransparencyCodes; len(codes) > 0 && (len(s.lines) > 0 || !s.sent() && o.Seen.AwaitsDespatch()) {
+		c.ByFeed.Items, c.ByFeed.TransparencyCodes = c.Direct.Items, codes
 	}
 	return c
 }
@@ -75,11 +80,11 @@ func (o *Order) consign(s share) Consignment {
 func (o *Order) reference(s share) (reference string, edit bool) {
 	for _, shown := range o.Seen.Packages {
 		old := slices.ContainsFunc(s.olds, func(p *Parcel) bool { return p.Identity == feed.TrackingKey(shown.TrackingNumber) })
-		if _, err := strconv.ParseUint(shown.Reference, 10, 64); old && err == nil {
+		if old && shown.Editable {
 			return shown.Reference, true
 		}
 	}
-	// Any other correction goes by feed, since a new reference would add a package.
+	// Any other correction needs a feed, since a new reference would add a package.
 	correction := s.Route == Again || o.showsAny(s.olds) || s.origin != s.Parcel && !s.origin.ConfirmedAt.IsZero()
 	if correction && s.Route != Rejected || !o.Seen.AwaitsDespatch() {
 		return "", false
@@ -91,8 +96,8 @@ func (o *Order) reference(s share) (reference string, edit bool) {
 // stays that feed's, so that no run sends it again while the feed is open.
 func (o *Order) Intend(c Consignment, attemptID string, direct bool) {
 	p, how := c.Parcel, "by feed"
-	if direct {
-		how = "directly"
+	if p.CodesSent = len(c.ByFeed.TransparencyCodes); direct {
+		how, p.CodesSent = "directly", len(c.Direct.TransparencyCodes)
 		if p.State == Sent {
 			attemptID, how = p.AttemptID, "again, directly"
 		}

@@ -3,6 +3,8 @@ package order
 import (
 	"slices"
 	"time"
+
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 // Progress is all that [Next] needs to know of one parcel. It is small, so that a lane can hold it for every unsettled parcel.
@@ -12,15 +14,24 @@ type Progress struct {
 	AttemptID string
 	// Deadline is zero if it is not known, and ReadAt if the order was never read.
 	Deadline, ReadAt time.Time
+	// Marketplace is the order's own, if that is known.
+	Marketplace string
 	// Since is the earliest that the marketplace can have had the parcel.
 	Since                         time.Time
 	RecordedAt, ChangedAt, SentAt time.Time
+	// OldSentAt is when a number that it corrects was last sent, if the last reading shows none of those.
+	OldSentAt time.Time
 
 	Tracked bool
-	// Direct is set if, by the last reading, a direct confirmation can carry it. Edit is set if that would correct a number.
+	// Direct is set if, by the last reading, a direct confirmation can do what it needs, given a tracking number where it must have one.
+	// Edit is set if that would correct a number.
 	Direct, Edit bool
 	// LinesUnknown is set if its items cannot be sent until the order is read.
 	LinesUnknown bool
+	// CodesUnplaced is set if it has Transparency codes, which can go with it only once the order is read.
+	CodesUnplaced bool
+	// AwaitsRest is set if the order can be confirmed only whole, and some of it has not left.
+	AwaitsRest bool
 	// Spare is set if earlier parcels stand for all of its order.
 	Spare bool
 	// Rejected is set after a feed's error about it, and AfterRefusal if another parcel of its order was refused.
@@ -42,7 +53,7 @@ func (o *Order) Progress() (all []Progress) {
 		if since.IsZero() {
 			since = p.DespatchedAt
 		}
-		return Progress{Identity: p.Identity, State: p.State, AttemptID: p.AttemptID, Deadline: o.Seen.Deadline, ReadAt: o.SeenAt,
+		return Progress{Identity: p.Identity, State: p.State, AttemptID: p.AttemptID, Deadline: o.Seen.Deadline, ReadAt: o.SeenAt, Marketplace: o.Seen.Marketplace,
 			Since: since, RecordedAt: p.RecordedAt, ChangedAt: p.ChangedAt, SentAt: p.SentAt, Tracked: p.TrackingNumber != "",
 			Rejected: p.Route == Rejected, Pending: o.Pending(), Awaited: o.Seen.AwaitsDespatch(), Dismissed: !o.DismissedAt.IsZero()}
 	}
@@ -50,10 +61,16 @@ func (o *Order) Progress() (all []Progress) {
 	for _, s := range o.shares() {
 		p := of(s.Parcel)
 		p.Spare, p.LinesUnknown, p.AfterRefusal = s.spare || s.mismatch != "", s.unread, refused
+		p.AwaitsRest, p.CodesUnplaced = s.awaitsRest, len(o.Seen.Items) == 0 && len(s.codesOf()) > 0
+		if !o.showsAny(s.olds) {
+			for _, old := range s.olds {
+				p.OldSentAt = plain.Later(p.OldSentAt, old.SentAt)
+			}
+		}
 		if p.Unshown = slices.Contains(unshown, s.Parcel); s.State == Confirmed && !p.Unshown {
 			continue
 		}
-		if s.State != Confirmed && !p.Spare && len(o.Seen.Items) > 0 {
+		if s.State != Confirmed && !p.Spare && !p.AwaitsRest && len(o.Seen.Items) > 0 {
 			c := o.consign(s)
 			p.Direct, p.Edit = c.Reference != "", c.Edit
 		}
@@ -92,6 +109,8 @@ type Facts struct {
 
 	Reads, Direct, Feeds Health
 	HasFeeds             bool
+	// DirectUntracked is set if untracked post can be confirmed directly, and RepeatAdds if a repeat may add a second shipment.
+	DirectUntracked, RepeatAdds bool
 	// OwnFeedSince is when this command sent a feed that is still open and within its wait, if it did.
 	OwnFeedSince time.Time
 
@@ -102,6 +121,18 @@ type Facts struct {
 
 	Attempt Attempt
 	Tries   Tries
+}
+
+// MayGoDirect reports whether the marketplace confirms such a parcel directly at all.
+func (f *Facts) MayGoDirect(p *Progress) bool { return p.Tracked || f.DirectUntracked }
+
+// ShownBy is the time by which an order would show a confirmation whose call had ended, if it got there.
+// Where a repeat is not safe nothing else can rescue the order, so it is given no more than half the time that was left.
+func (f *Facts) ShownBy(ended, due time.Time) time.Time {
+	if f.RepeatAdds && due.After(ended) {
+		return ended.Add(min(f.Settle, max(f.Poll, due.Sub(ended)/2)))
+	}
+	return ended.Add(f.Settle)
 }
 
 // Health is how a route to the marketplace has been answering. The zero value is healthy.

@@ -22,10 +22,35 @@ func ID(account, name string) string {
 	return account + ":" + name
 }
 
+// IDsOf is [ID] for several.
+func IDsOf(account string, names []string) []string {
+	ids := make([]string, len(names))
+	for i, name := range names {
+		ids[i] = ID(account, name)
+	}
+	return ids
+}
+
 // SplitID undoes [ID].
 func SplitID(id string) (account, name string) {
 	if account, name, found := strings.Cut(id, ":"); found && account != FirstAccount && IsAccountName(account) {
 		return account, name
 	}
 	return FirstAccount, id
+}
+
+// MarketName is what a person calls an account's marketplace.
+func MarketName(account string) string {
+	if account == FirstAccount || account == "" {
+		return "Amazon"
+	}
+	return account
+}
+
+// ByHand says where a person can confirm an account's order without despatch.
+func ByHand(account string) string {
+	if account == FirstAccount || account == "" {
+		return "in Seller Central"
+	}
+	return "on the marketplace's own site"
 }

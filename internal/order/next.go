@@ -16,6 +16,8 @@ const (
 	usualFeed = 5 * time.Minute
 	// feedLead is how long before it is due a feed must be sent to be fairly sure of arriving.
 	feedLead = 30 * time.Minute
+	// CallLimit bounds one call with its retries, so that a throttled one does not stall the others.
+	CallLimit = 45 * time.Second
 	// feedGap is the published interval between feeds.
 	feedGap = 2 * time.Minute
 	// MaxTries is how often one command sends a parcel by one route. A second failure is unlikely to be transient.
@@ -73,6 +75,8 @@ func Next(p *Progress, f *Facts) Step {
 		step = Step{Why: "an earlier parcel stands for the order, and this one is sent only if that is refused or void"}
 	case p.Pending && d.fresh():
 		step = d.pending()
+	case p.AwaitsRest && d.fresh():
+		step = Step{Do: Wait, Why: "the marketplace takes only whole orders, so it waits for the rest of the order to leave", CanLeave: true}
 	default:
 		step = d.owed()
 	}
@@ -94,7 +98,7 @@ func (d *decision) isUrgent() bool {
 		waitingSince = d.f.Attempt.Since
 	}
 	left := d.due.Sub(d.f.Now)
-	return left >= 0 && (left <= UrgentWithin || d.f.Pressed && d.p.Tracked && !d.p.RowOnly && d.f.Now.Sub(waitingSince) >= usualFeed)
+	return left >= 0 && (left <= UrgentWithin || d.f.Pressed && d.f.MayGoDirect(d.p) && !d.p.RowOnly && d.f.Now.Sub(waitingSince) >= usualFeed)
 }
 
 func (d *decision) fresh() bool { return !d.p.ReadAt.IsZero() && !d.p.ReadAt.Before(d.f.FreshSince) }
@@ -108,7 +112,9 @@ func (d *decision) down(route Health) bool {
 	return route.Permanent || route.Failures > 0 && d.f.Now.Sub(route.FailingSince) >= limit
 }
 
-func (d *decision) canDirect() bool { return d.p.Direct && d.f.Tries.Direct < MaxTries }
+func (d *decision) fitsDirect() bool { return d.p.Direct && d.f.MayGoDirect(d.p) }
+
+func (d *decision) canDirect() bool { return d.fitsDirect() && d.f.Tries.Direct < MaxTries }
 
 func (d *decision) canFeed() bool { return d.f.HasFeeds && d.f.Tries.Feed < MaxTries }
 
@@ -139,17 +145,17 @@ func (d *decision) read(at time.Time, why string) Step {
 	return step
 }
 
-// nextLook doubles the gap between readings of an order after something has happened to it, up to the time that it has to settle.
-func (d *decision) nextLook(happened time.Time) time.Time {
+// nextLook doubles the gap between readings of an order after something has happened to it, up to the time by which it should show.
+func (d *decision) nextLook(happened, shownBy time.Time) time.Time {
 	last := plain.Later(d.p.ReadAt, happened)
-	return plain.Earlier(last.Add(max(d.f.Poll, last.Sub(happened))), happened.Add(d.f.Settle))
+	return plain.Earlier(last.Add(max(d.f.Poll, last.Sub(happened))), shownBy)
 }
 
 func (d *decision) confirmed() Step {
 	if !d.f.ReadBack || !d.p.Unshown || !d.p.ReadAt.Before(d.p.ChangedAt.Add(d.f.Settle)) {
 		return Step{Why: "the marketplace accepted it"}
 	}
-	step := d.read(d.nextLook(d.p.ChangedAt), "it was accepted, and the order is read until it shows that")
+	step := d.read(d.nextLook(d.p.ChangedAt, d.p.ChangedAt.Add(d.f.Settle)), "it was accepted, and the order is read until it shows that")
 	step.Optional = true
 	return step
 }
@@ -198,9 +204,13 @@ func (d *decision) whyDirect() string {
 func (d *decision) owed() Step {
 	p, f, why := d.p, d.f, d.whyDirect()
 	unread := !d.fresh() || p.Rejected && p.ReadAt.Before(p.ChangedAt)
-	switch {
+	switch oldShownBy := f.ShownBy(p.OldSentAt.Add(CallLimit), d.due); {
+	case f.RepeatAdds && !p.OldSentAt.IsZero() && p.ReadAt.Before(oldShownBy):
+		return d.read(d.nextLook(p.OldSentAt, oldShownBy), "the number that it corrects was sent, so the order is read to see whether that got there")
 	case p.LinesUnknown:
 		return d.read(plain.Later(f.FreshSince, p.ReadAt), "its items must be matched to the order's lines, so the order is read first")
+	case p.CodesUnplaced && unread && !d.leaves(f.Reads):
+		return d.read(f.FreshSince, "its Transparency codes must go with the order's lines, so the order is read first")
 	case why == "" && unread && f.MayLook:
 		step := d.read(f.FreshSince, "the order is read for its deadline, and then it goes in the run's feed")
 		step.Optional = true
@@ -212,7 +222,9 @@ func (d *decision) owed() Step {
 		return d.byFeed("the order cannot be read in time, so it goes by feed")
 	case unread:
 		return d.read(plain.Later(f.FreshSince, p.ChangedAt), "the order is read first, in case it is already shipped")
-	case !p.Direct && (p.Rejected || !f.HasFeeds):
+	case !p.Direct && f.DirectUntracked && !f.HasFeeds:
+		return Step{Do: AskPerson, Why: "the marketplace has no call for this correction, or does not show the order as awaiting despatch; mend it there by hand"}
+	case !d.fitsDirect() && (p.Rejected || !f.HasFeeds):
 		return Step{Do: AskPerson, Why: "it can go only by feed, and no feed will take it"}
 	}
 	switch {
@@ -254,16 +266,16 @@ func (d *decision) sent() Step {
 			return step
 		}
 	}
-	switch expiry := a.Ended.Add(d.f.Settle); {
+	switch expiry := d.f.ShownBy(a.Ended, d.due); {
 	case a.Phase == OutcomeUnknown && !p.ReadAt.Before(expiry):
 		return Step{Do: Wait, Why: "its outcome is unknown and the order does not show it, so it is about to be owed again", CanLeave: a.Overdue}
 	case a.Phase == OutcomeUnknown && a.Small:
-		return d.read(d.nextLook(a.Ended), "its outcome is unknown, so the order is read before it is sent again")
+		return d.read(d.nextLook(a.Ended, expiry), "its outcome is unknown, so the order is read before it is sent again")
 	case a.Phase == OutcomeUnknown:
 		return d.read(expiry, "its outcome is unknown, so the order is read once it has had time to show it")
 	case p.ReadAt.IsZero() && d.f.Now.Sub(a.Since) >= usualFeed && !d.f.Reads.Permanent:
 		return Step{Do: Read, Why: "its feed is slow, so the order is read for its deadline", At: a.Since, Optional: true, CanLeave: a.Overdue}
-	case !p.Tracked:
+	case !d.f.MayGoDirect(p):
 		return Step{Do: Wait, Why: "it is in a feed, which is the only route for untracked post", CanLeave: a.Overdue}
 	case a.Direct || p.Dismissed || d.due.Before(d.f.Now) || !p.Direct && !p.ReadAt.IsZero():
 		return Step{Do: Wait, Why: "it was sent, and awaits the outcome", CanLeave: a.Overdue}
@@ -271,11 +283,11 @@ func (d *decision) sent() Step {
 	return Step{Do: Wait, Why: "it is in a feed, and goes directly if it becomes urgent first", At: d.due.Add(-UrgentWithin), CanLeave: a.Overdue}
 }
 
-// needsRescue reports whether a repeat is now better than waiting for the parcel's attempt.
+// needsRescue reports whether a repeat is now better than waiting for the parcel's attempt. It never is where it may add a shipment.
 func (d *decision) needsRescue() bool {
 	f, a := d.f, d.f.Attempt
 	dueSoon := !d.due.After(f.RescueBy) && (!a.Own || a.Phase == OutcomeUnknown || f.Asked)
-	return d.p.Tracked && !d.p.Dismissed && !d.p.Spare && (d.urgent || a.Phase != NotChecked && (dueSoon || f.Asked && a.Overdue))
+	return !f.RepeatAdds && d.p.Tracked && !d.p.Dismissed && !d.p.Spare && (d.urgent || a.Phase != NotChecked && (dueSoon || f.Asked && a.Overdue))
 }
 
 // rescue sends the same values again, once the order is known to lack them. Its step is Nothing if no route can.

@@ -28,7 +28,9 @@ func (o *Order) Observe(seen feed.Order, at time.Time, settle time.Duration) {
 	case seen.FulfilledByAmazon:
 		o.eachUnsettled(func(p *Parcel) { o.close(p, OtherChannel, "Amazon fulfils this order itself") })
 	case seen.NeedsNoConfirmation:
-		o.eachUnsettled(func(p *Parcel) { o.close(p, OtherChannel, "Amazon confirms this programme's orders itself") })
+		o.eachUnsettled(func(p *Parcel) {
+			o.close(p, OtherChannel, MarketName(o.Account)+" needs no confirmation of this kind of order")
+		})
 	case seen.Status == feed.NotFound:
 		o.refuseAll(UnknownOrder, "the marketplace has no such order")
 	case seen.Status == feed.Cancelled, seen.Status == feed.Unfulfillable:

@@ -43,7 +43,7 @@ func (o *Order) Retry(a Amendment, carriers *feed.Carriers, skus SKUs) error {
 			o.applyReplaces(p, p.WouldReplace, false)
 		}
 	} else if o.find((*Parcel).ProvesDespatch) == nil {
-		return fmt.Errorf("nothing says that order %s left. If it did, say how: despatch retry %[1]s --carrier NAME --tracking NUMBER", o.Number)
+		return fmt.Errorf("nothing says that order %s left. If it did, say how: despatch retry %[1]s --carrier NAME --tracking NUMBER", o.ID())
 	}
 	o.undismiss()
 	for _, p := range o.Parcels {
@@ -78,7 +78,7 @@ func (o *Order) amend(a Amendment, carriers *feed.Carriers) error {
 		values, details = old.Parcel, old.Details
 		values.DespatchedAt = o.leftAt(old, o.corrected(old))
 	} else if a.Carrier == "" {
-		return fmt.Errorf("the ledger has no parcel for order %s, so give --carrier as well as --tracking", o.Number)
+		return fmt.Errorf("the ledger has no parcel for order %s, so give --carrier as well as --tracking", o.ID())
 	}
 	if a.Carrier != "" {
 		values.Carrier, values.Service = a.Carrier, ""
@@ -86,11 +86,11 @@ func (o *Order) amend(a Amendment, carriers *feed.Carriers) error {
 	values.Service, values.TrackingNumber = cmp.Or(a.Service, values.Service), cmp.Or(a.TrackingNumber, values.TrackingNumber)
 	if a.changesItems() {
 		if old != nil && (old.wentOut() || o.origin(old).wentOut()) {
-			return fmt.Errorf("%s has already been sent, so its items cannot be changed; confirm any others in Seller Central", old.label())
+			return fmt.Errorf("%s has already been sent, so its items cannot be changed; confirm any others %s", old.label(), ByHand(o.Account))
 		}
 		values.Items, details.ItemsFrom, details.FirstBox, details.OtherFirstBoxes = a.Items, "", "", nil
 	}
-	if values, _, err = carriers.Resolve(values); err != nil {
+	if values, _, err = carriers.ResolveShipping(values); err != nil {
 		return err
 	}
 
@@ -147,7 +147,7 @@ func (o *Order) amendable(a Amendment) (*Parcel, error) {
 		if p := o.Parcel(feed.TrackingKey(a.Replaces)); p != nil {
 			return o.Successor(p), nil
 		}
-		return nil, fmt.Errorf("order %s has no parcel %s; see despatch order %[1]s", o.Number, a.Replaces)
+		return nil, fmt.Errorf("order %s has no parcel %s; see despatch order %[1]s", o.ID(), a.Replaces)
 	}
 	var standing, troubled []*Parcel
 	for _, s := range o.shares() {

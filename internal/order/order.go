@@ -31,8 +31,8 @@ const (
 // An Order is all that the ledger knows of one order. Its methods are the state rules;
 // what they change is kept only inside the ledger's Update.
 type Order struct {
-	Number  string
-	Parcels []*Parcel
+	Account, Number string
+	Parcels         []*Parcel
 
 	// Seen is the marketplace's last word on it. Its Status is empty if it was never read.
 	Seen   feed.Order
@@ -48,6 +48,7 @@ type Order struct {
 	moved          bool
 	accepted, late int
 	overflowed     bool
+	lackingCodes   string
 	// byIdentity indexes the parcels of an order that has many.
 	byIdentity map[string]*Parcel
 	events     []Event
@@ -55,6 +56,9 @@ type Order struct {
 	raised  *string
 	cleared bool
 }
+
+// ID names the order among those of all accounts.
+func (o *Order) ID() string { return ID(o.Account, o.Number) }
 
 // Parcel finds a parcel by its identity, or returns nil.
 func (o *Order) Parcel(identity string) *Parcel {
@@ -105,7 +109,7 @@ func (o *Order) move(p *Parcel, to State, reason string) {
 
 func (o *Order) note(identity, what, detail string) {
 	o.events = append(o.events, Event{
-		OrderNumber: o.Number, At: o.now, Identity: identity, What: what, Detail: plain.Clip(plain.Text(detail), maxReason),
+		OrderNumber: o.ID(), At: o.now, Identity: identity, What: what, Detail: plain.Clip(plain.Text(detail), maxReason),
 	})
 }
 
@@ -174,6 +178,7 @@ func (o *Order) Conclude() {
 		for o.resolveShares() {
 		}
 	}
+	o.checkTransparency()
 	if !o.flagVoids() && o.moved && o.raised == nil && o.Settled() && o.Has(Confirmed) {
 		o.Clear()
 	}

@@ -76,8 +76,8 @@ const (
 
 // A Key names one parcel.
 type Key struct {
-	OrderNumber string `json:"o"`
-	Identity    string `json:"i"`
+	OrderID  string `json:"o"`
+	Identity string `json:"i"`
 }
 
 // Details is what a record says beyond its [feed.Parcel].
@@ -94,11 +94,15 @@ type Details struct {
 	SKUs SKUs `json:"skus,omitempty"`
 	// WouldReplace is the number that a record which was left out corrects, should an operator send it.
 	WouldReplace string `json:"would_replace,omitempty"`
+	// CodesSent counts the Transparency codes in its last confirmation, and CodesChecked is set once that has been held against the order.
+	CodesSent    int  `json:"codes_sent,omitempty"`
+	CodesChecked bool `json:"codes_checked,omitempty"`
 }
 
 // A Parcel is a parcel's record and its progress. Only [Order]'s methods change it.
 type Parcel struct {
 	feed.Parcel
+	Account  string
 	Identity string
 	Source   Source
 	Sequence int64
@@ -127,7 +131,7 @@ type Parcel struct {
 }
 
 // Key names the parcel.
-func (p *Parcel) Key() Key { return Key{p.OrderNumber, p.Identity} }
+func (p *Parcel) Key() Key { return Key{ID(p.Account, p.OrderNumber), p.Identity} }
 
 // ProvesDespatch reports whether the parcel is still a record that something of this order left.
 func (p *Parcel) ProvesDespatch() bool { return !p.superseded() && !p.PassedOver() }

@@ -34,26 +34,30 @@ type Record struct {
 // Left reports whether the record is of a parcel to be confirmed.
 func (r Record) Left() bool { return !r.OtherChannel && !r.Void && !r.Return }
 
-// Numbers lists the records' orders.
-func Numbers(records []Record) []string {
-	numbers := make([]string, len(records))
-	for i, r := range records {
-		numbers[i] = r.OrderNumber
+// OrderID is the [ID] of its order.
+func (r Record) OrderID() string { return ID(r.Account, r.OrderNumber) }
+
+// IDs lists the records' orders.
+func IDs(records []Record) []string {
+	ids := make([]string, len(records))
+	for i := range records {
+		ids[i] = records[i].OrderID()
 	}
-	return numbers
+	return ids
 }
 
 // Recorder returns the change that gives each order its own records. keys, unless nil, gets the key of each record's parcel.
 func Recorder(records []Record, keys []Key) func(*Order) {
 	byOrder := make(map[string][]int, len(records))
 	for i, r := range records {
-		byOrder[r.OrderNumber] = append(byOrder[r.OrderNumber], i)
+		id := r.OrderID()
+		byOrder[id] = append(byOrder[id], i)
 	}
 	return func(o *Order) {
-		for _, i := range byOrder[o.Number] {
+		for _, i := range byOrder[o.ID()] {
 			identity := o.Record(records[i])
 			if keys != nil {
-				keys[i] = Key{o.Number, identity}
+				keys[i] = Key{o.ID(), identity}
 			}
 		}
 	}
@@ -150,7 +154,7 @@ func (o *Order) parcelOf(r Record) *Parcel {
 const laterPost = " at "
 
 func (o *Order) add(r Record) *Parcel {
-	p := &Parcel{Identity: r.Identity(), State: Owed, RecordedAt: o.now, ChangedAt: o.now}
+	p := &Parcel{Account: o.Account, Identity: r.Identity(), State: Owed, RecordedAt: o.now, ChangedAt: o.now}
 	if r.TrackingNumber == "" && o.Parcel(p.Identity) != nil {
 		p.Identity += laterPost + r.StatedTime
 	}
@@ -177,6 +181,9 @@ func (o *Order) repeat(p *Parcel, r Record) {
 	if (unsent || p.State == Refused) && !r.OtherChannel && r.Source.rank() > p.Source.rank() {
 		p.borrowItems(r)
 	}
+	if r.TransparencyCodes = joinCodes(p.TransparencyCodes, r.TransparencyCodes); !r.OtherChannel && len(r.TransparencyCodes) > len(p.TransparencyCodes) {
+		p.TransparencyCodes, p.dirty = r.TransparencyCodes, true
+	}
 	r = p.keepItems(r)
 	switch {
 	case p.Source == fromCorrection, r.OtherChannel && p.Shipping.Code == "":
@@ -188,7 +195,7 @@ func (o *Order) repeat(p *Parcel, r Record) {
 		o.undismiss()
 		o.move(p, Owed, "now recorded for this marketplace")
 	case p.wentOut() && p.live() && r.Source == FromMessage && p.Source == FromMessage && p.lacksAny(r.Items) && o.Seen.Status != feed.Shipped:
-		o.Flag(Missing, "a later message adds items to "+p.label()+", which is already sent; confirm them in Seller Central")
+		o.Flag(Missing, "a later message adds items to "+p.label()+", which is already sent; confirm them "+ByHand(o.Account))
 	case !unsent && p.State != Refused, r.Source.rank() > p.Source.rank():
 	case r.Source != p.Source || p.State == Refused && r.Sequence >= p.Sequence:
 		changed := p.Shipping != r.Shipping || !slices.Equal(p.Items, r.Items) || !maps.Equal(p.SKUs, r.SKUs)
@@ -308,7 +315,7 @@ func (o *Order) Reroute(carriers *feed.Carriers, skus SKUs) {
 		if p.State != Owed && p.State != Refused {
 			continue
 		}
-		if now, _, err := carriers.Resolve(p.Parcel); err == nil && now.Shipping != p.Shipping {
+		if now, _, err := carriers.ResolveShipping(p.Parcel); err == nil && now.Shipping != p.Shipping {
 			p.Shipping = now.Shipping
 			o.move(p, Owed, "its carrier rule changed; "+p.describe())
 		}

@@ -32,6 +32,8 @@ type share struct {
 	mismatch string
 	// covered is set when the order's shipped quantities include its lines.
 	covered bool
+	// awaitsRest is set for a part of an order that can be confirmed only whole, until all of it has left.
+	awaitsRest bool
 }
 
 func (s *share) sent() bool { return s.wentOut() || s.origin.wentOut() }
@@ -81,7 +83,31 @@ func (o *Order) shares() []share {
 			counted[group] = append(counted[group], s.lines...)
 		}
 	}
+	if o.Seen.WholeOnly {
+		o.joinParts(shares, taken || !slices.ContainsFunc(o.Seen.Items, func(line feed.OrderItem) bool { return line.Ordered-left[line.ID] < line.Remaining }))
+	}
 	return shares
+}
+
+// joinParts has the first parcel stand for all of an order that takes no parts, once all of it has left.
+func (o *Order) joinParts(shares []share, allLeft bool) {
+	joined := false
+	for i := range shares {
+		switch s := &shares[i]; {
+		case s.spare || s.mismatch != "":
+		case joined:
+			s.spare, s.lines = true, nil
+		case allLeft || s.sent():
+			joined, s.lines = true, nil
+		default:
+			s.awaitsRest = true
+		}
+	}
+}
+
+// AwaitsRest reports whether only some of an order that takes no parts has left.
+func (o *Order) AwaitsRest() bool {
+	return o.Seen.WholeOnly && slices.ContainsFunc(o.shares(), func(s share) bool { return s.awaitsRest })
 }
 
 // boxGroups leads from each identity towards one that stands for all the boxes with one list of items.

@@ -21,7 +21,7 @@ func TestEachUnsettledParcelSaysWhatHappensNext(t *testing.T) {
 		}
 		unshipped := read(feed.Unshipped)
 		sent := func(a ledger.Attempt) rt.Step {
-			a.ID, a.IntentAt = ledger.NewAttempt(at, a.Direct).ID, at
+			a.ID, a.IntentAt = ledger.NewAttempt(at, order.FirstAccount, a.Direct).ID, at
 			s.Must(s.Ledger.SaveAttempt(&a))
 			return rt.Step{At: at, Do: func(o *order.Order) { o.Intend(o.Consignments(order.Owed)[0], a.ID, a.Direct) }}
 		}

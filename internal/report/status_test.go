@@ -9,6 +9,7 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/report"
 	"github.com/despatchfeed/despatch/internal/schedule"
 	rt "github.com/despatchfeed/despatch/test/reporttest"
@@ -47,10 +48,10 @@ func TestStatusFollowsAnEvening(t *testing.T) {
 
 		s.Pass(schedule.Run, s.At("2026-11-10 21:41"), ledger.Unfinished, ledger.Summary{Causes: []string{"a feed is open"}})
 		s.Due(s.At("2026-11-10 12:00"), 4, "", noon, 0)
-		attempt := ledger.NewAttempt(s.At("2026-11-10 21:42"), false)
+		attempt := ledger.NewAttempt(s.At("2026-11-10 21:42"), order.FirstAccount, false)
 		attempt.FeedID, attempt.Size = "50012", 4
 		s.Must(s.Ledger.SaveAttempt(attempt))
-		s.Must(s.Ledger.SaveAttempt(ledger.NewAttempt(s.At("2026-11-10 21:42"), true)))
+		s.Must(s.Ledger.SaveAttempt(ledger.NewAttempt(s.At("2026-11-10 21:42"), order.FirstAccount, true)))
 		status = statusAt(s, "2026-11-10 22:00")
 		same(t, "unfinished", status.State.Title()+": "+status.Reason(), "Work in hand: 4 unconfirmed parcels, 1 open feed, 1 unfinished slot.")
 		same(t, "the feed", status.OpenFeeds[0].Summary(), "Feed 50012, of 4 parcels, open since Tue 10 Nov 21:42")

@@ -112,7 +112,7 @@ func shortPollLoop(w *world.World) (slot, stop func()) {
 				handles = append(handles, types.DeleteMessageBatchRequestEntry{Id: m.MessageId, ReceiptHandle: m.ReceiptHandle})
 			}
 		}
-		feeds := p.Market.(market.Batcher)
+		feeds := p.Accounts[0].Market.(market.Batcher)
 		id, _, err := feeds.Stage(ctx, parcels)
 		w.Must(err)
 		_, err = feeds.CreateFeed(ctx, id)

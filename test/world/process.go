@@ -62,7 +62,7 @@ func (w *World) Start() *Process {
 }
 
 // hideFeeds leaves the job a marketplace that is no market.Batcher.
-func hideFeeds(j *job.Job) { j.Market = struct{ market.Market }{j.Market} }
+func hideFeeds(j *job.Job) { j.Accounts[0].Market = struct{ market.Market }{j.Accounts[0].Market} }
 
 // Stop is SIGTERM.
 func (p *Process) Stop() { p.stop() }

@@ -4,6 +4,7 @@
 ALTER TABLE parcel ADD COLUMN details TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE parcel ADD COLUMN voided BOOLEAN NOT NULL DEFAULT FALSE;
 ALTER TABLE parcel ADD COLUMN recorded_as TEXT NOT NULL DEFAULT '';
+ALTER TABLE parcel ADD COLUMN transparency_codes TEXT NOT NULL DEFAULT 'null';
 
 -- Messages that message.keep left out, and the settings that they were last read under.
 CREATE TABLE left_out (
@@ -14,3 +15,18 @@ CREATE TABLE left_out (
     body       BYTEA  NOT NULL
 );
 CREATE INDEX left_out_settings ON left_out (settings, sent_at);
+
+-- In parcel, marketplace_order and event, order_number is "account:number" for any account but amazon.
+ALTER TABLE marketplace_order ADD COLUMN marketplace TEXT NOT NULL DEFAULT '';
+ALTER TABLE attempt ADD COLUMN account TEXT NOT NULL DEFAULT 'amazon';
+-- A problem of the queue, a message or an export has no account.
+ALTER TABLE problem ADD COLUMN account TEXT NOT NULL DEFAULT '';
+UPDATE problem SET account = 'amazon'
+    WHERE order_number <> '' OR kind IN ('feed_stuck', 'late_rate') OR id = 'credentials' OR id LIKE 'incomplete-____-__-__';
+
+-- The messages of which a forward account's queue has acknowledged a copy, as "account:message id".
+CREATE TABLE forwarded (
+    id           TEXT   NOT NULL PRIMARY KEY,
+    forwarded_at BIGINT NOT NULL
+);
+CREATE INDEX forwarded_time ON forwarded (forwarded_at);

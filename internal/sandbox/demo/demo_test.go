@@ -57,7 +57,7 @@ func TestTheSampleHistoryIsSettledAndLeavesOnlyTonightsRunDue(t *testing.T) {
 		must(t, e.WriteHistory(t.Context(), l))
 
 		now := time.Now()
-		orders, err := l.OrdersDespatched(now.AddDate(0, 0, -historyDays-1), now)
+		orders, err := l.OrdersDespatched(order.FirstAccount, now.AddDate(0, 0, -historyDays-1), now)
 		must(t, err)
 		var leftLate, confirmedLate int
 		must(t, l.View(now, orders, func(o *order.Order) {

@@ -115,7 +115,7 @@ func (h *history) confirm(batch []feed.Parcel, sent, accepted time.Time) error {
 		}
 		records[i], byOrder[p.OrderNumber] = order.Record{Parcel: p, Source: order.FromMessage, Sequence: order.SequenceOf(p.DespatchedAt, 0)}, p
 	}
-	numbers, record, attempt := order.Numbers(records), order.Recorder(records, nil), ledger.NewAttempt(sent, false)
+	numbers, record, attempt := order.IDs(records), order.Recorder(records, nil), ledger.NewAttempt(sent, order.FirstAccount, false)
 	shown := func(number string) feed.Order {
 		return feed.Order{Number: number, Status: feed.Unshipped, Created: orderOf(byOrder[number], time.Time{}).Created, Deadline: h.deadline[number]}
 	}
