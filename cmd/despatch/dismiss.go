@@ -19,12 +19,13 @@ type dismissReport struct {
 }
 
 func (a *app) dismissCommand() *cobra.Command {
-	return &cobra.Command{
+	var account string
+	command := &cobra.Command{
 		Use:   "dismiss {ORDER | PROBLEM}...",
 		Short: "Close a problem that needs nothing more",
 		Long: `Close an order's problem, or a problem that has no order, by the id that status and the alerts give.
 A dismissed order's unconfirmed parcels are not sent. "despatch retry ORDER" undoes that.
-A parcel that is already on its way to Amazon cannot be recalled, and may still be confirmed.`,
+A parcel that is already on its way to the marketplace cannot be recalled, and may still be confirmed.`,
 		Example: `  despatch dismiss 203-1234567-1234567
   despatch dismiss message-1f0c5a9e77b2`,
 		Args: needs(1, math.MaxInt, "an order number, or a problem's id from despatch status"),
@@ -36,7 +37,7 @@ A parcel that is already on its way to Amazon cannot be recalled, and may still 
 			defer l.Close()
 			r := dismissReport{Dismissed: targets}
 			j := &job.Job{Config: cfg, Ledger: l, Log: a.log, Progress: a.console.progress}
-			if r.Dismissal, err = j.ProposeDismissal(targets...); err != nil {
+			if r.Dismissal, err = j.ProposeDismissal(account, targets...); err != nil {
 				return asUsage(err)
 			}
 			if r.RequestResult, err = j.Request(command.Context(), "dismiss", job.Options{}, r.Requests...); err != nil {
@@ -46,6 +47,8 @@ A parcel that is already on its way to Amazon cannot be recalled, and may still 
 			return exitFor(r.Outcome)
 		},
 	}
+	accountFlag(command, &account)
+	return command
 }
 
 func printDismissal(w io.Writer, r dismissReport) {
@@ -57,6 +60,6 @@ func printDismissal(w io.Writer, r dismissReport) {
 		fmt.Fprintf(w, "%s will not be confirmed. To undo that: despatch retry ORDER\n", plain.Count(r.Unsent, "parcel"))
 	}
 	if r.AlreadySent > 0 {
-		fmt.Fprintf(w, "Already on the way to Amazon, and may still be confirmed: %s. Follow with: despatch order ORDER\n", plain.Count(r.AlreadySent, "parcel"))
+		fmt.Fprintf(w, "Already on the way to the marketplace, and may still be confirmed: %s. Follow with: despatch order ORDER\n", plain.Count(r.AlreadySent, "parcel"))
 	}
 }

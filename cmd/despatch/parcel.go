@@ -36,7 +36,7 @@ func parcelOf(p order.Record, zone *time.Location) parcel {
 func parcelsOf(all []order.Record, zone *time.Location) []parcel {
 	shown := make([]parcel, len(all))
 	for i, p := range all {
-		shown[i] = parcelOf(p.Parcel, zone)
+		shown[i] = parcelOf(p, zone)
 	}
 	return shown
 }
@@ -70,13 +70,4 @@ func parcelTable(parcels []parcel, withAccounts bool) (rows [][]string) {
 		rows = append(rows, row)
 	}
 	return rows
-}
-
-// recordsOf puts parcels that name no account under the first.
-func recordsOf(parcels []feed.Parcel) []order.Record {
-	records := make([]order.Record, len(parcels))
-	for i, p := range parcels {
-		records[i].Parcel = p
-	}
-	return records
 }

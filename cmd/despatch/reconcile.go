@@ -25,7 +25,7 @@ func (a *app) reconcileCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "reconcile",
 		Short: "Compare the warehouse with the marketplace, and send the difference",
-		Long: `Ask the warehouse what left and Amazon what it has, confirm the difference directly, and report what needs a person.
+		Long: `Ask the warehouse what left and each marketplace what it has, confirm the difference directly, and report what needs a person.
 With --dry-run it receives, sends and records nothing, so it is safe beside another job.`,
 		Example: `  despatch reconcile
   despatch reconcile --dry-run --csv findings.csv
@@ -68,17 +68,16 @@ With --dry-run it receives, sends and records nothing, so it is safe beside anot
 func dayOf(date string, calendar *schedule.Calendar) (time.Time, error) {
 	today := calendar.Day(time.Now())
 	if date == "" {
-		return today, nil
+		return calendar.DayToReconcile(time.Now()), nil
 	}
-	// Noon, because some zones have no midnight on the day that their clocks change.
-	noon, err := time.ParseInLocation(time.DateOnly+" 15", date+" 12", calendar.Zone())
+	day, err := calendar.ParseDay(date)
 	if err != nil {
 		return today, usagef("--date %q is not a date; write it as %s", date, today.Format(time.DateOnly))
 	}
-	if calendar.Day(noon).After(today) {
+	if day.After(today) {
 		return today, usagef("--date %s has not come yet; today is %s", date, today.Format(time.DateOnly))
 	}
-	return calendar.Day(noon), nil
+	return day, nil
 }
 
 func (s *shop) reconcile(ctx context.Context, day time.Time, o job.Options) (r job.ReconcileResult, err error) {
@@ -101,11 +100,11 @@ func printReconciliation(w io.Writer, r job.ReconcileResult) {
 		if f.Finding == reconcile.BadRecord {
 			where := fmt.Sprintf("%s line %d", f.Source, f.Line)
 			if f.OrderNumber != "" {
-				where += " (order " + f.OrderNumber + ")"
+				where += " (order " + f.OrderID() + ")"
 			}
 			problems = append(problems, job.Problem{ID: f.Problem, Kind: ledger.BadRecord, Detail: where + ": " + f.Detail})
 		} else if f.Finding.NeedsPerson() {
-			problems = append(problems, job.Problem{ID: f.OrderNumber, Kind: ledger.ProblemKind(f.Finding), Detail: f.Detail})
+			problems = append(problems, job.Problem{ID: f.OrderID(), Account: f.Account, Kind: ledger.ProblemKind(f.Finding), Detail: f.Detail})
 		}
 	}
 	for _, p := range r.Problems {
@@ -121,7 +120,7 @@ func printReconciliation(w io.Writer, r job.ReconcileResult) {
 		fmt.Fprintln(w, "Found unshipped, and confirmed (repaired):")
 		var rows [][]string
 		for _, f := range repaired {
-			rows = append(rows, []string{f.OrderNumber, f.Carrier, f.TrackingNumber})
+			rows = append(rows, []string{f.OrderID(), f.Carrier, f.TrackingNumber})
 		}
 		printSome(w, rows)
 		fmt.Fprintln(w)
@@ -149,7 +148,7 @@ func printReconciliation(w io.Writer, r job.ReconcileResult) {
 }
 
 func findingRows(findings []confirm.Finding, zone *time.Location) [][]string {
-	rows := [][]string{{"order_number", "finding", "detail", "carrier", "tracking_number", "warehouse", "deadline", "source", "line"}}
+	rows := [][]string{{"order_number", "finding", "detail", "carrier", "tracking_number", "warehouse", "deadline", "source", "line", "account"}}
 	for _, f := range findings {
 		var deadline, line string
 		if !f.Deadline.IsZero() {
@@ -158,7 +157,7 @@ func findingRows(findings []confirm.Finding, zone *time.Location) [][]string {
 		if f.Line > 0 {
 			line = strconv.Itoa(f.Line)
 		}
-		rows = append(rows, []string{f.OrderNumber, string(f.Finding), f.Detail, f.Carrier, f.TrackingNumber, f.Warehouse, deadline, f.Source, line})
+		rows = append(rows, []string{f.OrderNumber, string(f.Finding), f.Detail, f.Carrier, f.TrackingNumber, f.Warehouse, deadline, f.Source, line, f.Account})
 	}
 	return rows
 }

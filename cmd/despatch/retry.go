@@ -29,6 +29,7 @@ func (a *app) retryCommand() *cobra.Command {
 		o               job.Options
 		amendment       order.Amendment
 		items           []string
+		account         string
 		yes, unreadable bool
 	)
 	command := &cobra.Command{
@@ -40,6 +41,7 @@ If another command holds the lock, that command sends it within 30 seconds.`,
 		Example: `  despatch retry 203-1234567-1234567
   despatch retry 203-1234567-1234567 --carrier "Royal Mail" --tracking AB123456785GB --yes
   despatch retry 203-1234567-1234567 --item MUG-1=2 --item PEN=1
+  despatch retry 1001-A --account bq
   despatch retry --unreadable`,
 		Args: func(_ *cobra.Command, args []string) (err error) {
 			if amendment.Items, err = parseItems(items); err != nil {
@@ -60,11 +62,14 @@ If another command holds the lock, that command sends it within 30 seconds.`,
 				return err
 			}
 			defer s.Ledger.Close()
-			var p job.Proposal
+			var (
+				p  job.Proposal
+				id string
+			)
 			if unreadable {
 				p, err = s.ProposeRereading(ctx)
-			} else {
-				p, err = s.ProposeRetry(ctx, strings.TrimSpace(args[0]), amendment)
+			} else if id, err = s.Identify(args[0], account); err == nil {
+				p, err = s.ProposeRetry(ctx, id, amendment)
 			}
 			if err != nil {
 				return asUsage(err)
@@ -73,6 +78,7 @@ If another command holds the lock, that command sends it within 30 seconds.`,
 		},
 	}
 	flags := command.Flags()
+	accountFlag(command, &account)
 	flags.StringVar(&amendment.Carrier, "carrier", "", "send this carrier")
 	flags.StringVar(&amendment.Service, "service", "", "send this service")
 	flags.StringVar(&amendment.TrackingNumber, "tracking", "", "send this tracking number, in place of any other")
@@ -84,6 +90,10 @@ If another command holds the lock, that command sends it within 30 seconds.`,
 	flags.BoolVarP(&yes, "yes", "y", false, "do not ask")
 	timeoutFlag(command, &o)
 	return command
+}
+
+func accountFlag(command *cobra.Command, account *string) {
+	command.Flags().StringVar(account, "account", "", "the `NAME` of the order's account, where its number does not tell")
 }
 
 // parseItems reads the values of --item. A name that is all digits may be an order item id as well as a SKU.
@@ -113,12 +123,12 @@ func asUsage(err error) error {
 }
 
 func (a *app) carryOut(ctx context.Context, s *shop, p job.Proposal, o job.Options, yes bool) (err error) {
-	r := retryReport{Parcels: parcelsOf(recordsOf(p.Parcels), s.Config.Calendar.Zone())}
+	r := retryReport{Parcels: parcelsOf(p.Parcels, s.Config.Calendar.Zone())}
 	for _, note := range p.Notes {
 		fmt.Fprintln(a.stderr, plain.Text(note))
 	}
 	if len(r.Parcels) > 0 {
-		fmt.Fprintln(a.stderr, "This will confirm, unless Amazon has it already:")
+		fmt.Fprintln(a.stderr, "This will confirm, unless the marketplace has it already:")
 		printSome(a.stderr, parcelRows(r.Parcels))
 		if !yes && !a.agreed(ctx) {
 			return usagef("nothing was sent or recorded; answer y, or add --yes")
@@ -162,6 +172,6 @@ func printRetry(w io.Writer, r retryReport) {
 	case len(r.Parcels) == 0:
 		fmt.Fprintln(w, "There was nothing to send.")
 	default:
-		fmt.Fprintf(w, "Done: %s settled at Amazon.\n", plain.Count(len(r.Parcels), "parcel"))
+		fmt.Fprintf(w, "Done: %s settled at the marketplace.\n", plain.Count(len(r.Parcels), "parcel"))
 	}
 }

@@ -70,7 +70,7 @@ func (s *shop) run(ctx context.Context, o job.Options) (r runReport, err error) 
 			return err
 		})
 	}
-	r.WouldSend = parcelsOf(recordsOf(r.RunResult.WouldSend), s.Config.Calendar.Zone())
+	r.WouldSend = parcelsOf(r.RunResult.WouldSend, s.Config.Calendar.Zone())
 	return r, err
 }
 

@@ -114,10 +114,13 @@ func (j *Job) ProposeRereading(ctx context.Context) (p Proposal, err error) {
 	return p, err
 }
 
-// ProposeDismissal takes order numbers and problems' ids, all of which the ledger must know. It records nothing.
-func (j *Job) ProposeDismissal(targets ...string) (d Dismissal, err error) {
+// ProposeDismissal takes orders and problems' ids, all of which the ledger must know. The account may be empty. It records nothing.
+func (j *Job) ProposeDismissal(account string, targets ...string) (d Dismissal, err error) {
 	for _, target := range targets {
-		target = strings.TrimSpace(plain.Text(target))
+		target, err := j.findTarget(strings.TrimSpace(plain.Text(target)), account)
+		if err != nil {
+			return d, err
+		}
 		problem, err := j.Ledger.Problem(target)
 		if err != nil {
 			return d, err

@@ -26,11 +26,11 @@ func TestADismissalCountsWhatIsAlreadySentApart(t *testing.T) {
 
 		process := w.Start()
 		defer process.Ledger.Close()
-		d, err := process.ProposeDismissal(refused.Order, " "+sent.Order)
+		d, err := process.ProposeDismissal("", refused.Order, " "+sent.Order)
 		if err != nil || d.Unsent != 1 || d.AlreadySent != 1 || len(d.Requests) != 2 || d.Requests[1].Verb != ledger.DismissOrder {
 			w.T.Errorf("got %+v, %v", d, err)
 		}
-		_, err = process.ProposeDismissal(refused.Order, "203-9999999-9999999")
+		_, err = process.ProposeDismissal("", refused.Order, "203-9999999-9999999")
 		if _, ok := errors.AsType[*job.MistakeError](err); !ok {
 			w.T.Errorf("an unknown order gave %v", err)
 		}

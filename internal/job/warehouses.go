@@ -111,7 +111,7 @@ func (r *reconciliation) badRecords() (findings []confirm.Finding, err error) {
 	for _, row := range r.badRows {
 		id := problems[row.Source].ID
 		if current[id] = true; !slices.Contains(dismissed, id) {
-			findings = append(findings, confirm.Finding{OrderNumber: row.OrderNumber, Finding: reconcile.BadRecord,
+			findings = append(findings, confirm.Finding{OrderNumber: row.OrderNumber, Account: row.Account, Finding: reconcile.BadRecord,
 				Detail: row.Reason, Source: row.Source, Line: row.Line, Problem: id})
 		}
 	}

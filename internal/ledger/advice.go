@@ -31,7 +31,7 @@ var advice = map[ProblemKind]struct{ title, remedy string }{
 	TrackingDiffers:   {"Amazon shows another tracking number", "despatch retry {id} --tracking NUMBER to replace it, or: despatch dismiss {id}"},
 	LackingCodes:      {"Confirmed without its Transparency codes", "despatch dismiss {id} once the codes are added in Seller Central"},
 	OtherMarketplace:  {"An order is of a marketplace that is not configured", "despatch reconcile once it is in other_marketplaces, or: despatch dismiss {id}"},
-	ConsentEnding:     {"The consent for {market} is about to end", "despatch doctor once the new refresh token and consent_date are set"},
+	ConsentEnding:     {"A seller's consent is about to end", "despatch doctor once the new refresh token and consent_date are set"},
 	LateRate:          {"The late despatch rate is past 2%", "despatch report"},
 }
 

@@ -48,7 +48,7 @@ func (b box) record(number string) order.Record {
 	if b.number == "" {
 		b.carrier = "Post"
 	}
-	p, _, err := builtIn.Resolve(feed.Parcel{OrderNumber: number, Carrier: cmp.Or(b.carrier, "DPD"), TrackingNumber: b.number,
+	p, _, err := builtIn.ResolveShipping(feed.Parcel{OrderNumber: number, Carrier: cmp.Or(b.carrier, "DPD"), TrackingNumber: b.number,
 		DespatchedAt: at, Warehouse: "Leeds", Items: b.items, Replaces: b.replaces})
 	return order.Record{Parcel: must(p, err), Source: cmp.Or(b.source, order.FromMessage), Sequence: order.SequenceOf(at, 0),
 		OtherChannel: b.otherChannel, Void: b.void, Return: b.returned, Details: b.details}
