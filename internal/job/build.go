@@ -17,6 +17,8 @@ import (
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/market/amazon"
+	"github.com/despatchfeed/despatch/internal/market/ebay"
+	"github.com/despatchfeed/despatch/internal/market/mirakl"
 	"github.com/despatchfeed/despatch/internal/warehouse"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
@@ -66,6 +68,15 @@ func BuildAccount(cfg *config.Config, a config.Account, s Services) (built Accou
 		built.Market, err = amazon.New(amazon.Options{Name: a.Name, SellerID: a.SellerID, ClientID: a.ClientID,
 			MarketplaceID: a.Marketplaces[0], OtherMarketplaces: a.Marketplaces[1:], Carriers: carriers, ShipFrom: shipFrom,
 			Endpoint: a.Endpoint, TokenURL: a.TokenURL, Secrets: a.Secrets, Version: s.Version, HTTP: s.Web, Log: s.Log})
+	case config.Ebay:
+		if !a.Consented.IsZero() {
+			built.ConsentEnds = ebay.ConsentEnds(a.Consented)
+		}
+		built.Market, err = ebay.New(ebay.Options{Name: a.Name, ClientID: a.ClientID, Carriers: carriers,
+			Endpoint: a.Endpoint, TokenURL: a.TokenURL, Secrets: a.Secrets, Version: s.Version, HTTP: s.Web, Log: s.Log})
+	case config.Mirakl:
+		built.Market, err = mirakl.New(mirakl.Options{Name: a.Name, ShopID: a.ShopID, Carriers: carriers, Known: cfg.Rules.Carriers,
+			Endpoint: a.Endpoint, APIKey: a.APIKey, Version: s.Version, HTTP: s.Web, Log: s.Log})
 	default:
 		err = fmt.Errorf("%s is %q, whose orders despatch does not confirm", a.Key("kind"), a.Kind)
 	}
