@@ -38,7 +38,8 @@ func (d dice) progress() Progress {
 		RecordedAt: ago(d.span()), ChangedAt: ago(d.span()), SentAt: d.pastOrNever(),
 		Tracked: !d.oneIn(5), Edit: d.oneIn(8), LinesUnknown: d.oneIn(10), Spare: d.oneIn(10), Rejected: d.oneIn(6), AfterRefusal: d.oneIn(8),
 		Pending: d.oneIn(8), Awaited: !d.oneIn(4), Dismissed: d.oneIn(10), Unshown: d.oneIn(2), RowOnly: d.oneIn(8), Old: d.oneIn(4)}
-	p.Direct = p.Tracked && !d.oneIn(4)
+	p.Direct, p.AwaitsRest, p.CodesUnplaced, p.OldSentAt = !d.oneIn(4), d.oneIn(12), d.oneIn(12), d.pastOrNever()
+	p.Direct = p.Direct && !p.AwaitsRest
 	return p
 }
 
@@ -52,6 +53,9 @@ func (d dice) facts() Facts {
 		Tries: Tries{Direct: d.IntN(MaxTries + 1), Feed: d.IntN(MaxTries + 1), Unanswered: d.oneIn(3)}}
 	if d.oneIn(2) {
 		f.RescueBy = f.CutOff
+	}
+	if !f.HasFeeds && d.oneIn(2) {
+		f.DirectUntracked, f.RepeatAdds = true, true
 	}
 	return f
 }
@@ -74,7 +78,8 @@ func TestWhateverTheFacts(t *testing.T) {
 		never("a parcel is sent during its own call", sends && p.State == Sent && f.Attempt.Phase == InCall)
 		never("a late parcel is urgent", step.Urgent && step.Due.Before(now))
 		never("a feed is sent where there are none", step.Do == SendFeed && !f.HasFeeds)
-		never("a parcel goes directly though that cannot carry it", step.Do == SendDirect && !p.Direct)
+		never("a parcel goes directly though that cannot carry it", step.Do == SendDirect && (!p.Direct || !f.MayGoDirect(&p)))
+		never("a parcel in doubt is repeated where that may add a shipment", sends && p.State == Sent && f.RepeatAdds)
 		never("a route is tried too often", step.Do == SendDirect && f.Tries.Direct >= MaxTries || step.Do == SendFeed && f.Tries.Feed >= MaxTries)
 	}
 	if len(seen) != len(actionNames) {
