@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/doctor"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
@@ -22,7 +24,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the configuration against the real services",
-		Long: `Check the queue, the credentials, each warehouse source, the ledger, the schedule, the alerts and the clock,
+		Long: `Check the queue, each account, each warehouse source, the ledger, the schedule, the alerts and the clock,
 and say how to mend what is wrong. It receives no message and confirms no parcel.
 
 Exit codes:
@@ -72,10 +74,7 @@ func (a *app) equip(ctx context.Context, d *doctor.Doctor) (err error) {
 	a.log = zap.NewNop() // the findings say all that the retries would
 	cloud, awsFault := loadAWS(ctx, d.Config)
 	s, marketFault := a.newShop(d.Config, cloud, http.DefaultClient)
-	if len(s.Accounts) > 0 {
-		d.Market, _ = s.Accounts[0].Market.(doctor.Marketplace)
-	}
-	d.Queue, d.Warehouses, d.Notifier = s.Queue, s.Warehouses, s.Notifier
+	d.Queue, d.Markets, d.Warehouses, d.Notifier = s.Queue, doctor.MarketsOf(s.Job), s.Warehouses, s.Notifier
 	d.AWSFault, d.MarketFault = awsFault, marketFault
 	return nil
 }
@@ -84,12 +83,18 @@ func (a *app) equip(ctx context.Context, d *doctor.Doctor) (err error) {
 func printDiagnosis(w io.Writer, r doctor.Report, width int) {
 	counts := map[doctor.Status]int{}
 	var statusWidth, checkWidth int
-	for _, f := range r.Findings {
+	findings := slices.Clone(r.Findings)
+	nameAccounts := slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Account != "" && f.Account != order.FirstAccount })
+	for i := range findings {
+		f := &findings[i]
+		if nameAccounts && f.Account != "" {
+			f.Check = f.Account + ": " + f.Check
+		}
 		counts[f.Status]++
 		statusWidth, checkWidth = max(statusWidth, len(f.Status)), max(checkWidth, len(f.Check))
 	}
 	margin := strings.Repeat(" ", statusWidth+checkWidth+4)
-	for _, f := range r.Findings {
+	for _, f := range findings {
 		status := string(f.Status)
 		if f.Status == doctor.Unsafe || f.Status == doctor.Failed || f.Status == doctor.Misconfigured {
 			status = strings.ToUpper(status)

@@ -37,10 +37,12 @@ var byGravity = []Status{OK, Skipped, Warning, Unsafe, Failed, Misconfigured}
 
 // A Finding is one thing that a check saw. Only one that is OK has no fix.
 type Finding struct {
-	Check  string `json:"check"`
-	Status Status `json:"status"`
-	Detail string `json:"detail"`
-	Fix    string `json:"fix,omitempty"`
+	Check string `json:"check"`
+	// Account is empty for what belongs to the whole shop.
+	Account string `json:"account,omitempty"`
+	Status  Status `json:"status"`
+	Detail  string `json:"detail"`
+	Fix     string `json:"fix,omitempty"`
 }
 
 // A Report is every finding, and the gravest of their statuses. Its JSON is part of the command line's contract.
@@ -53,7 +55,8 @@ type Report struct {
 type Doctor struct {
 	Config *config.Config
 	Queue  sqsdrain.API
-	Market Marketplace
+	// Markets has each account's adapter by the account's name, if it could be built.
+	Markets map[string]Marketplace
 	// Warehouses are in the order of the configuration's sources.
 	Warehouses []job.Warehouse
 	Notifier   *alert.Notifier
@@ -66,33 +69,39 @@ type Doctor struct {
 }
 
 type check struct {
-	name string
-	look func(context.Context, *notes)
+	name, account string
+	look          func(context.Context, *notes)
+}
+
+// onlyIf skips a check whose settings are incomplete.
+func (c check) onlyIf(set bool) check {
+	if !set {
+		c.look = func(_ context.Context, n *notes) {
+			n.add(Skipped, "not checked, since its settings are incomplete", "mend the settings above")
+		}
+	}
+	return c
 }
 
 // Examine runs every check that the settings allow, whatever the others find.
 func (d *Doctor) Examine(ctx context.Context) Report {
-	settings := notes{check: "settings"}
-	queueSet, marketSet := d.checkSettings(&settings)
-	ifSet := func(set bool, name string, look func(context.Context, *notes)) check {
-		if !set {
-			look = func(_ context.Context, n *notes) {
-				n.add(Skipped, "not checked, since its settings are incomplete", "mend the settings above")
-			}
+	settings := d.checkSettings()
+	checks := []check{check{"queue", "", d.checkQueue}.onlyIf(d.canCallAWS())}
+	var clocks []check
+	for _, settings := range d.Config.All {
+		if settings.Kind == config.Forward {
+			look := func(ctx context.Context, n *notes) { d.checkForward(ctx, n, settings) }
+			checks = append(checks, check{"forward", settings.Name, look}.onlyIf(d.canCallAWS() && settings.Complete()))
+			continue
 		}
-		return check{name, look}
+		a := account{settings, d.Markets[settings.Name], d.Config.Calendar.OfAccount(settings.Name)}
+		checks, clocks = append(checks, a.checks()...), append(clocks, a.remote("clock", a.checkClock))
 	}
-	remote := []check{
-		ifSet(queueSet, "queue", d.checkQueue),
-		ifSet(marketSet, "feeds", d.checkFeeds),
-		ifSet(marketSet, "orders", d.checkOrders),
-	}
-	own := append(d.warehouseChecks(), check{"ledger", d.checkLedger}, check{"schedule", d.checkSchedule}, check{"alerts", d.checkAlerts})
-	found := d.runAll(ctx, append(remote, own...))
-	// The marketplace's time comes with its replies, so this goes last.
-	clock := d.run(ctx, ifSet(marketSet, "clock", d.checkClock))
+	checks = slices.Concat(checks, d.warehouseChecks(), []check{{"ledger", "", d.checkLedger}, {"schedule", "", d.checkSchedule}, {"alerts", "", d.checkAlerts}})
+	found := d.runAll(ctx, checks)
 
-	r := Report{Status: OK, Findings: slices.Concat(settings.found, found, clock)}
+	// A marketplace's time comes with its replies, so the clocks go last.
+	r := Report{Status: OK, Findings: slices.Concat(settings, found, d.runAll(ctx, clocks))}
 	for _, f := range r.Findings {
 		if slices.Index(byGravity, f.Status) > slices.Index(byGravity, r.Status) {
 			r.Status = f.Status
@@ -117,7 +126,7 @@ func (d *Doctor) run(ctx context.Context, c check) []Finding {
 	defer cancel()
 	done := make(chan []Finding, 1)
 	go func() {
-		n := notes{check: c.name}
+		n := notes{check: c.name, account: c.account}
 		c.look(ctx, &n)
 		done <- n.found
 	}()
@@ -130,46 +139,44 @@ func (d *Doctor) run(ctx context.Context, c check) []Finding {
 	case found := <-done:
 		return found
 	case <-time.After(grace):
-		return []Finding{{c.name, Failed, "no answer within " + plain.Duration(d.Limit), "check that it can be reached from this machine, or allow longer with --timeout"}}
+		return []Finding{{c.name, c.account, Failed, "no answer within " + plain.Duration(d.Limit), "check that it can be reached from this machine, or allow longer with --timeout"}}
 	}
 }
 
-// checkSettings reports whether the queue and the marketplace have what they need to be called.
-func (d *Doctor) checkSettings(n *notes) (queueSet, marketSet bool) {
-	_, _, secretsErr := d.Config.Amazon.Secrets()
-	_, passwordErr := d.Config.ListenPassword()
-	queueSet, marketSet = true, secretsErr == nil
+func (d *Doctor) canCallAWS() bool { return d.Config.HasQueue() && d.AWSFault == nil }
+
+func (d *Doctor) checkSettings() []Finding {
+	n := notes{check: "settings"}
 	servicesErr := d.Config.RequireServices()
-	if unset, ok := errors.AsType[*config.Error](servicesErr); ok {
-		for _, p := range unset.Problems {
-			queueSet = queueSet && !strings.HasPrefix(p.Text, "queue.")
-			marketSet = marketSet && !strings.HasPrefix(p.Text, "amazon.")
-		}
-	}
 	n.misconfigured(servicesErr)
 	// An adapter's complaint about a setting that is not there would say the same thing twice.
-	if queueSet && d.AWSFault != nil {
+	if d.Config.HasQueue() && d.AWSFault != nil {
 		n.advised(Misconfigured, d.AWSFault.Error(), "check AWS_PROFILE, the other AWS_ variables and the files in ~/.aws")
 	}
 	if servicesErr == nil {
 		n.misconfigured(d.MarketFault)
 	}
-	n.misconfigured(secretsErr)
+	for _, a := range d.Config.All {
+		n.account = a.Name
+		n.misconfigured(a.RequireSecrets())
+	}
+	n.account = ""
+	_, passwordErr := d.Config.ListenPassword()
 	n.misconfigured(passwordErr)
 	if len(n.found) == 0 {
 		n.ok("the configuration is complete, and its secrets can be read")
 	}
-	return queueSet && d.AWSFault == nil, marketSet && d.MarketFault == nil
+	return n.found
 }
 
 // notes are the findings of one check.
 type notes struct {
-	check string
-	found []Finding
+	check, account string
+	found          []Finding
 }
 
 func (n *notes) add(status Status, detail, fix string) {
-	n.found = append(n.found, Finding{n.check, status, plain.Text(strings.ReplaceAll(detail, "\n", "; ")), plain.Text(fix)})
+	n.found = append(n.found, Finding{n.check, n.account, status, plain.Text(strings.ReplaceAll(detail, "\n", "; ")), plain.Text(fix)})
 }
 
 func (n *notes) ok(format string, args ...any) { n.add(OK, fmt.Sprintf(format, args...), "") }

@@ -38,19 +38,24 @@ func TestAHealthyShopPassesAndIsOnlyRead(t *testing.T) {
 	})
 }
 
-func TestEachFaultIsNamedWithItsFixAndHidesNothing(t *testing.T) {
-	set := func(key, value string) func(*shop) { return func(s *shop) { s.settings[key] = value } }
-	skew := func(d time.Duration) func(*shop) {
-		return func(s *shop) { s.adjust = func(doc *doctor.Doctor) { doc.Market = skewed{doc.Market, d} } }
+func set(key, value string) func(*shop) { return func(s *shop) { s.settings[key] = value } }
+
+// fault is a test that spoils a healthy shop, and expects just these findings.
+func fault(spoil func(*shop), want ...string) func(*testing.T) {
+	return func(t *testing.T) {
+		s := newShop(t)
+		spoil(s)
+		s.expect(s.examine(), want...)
 	}
-	testAlert := func(d *doctor.Doctor) { d.SendTestAlert = true }
-	fault := func(spoil func(*shop), want ...string) func(*testing.T) {
-		return func(t *testing.T) {
-			s := newShop(t)
-			spoil(s)
-			s.expect(s.examine(), want...)
+}
+
+func TestEachFaultIsNamedWithItsFixAndHidesNothing(t *testing.T) {
+	skew := func(d time.Duration) func(*shop) {
+		return func(s *shop) {
+			s.adjust = func(doc *doctor.Doctor) { doc.Markets["amazon"] = skewed{doc.Markets["amazon"], d} }
 		}
 	}
+	testAlert := func(d *doctor.Doctor) { d.SendTestAlert = true }
 	for name, test := range map[string]func(*testing.T){
 		"short polls":      fault(func(s *shop) { s.queue.Wait = 0 }, "warning queue: ReceiveMessageWaitTimeSeconds=20"),
 		"a delay":          fault(func(s *shop) { s.queue.Delay = time.Minute }, "warning queue: DelaySeconds=0"),

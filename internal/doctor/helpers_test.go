@@ -1,6 +1,7 @@
 package doctor_test
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,11 +14,13 @@ import (
 	"github.com/despatchfeed/despatch/internal/alert"
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/doctor"
-	"github.com/despatchfeed/despatch/internal/market/amazon"
+	"github.com/despatchfeed/despatch/internal/job"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
-	"github.com/despatchfeed/despatch/internal/warehouse"
+	"github.com/despatchfeed/despatch/internal/sandbox/ebaysim"
+	"github.com/despatchfeed/despatch/internal/sandbox/miraklsim"
 )
 
 const (
@@ -31,6 +34,8 @@ type shop struct {
 	dir           string
 	cloud         *awssim.Server
 	market        *amazonsim.Server
+	ebay          *ebaysim.Server
+	mirakl        *miraklsim.Server
 	queue, dead   awssim.QueueConfig
 	deadLetters   int
 	deadLetterURL string
@@ -42,6 +47,7 @@ type shop struct {
 func newShop(t *testing.T) *shop {
 	time.Sleep(12 * time.Hour)
 	s := &shop{T: t, dir: t.TempDir(), cloud: awssim.New(1), market: amazonsim.New(amazonsim.Settings{}), adjust: func(*doctor.Doctor) {},
+		ebay: ebaysim.New(ebaysim.Settings{}), mirakl: miraklsim.New(miraklsim.Settings{}),
 		queue: awssim.QueueConfig{Name: "despatches", Wait: 20 * time.Second, Retention: 14 * day, MaxReceives: 250},
 		dead:  awssim.QueueConfig{Name: "dead", Retention: 14 * day},
 		settings: map[string]string{
@@ -80,15 +86,13 @@ func (s *shop) examine() doctor.Report {
 	}
 	cfg, err := config.Parse([]byte(text), s.dir)
 	s.must(err)
-	market, err := amazon.New(amazon.Options{MarketplaceID: cfg.Amazon.MarketplaceID, ClientID: cfg.Amazon.ClientID,
-		Endpoint: cfg.Amazon.Endpoint, TokenURL: cfg.Amazon.TokenURL, Secrets: cfg.Amazon.Secrets, HTTP: sandbox.Client(s.market)})
-	s.must(err)
-	d := &doctor.Doctor{Config: cfg, Queue: s.cloud.SQS(), Market: market, Notifier: &alert.Notifier{Log: zap.NewNop()}, Limit: 30 * time.Second}
+	hosts := map[string]http.Handler{"127.0.0.1": s.market, ebayHost: s.ebay, miraklHost: s.mirakl}
+	web := sandbox.Client(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { hosts[r.URL.Host].ServeHTTP(w, r) }))
+	j, marketFault := job.Build(cfg, job.Services{AWS: s.cloud.Config(), Web: web, Log: zap.NewNop()})
+	d := &doctor.Doctor{Config: cfg, Queue: s.cloud.SQS(), Markets: doctor.MarketsOf(j), MarketFault: marketFault, Warehouses: j.Warehouses,
+		Notifier: &alert.Notifier{Log: zap.NewNop()}, Limit: 30 * time.Second}
 	if arn := cfg.Alerts.SNSTopicARN; arn != "" {
 		d.Notifier.Channels = []alert.Channel{alert.Topic{ARN: arn, SNS: sns.NewFromConfig(s.cloud.Config())}}
-	}
-	for _, source := range cfg.Warehouse {
-		d.Warehouses = append(d.Warehouses, warehouse.New(source, cfg.Rules, nil))
 	}
 	s.adjust(d)
 	return d.Examine(s.Context())
@@ -105,12 +109,13 @@ func fail(faults *sandbox.Faults, op string, fault sandbox.Fault) {
 }
 
 // expect requires exactly these findings beside the ones that are OK, each written "status check: part of its text".
+// The check of any account but amazon is written as bq:orders.
 func (s *shop) expect(r doctor.Report, want ...string) {
 	s.Helper()
 	var got []string
 	for _, f := range r.Findings {
 		if f.Status != doctor.OK {
-			got = append(got, string(f.Status)+" "+f.Check+": "+f.Detail+" / "+f.Fix)
+			got = append(got, string(f.Status)+" "+order.ID(f.Account, f.Check)+": "+f.Detail+" / "+f.Fix)
 		}
 		if (f.Fix == "") != (f.Status == doctor.OK) {
 			s.Errorf("only a finding that is OK should lack a fix: %+v", f)

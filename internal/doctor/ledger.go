@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
@@ -32,7 +33,7 @@ func (d *Doctor) checkLedger(ctx context.Context, n *notes) {
 	}
 	if err == nil {
 		defer l.Close()
-		err = errors.Join(d.checkLock(ctx, n, l), checkUndelivered(n, l))
+		err = errors.Join(d.checkLock(ctx, n, l), checkUndelivered(n, l), d.checkUnsettled(n, l))
 	}
 	if err != nil {
 		n.add(Failed, err.Error(), ledgerFix)
@@ -73,5 +74,19 @@ func checkUndelivered(n *notes, l *ledger.Ledger) error {
 			plain.Duration(time.Since(oldest.CreatedAt).Truncate(time.Second))+" ago for the "+oldest.Channel+" channel",
 			"see what needs a person with `despatch status`, and try the channel with `despatch doctor --send-test-alert`")
 	}
+	return err
+}
+
+// checkUnsettled finds the parcels that no account would send, over which a run refuses to start.
+func (d *Doctor) checkUnsettled(n *notes, l *ledger.Ledger) error {
+	names, err := l.UnsettledAccounts()
+	for _, name := range names {
+		if a, configured := d.Config.Account(name); !configured || a.Kind == config.Forward {
+			n.account = name
+			n.add(Misconfigured, "it holds unsettled parcels of the account "+name+", which is no longer configured, so nothing will start",
+				"put the account back until they are settled, or close them with `despatch dismiss`")
+		}
+	}
+	n.account = ""
 	return err
 }

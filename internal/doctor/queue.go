@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
+	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
@@ -119,6 +120,24 @@ func (d *Doctor) deadLetterURL(ctx context.Context, source sqsdrain.Info) (strin
 		return "", fmt.Errorf("find %s: %w", source.DeadLetterARN, err)
 	}
 	return aws.ToString(out.QueueUrl), nil
+}
+
+func (d *Doctor) checkForward(ctx context.Context, n *notes, a config.Account) {
+	key := a.Key("queue_url")
+	target, err := sqsdrain.Describe(ctx, d.Queue, a.QueueURL)
+	if err != nil {
+		n.add(Failed, err.Error(), "check "+key+", and that the AWS credentials allow sqs:GetQueueAttributes and sqs:SendMessage on that queue")
+		return
+	}
+	n.ok("%s answers, with about %s waiting", nameOf(a.QueueURL), plain.Count(target.Visible, "message"))
+	source, err := sqsdrain.Describe(ctx, d.Queue, d.Config.Queue.URL)
+	switch {
+	case err != nil || target.ARN == "": // The queue's own check reports its failure.
+	case target.ARN == source.ARN, target.ARN == source.DeadLetterARN:
+		n.add(Misconfigured, nameOf(a.QueueURL)+" is the queue itself, or the target of its RedrivePolicy", "set "+key+" to the other program's own queue")
+	case source.FIFO && !target.FIFO:
+		n.add(Warning, "the queue is FIFO and "+nameOf(a.QueueURL)+" is not, so forwarded messages can arrive out of order, or twice", "set "+key+" to a FIFO queue")
+	}
 }
 
 func nameOf(url string) string {

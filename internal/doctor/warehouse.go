@@ -19,10 +19,10 @@ const longestClosure = 31
 
 func (d *Doctor) warehouseChecks() (checks []check) {
 	for i, w := range d.Warehouses {
-		checks = append(checks, check{"warehouse", func(ctx context.Context, n *notes) { d.checkWarehouse(ctx, n, w, d.Config.Warehouse[i]) }})
+		checks = append(checks, check{"warehouse", "", func(ctx context.Context, n *notes) { d.checkWarehouse(ctx, n, w, d.Config.Warehouse[i]) }})
 	}
 	if len(checks) == 0 {
-		checks = append(checks, check{"warehouse", func(_ context.Context, n *notes) {
+		checks = append(checks, check{"warehouse", "", func(_ context.Context, n *notes) {
 			n.add(Warning, "no source is configured, so a parcel whose message was lost can be named but not confirmed",
 				"add an export or a query under warehouse; try an export with `despatch preview FILE`")
 		}})
@@ -35,7 +35,7 @@ func (d *Doctor) checkWarehouse(ctx context.Context, n *notes, w job.Warehouse, 
 	calendar, now := d.Config.Calendar, time.Now()
 	read := calendar.Day(now)
 	records, err := w.Read(ctx, read, 0)
-	early := calendar.Last(schedule.Reconcile, now).Before(read)
+	early := calendar.DayToReconcile(calendar.Last(schedule.Reconcile, now)).Before(read)
 	if len(records.Records)+len(records.Bad) == 0 && (err == nil || early && errors.Is(err, warehouse.ErrMissingExport)) {
 		read = workingDayBefore(calendar, source, read)
 		earlier, earlierErr := w.Read(ctx, read, 0)

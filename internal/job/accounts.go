@@ -10,8 +10,10 @@ import (
 	"github.com/despatchfeed/despatch/internal/order"
 )
 
-// consentWarning is how long before an account's consent ends a person is told.
-const consentWarning, consentID = 31 * 24 * time.Hour, "consent"
+// ConsentWarning is how long before an account's consent ends a person is told.
+const ConsentWarning = 31 * 24 * time.Hour
+
+const consentID = "consent"
 
 // account finds one by its name.
 func (j *Job) account(name string) (Account, bool) {
@@ -45,7 +47,7 @@ func (j *Job) watchConsents(now time.Time) (err error) {
 	for i := 0; i < len(j.Accounts) && err == nil; i++ {
 		switch a := j.Accounts[i]; {
 		case a.ConsentEnds.IsZero():
-		case a.ConsentEnds.Sub(now) > consentWarning:
+		case a.ConsentEnds.Sub(now) > ConsentWarning:
 			err = j.Ledger.Resolve(now, order.ID(a.Name, consentID))
 		default:
 			err = j.Ledger.Raise(now, ledger.Problem{ID: order.ID(a.Name, consentID), Account: a.Name, Kind: ledger.ConsentEnding, Deadline: a.ConsentEnds,

@@ -11,7 +11,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"go.uber.org/zap"
 
-	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/alert"
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/ledger"
@@ -61,12 +60,8 @@ func BuildAccount(cfg *config.Config, a config.Account, s Services) (built Accou
 	}
 	switch built.Name = a.Name; a.Kind {
 	case config.Amazon:
-		shipFrom := map[string]feed.ShipFrom{}
-		for warehouse, from := range a.ShipFrom {
-			shipFrom[warehouse] = feed.ShipFrom{SupplySourceID: from.SupplySourceID, Address: feed.Address(from.Address)}
-		}
 		built.Market, err = amazon.New(amazon.Options{Name: a.Name, SellerID: a.SellerID, ClientID: a.ClientID,
-			MarketplaceID: a.Marketplaces[0], OtherMarketplaces: a.Marketplaces[1:], Carriers: carriers, ShipFrom: shipFrom,
+			MarketplaceID: a.Marketplaces[0], OtherMarketplaces: a.Marketplaces[1:], Carriers: carriers, ShipFrom: a.ShipFromRules(),
 			Endpoint: a.Endpoint, TokenURL: a.TokenURL, Secrets: a.Secrets, Version: s.Version, HTTP: s.Web, Log: s.Log})
 	case config.Ebay:
 		if !a.Consented.IsZero() {

@@ -57,6 +57,9 @@ func (s Stamp) Instant(warehouse, shop *time.Location, now time.Time) time.Time 
 
 // ParseDate reads a day that a person has typed with no date_order to go by, so it refuses one that can be read two ways.
 func ParseDate(text string) (day time.Time, err error) {
+	if iso, err := time.Parse(time.DateOnly, text); err == nil {
+		return iso, nil
+	}
 	for _, order := range []string{"DMY", "MDY", "YMD"} {
 		s, unread := parseStamp(text, order, false)
 		switch read := s.wall.Truncate(24 * time.Hour); {
