@@ -8,23 +8,37 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ebaysim"
 )
 
 // A service is something that despatch depends on, and that a story can make fail.
-type service string
+type service struct {
+	name string
+	// account is empty if all accounts share it.
+	account string
+}
 
-const (
-	theQueue       service = "the queue"
-	theMarketplace service = "the marketplace"
-	theReads       service = "the marketplace's order reads" // and its tokens, which they need
-	theExport      service = "the export"
-	theWebhook     service = "the webhook"
-)
+var theQueue, theExport, theWebhook = service{name: "the queue"}, service{name: "the export"}, service{name: "the webhook"}
+
+// marketplaceOf a forward account is its queue.
+func marketplaceOf(account string) service { return service{"the marketplace", account} }
+
+// readsOf an account include its tokens, which they need.
+func readsOf(account string) service { return service{"the order reads", account} }
+
+func (s service) String() string {
+	if s.account == "" {
+		return s.name
+	}
+	return s.name + " of " + s.account
+}
 
 const (
 	longestPoll = 20 * time.Second
@@ -33,16 +47,18 @@ const (
 )
 
 // noteCall learns from one call what despatch has been told, and which faults it has met.
-func (p *Process) noteCall(r *http.Request, started time.Time, response *http.Response, err error) {
+func (p *Process) noteCall(r *http.Request, forward bool, started time.Time, response *http.Response, err error) {
 	if errors.Is(err, context.Canceled) && time.Since(started) <= longestPoll {
 		return // The caller lost interest before anything had gone wrong.
 	}
 	w, path := p.world, r.URL.Path
 	failed := err != nil || response.StatusCode >= 500 ||
 		slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests}, response.StatusCode)
-	operation, toQueue := strings.CutPrefix(r.Header.Get("X-Amz-Target"), "AmazonSQS.")
+	operation, account := queueOperation(r), w.accountAt(r).name
 	switch {
-	case toQueue:
+	case forward:
+		p.noteAnswer(marketplaceOf(Shop.Account()), started, failed || bytes.Contains(peek(response), []byte(`"SenderFault"`)))
+	case operation != "":
 		if failed && operation == "ChangeMessageVisibilityBatch" {
 			w.noteFault(theQueue) // The work can go on without it, so it starts no outage.
 			return
@@ -55,20 +71,30 @@ func (p *Process) noteCall(r *http.Request, started time.Time, response *http.Re
 		if failed && r.Method == http.MethodPost {
 			w.noteFault(theWebhook)
 		}
-	case path == amazonsim.TokenPath:
+	case path == amazonsim.TokenPath, path == ebaysim.TokenPath:
 		failed = failed || response.StatusCode != http.StatusOK
-		if p.noteAnswer(theMarketplace, started, failed); failed {
-			w.noteFault(theReads)
+		if p.noteAnswer(marketplaceOf(account), started, failed); failed {
+			w.noteFault(readsOf(account))
 		}
-	case strings.HasPrefix(path, "/orders/") && r.Method == http.MethodGet:
-		if p.noteAnswer(theMarketplace, started, failed); failed {
-			w.noteFault(theReads)
-		} else {
-			w.noteOrders(peek(response))
+	case startsWithAny(path, "/orders/", "/feeds/", "/storage/", "/sell/", "/api/"):
+		// eBay may report a spent quota inside a success, and a suspended seller as a bad request.
+		failed = failed || account == Ebay.Account() && ebayRefusesUs.Match(peek(response))
+		isRead := r.Method == http.MethodGet && startsWithAny(path, "/orders/", "/sell/", "/api/orders", "/api/shipments")
+		if p.noteAnswer(marketplaceOf(account), started, failed); isRead && failed {
+			w.noteFault(readsOf(account))
+		} else if isRead && !strings.HasPrefix(path, "/api/shipments") { // A shipment shows no deadline.
+			w.noteOrders(account, peek(response))
 		}
-	case strings.HasPrefix(path, "/orders/"), strings.HasPrefix(path, "/feeds/"), strings.HasPrefix(path, "/storage/"):
-		p.noteAnswer(theMarketplace, started, failed)
 	}
+}
+
+var (
+	ebayRefusesUs = regexp.MustCompile(`"errorId":(2001|32400)\b`)
+	shownOrder    = regexp.MustCompile(`"order(?:Id|_id)":"([^"]+)`)
+)
+
+func startsWithAny(path string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
 }
 
 // peek returns a reply's body, and leaves it to be read again.
@@ -100,12 +126,12 @@ func (w *World) noteMessages(reply []byte) {
 	}
 }
 
-func (w *World) noteOrders(reply []byte) {
+func (w *World) noteOrders(account string, reply []byte) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for _, rest := range bytes.Split(reply, []byte(`"orderId":"`))[1:] {
-		number, _, _ := bytes.Cut(rest, []byte(`"`))
-		w.reads[string(number)] = append(w.reads[string(number)], time.Now())
+	for _, match := range shownOrder.FindAllSubmatch(reply, -1) {
+		id := order.ID(account, string(match[1]))
+		w.reads[id] = append(w.reads[id], time.Now())
 	}
 }
 

@@ -1,10 +1,12 @@
 package world
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/job"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
@@ -16,21 +18,23 @@ const (
 	timePerOrder = 2500 * time.Millisecond
 )
 
-// A judge holds what the marketplace has received to the third and fourth promises.
+// A judge holds what one account has received to the third and fourth promises.
 type judge struct {
 	*World
 	feeds     []amazonsim.Feed
-	deadlines []time.Time // of all orders, earliest first
+	deadlines []time.Time // of all its orders, earliest first
 }
 
-func (j judge) confirmation(o ordersim.Order, i int) (breach string) {
-	c, parcels := o.Confirmations[i], j.parcels[o.Number]
-	p := j.parcel(o.Number, c.TrackingNumber)
+func (j judge) confirmation(o sale, i int) (breach string) {
+	c, parcels := o.Confirmations[i], j.parcels[o.id()]
+	p := j.parcel(o.id(), c.TrackingNumber)
 	switch {
 	case p == nil || !happenedBy(p.recorded, c.Submitted):
 		return Unrecorded
 	case j.knewVoid(p, c.Submitted.Add(-callTime/2)):
 		return VoidSent
+	case o.account != order.FirstAccount && addsAgain(o, i):
+		return ConfirmedTwice
 	}
 	for _, before := range o.Confirmations[:i] {
 		newer := slices.ContainsFunc(parcels, func(q *Parcel) bool {
@@ -60,8 +64,26 @@ func (j judge) confirmation(o ordersim.Order, i int) (breach string) {
 	return ""
 }
 
-func (j judge) parcel(number, trackingNumber string) *Parcel {
-	for _, p := range j.parcels[number] {
+// addsAgain reports whether a confirmation is of a parcel, or of units, that an earlier one shipped.
+// Nothing excuses that where a repeat may add a shipment, even if this marketplace happened to refuse it.
+func addsAgain(o sale, i int) bool {
+	c := o.Confirmations[i]
+	units := slices.Clone(c.Items)
+	for _, before := range o.Confirmations[:i] {
+		if before.Applied && c.Repeat && before.TrackingNumber == c.TrackingNumber {
+			return true
+		}
+		if before.Applied {
+			units = append(units, before.Items...)
+		}
+	}
+	return slices.ContainsFunc(c.Items, func(item ordersim.Item) bool {
+		return ordersim.Quantity(units, item.ID) > ordersim.Quantity(o.Items, item.ID)
+	})
+}
+
+func (j judge) parcel(id, trackingNumber string) *Parcel {
+	for _, p := range j.parcels[id] {
 		if p.Tracking == trackingNumber {
 			return p
 		}
@@ -80,12 +102,13 @@ func (j judge) knewVoid(p *Parcel, by time.Time) bool {
 }
 
 // mayRepeat lists the three reasons for which a parcel may be sent while its first sending has no known outcome.
-func (j judge) mayRepeat(o ordersim.Order, first ordersim.Confirmation, at time.Time) bool {
-	cutOff := j.Config.Calendar.NextCutOff(at.Add(-callTime))
-	due := o.Deadline
-	if due.IsZero() || !anyBetween(j.reads[o.Number], time.Time{}, at) {
-		due = cutOff
+func (j judge) mayRepeat(o sale, first ordersim.Confirmation, at time.Time) bool {
+	calendar, due := j.calendar(o), o.Deadline
+	if !anyBetween(j.reads[o.id()], time.Time{}, at) { // Only a reading shows the marketplace and the deadline.
+		calendar, due = j.Config.Calendar.OfAccount(o.account), time.Time{}
 	}
+	cutOff := calendar.NextCutOff(at.Add(-callTime))
+	due = cmp.Or(due, cutOff)
 	left, waited := due.Sub(at), at.Sub(first.Submitted)+callTime
 
 	margin := urgentWithin + callTime
@@ -96,7 +119,7 @@ func (j judge) mayRepeat(o ordersim.Order, first ordersim.Confirmation, at time.
 	reconciled := j.reconcilingAt(at) && !due.After(cutOff)
 	// A feed's wait begins with its upload, and the rate limit may hold its creation back for this long.
 	const createDelay = 2 * time.Minute
-	retried := anyBetween(j.retries[o.Number], at.Add(-job.DefaultTimeout), at) &&
+	retried := anyBetween(j.retries[o.id()], at.Add(-job.DefaultTimeout), at) &&
 		(first.FeedID != "" && waited+createDelay >= j.Config.Feed.Wait || left <= time.Hour)
 	return urgent || reconciled || retried
 }
@@ -108,10 +131,15 @@ func (j judge) dueInDayUpTo(due time.Time) int {
 	return to - from
 }
 
+// allRecorded reports whether every part of an order had left by a time. One number may then stand for them all.
+func (j judge) allRecorded(id string, by time.Time) bool {
+	return !slices.ContainsFunc(j.needed(id), func(p *Parcel) bool { return !happenedBy(p.recorded, by) })
+}
+
 // overstates reports whether a package at the marketplace holds more units than its parcel did.
-func (j judge) overstates(o ordersim.Order, shown ordersim.Package) bool {
-	p := j.parcel(o.Number, shown.TrackingNumber)
-	if p == nil || len(p.Items) == 0 {
+func (j judge) overstates(o sale, shown ordersim.Package) bool {
+	p := j.parcel(o.id(), shown.TrackingNumber)
+	if p == nil || len(p.Items) == 0 || o.account == BQ.Account() && j.allRecorded(o.id(), shown.Created) {
 		return false
 	}
 	surplus := 0

@@ -13,8 +13,8 @@ import (
 const workingTime = 5 * time.Minute
 
 // needed lists the parcels without which an order is not shipped.
-func (w *World) needed(number string) []*Parcel {
-	return slices.DeleteFunc(slices.Clone(w.parcels[number]), func(p *Parcel) bool { return p.extra || !p.voided.IsZero() })
+func (w *World) needed(id string) []*Parcel {
+	return slices.DeleteFunc(slices.Clone(w.parcels[id]), func(p *Parcel) bool { return p.extra || !p.voided.IsZero() })
 }
 
 // never is later than any story.
@@ -35,8 +35,8 @@ func (w *World) slotAfter(event time.Time, kinds ...schedule.Kind) time.Time {
 }
 
 // recordSlot is the first scheduled pass that could see a record of all of an order. Any pass reads messages; only a reconciliation reads rows.
-func (w *World) recordSlot(number string) (slot time.Time) {
-	needed := w.needed(number)
+func (w *World) recordSlot(id string) (slot time.Time) {
+	needed := w.needed(id)
 	if len(needed) == 0 {
 		return never
 	}
@@ -47,9 +47,9 @@ func (w *World) recordSlot(number string) (slot time.Time) {
 }
 
 // troubleSlot is the first scheduled pass that could see that an order is at risk. A reconciliation sees even one with no record.
-func (w *World) troubleSlot(o ordersim.Order) time.Time {
-	slot := plain.Earlier(w.recordSlot(o.Number), w.slotAfter(w.placed[o.Number], schedule.Reconcile))
-	if at := forgottenAt(o); !at.IsZero() { // Only a reconciliation reads back what was accepted.
+func (w *World) troubleSlot(o sale) time.Time {
+	slot := plain.Earlier(w.recordSlot(o.id()), w.slotAfter(w.placed[o.id()], schedule.Reconcile))
+	if at := forgottenAt(o.Order); !at.IsZero() { // Only a reconciliation reads back what was accepted.
 		slot = plain.Later(w.slotAfter(at.Add(-workingTime), schedule.Reconcile), at.Add(w.Config.Feed.Settle))
 	}
 	return slot
@@ -66,8 +66,8 @@ func forgottenAt(o ordersim.Order) (at time.Time) {
 }
 
 // recordHadAt is when despatch had a record of all of an order.
-func (w *World) recordHadAt(number string) (at time.Time) {
-	needed := w.needed(number)
+func (w *World) recordHadAt(id string) (at time.Time) {
+	needed := w.needed(id)
 	if len(needed) == 0 {
 		return never
 	}
@@ -85,16 +85,16 @@ func (w *World) recordHadAt(number string) (at time.Time) {
 }
 
 // CouldKnow reports whether despatch could have had a parcel's record and its order's deadline by a time.
-// That is so if a scheduled pass could see the record, and either it got both or no fault stood in its way.
+// That is so if a scheduled pass could see the record, and either it got both or no fault stood in its way. Another account's fault is no hindrance.
 func (w *World) CouldKnow(p *Parcel, by time.Time) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	slot := w.recordSlot(p.Order)
+	slot := w.recordSlot(p.ID())
 	if slot.Add(workingTime).After(by) {
 		return false
 	}
-	hindered := w.deadBetween(slot, by) || slices.ContainsFunc([]service{theQueue, theExport, theMarketplace}, func(s service) bool {
+	hindered := w.deadBetween(slot, by) || slices.ContainsFunc([]service{theQueue, theExport, marketplaceOf(p.Channel.Account())}, func(s service) bool {
 		return w.failedBetween(s, slot, by)
 	})
-	return !hindered || anyBetween(w.reads[p.Order], w.recordHadAt(p.Order), by)
+	return !hindered || anyBetween(w.reads[p.ID()], w.recordHadAt(p.ID()), by)
 }

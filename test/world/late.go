@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
@@ -27,7 +28,7 @@ type LateOrders struct {
 
 // CheckLateOrdersWereAlerted demands an alert before its own deadline for each late order that was due by a time.
 func (w *World) CheckLateOrdersWereAlerted(until time.Time) (late LateOrders) {
-	orders := w.Market.Orders()
+	orders := w.sales()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	lists := w.partialLists(orders)
@@ -39,7 +40,7 @@ func (w *World) CheckLateOrdersWereAlerted(until time.Time) (late LateOrders) {
 		slot := w.troubleSlot(o)
 		causes := w.hiddenBy(o, slot)
 		switch {
-		case w.inFlood(o, lists) || w.named(o) || slices.Contains(w.dismissed, o.Number) || w.warnedOf(causes, o.Deadline):
+		case w.inFlood(o, lists[o.account]) || w.named(o) || slices.Contains(w.dismissed, o.id()) || w.warnedOf(o, causes):
 			late.Alerted++
 		case o.Deadline.Before(slot.Add(w.timeToLearn(o, slot, causes))):
 			late.Unknowable++
@@ -47,7 +48,7 @@ func (w *World) CheckLateOrdersWereAlerted(until time.Time) (late LateOrders) {
 			late.Unalertable++
 		default:
 			late.Silent++
-			w.breachLocked("%s: the pass at %s could see it, hidden by %q: %s", SilentlyLate, w.clock(slot), causes, Describe(o))
+			w.breachLocked("%s: the pass at %s could see it, hidden by %q: %s", SilentlyLate, w.clock(slot), causes, o)
 		}
 	}
 	return late
@@ -55,21 +56,21 @@ func (w *World) CheckLateOrdersWereAlerted(until time.Time) (late LateOrders) {
 
 // timeToLearn is longer where a fault or a kill hid the order: despatch cannot hurry for a deadline that it has not seen,
 // so it has the eighth promise's time to alert. It always knows the cut-off.
-func (w *World) timeToLearn(o ordersim.Order, slot time.Time, causes []service) time.Duration {
-	beforeCutOff := w.Config.Calendar.NextCutOff(slot).Sub(o.Deadline) > time.Minute
+func (w *World) timeToLearn(o sale, slot time.Time, causes []service) time.Duration {
+	beforeCutOff := w.calendar(o).NextCutOff(slot).Sub(o.Deadline) > time.Minute
 	if beforeCutOff && (len(causes) > 0 || w.deadBetween(slot, slot.Add(workingTime))) {
 		return outageLimit + workingTime
 	}
 	return workingTime
 }
 
-func (w *World) named(o ordersim.Order) bool {
-	return slices.ContainsFunc(w.alerts, func(a Alert) bool { return !a.At.After(o.Deadline) && strings.Contains(a.Text, o.Number) })
+func (w *World) named(o sale) bool {
+	return slices.ContainsFunc(w.alerts, func(a Alert) bool { return !a.At.After(o.Deadline) && strings.Contains(a.Text, o.id()) })
 }
 
 // hiddenBy lists the services whose faults kept an order's record or its deadline from despatch until it was too late.
-func (w *World) hiddenBy(o ordersim.Order, slot time.Time) (causes []service) {
-	by, had := o.Deadline.Add(-workingTime), w.recordHadAt(o.Number)
+func (w *World) hiddenBy(o sale, slot time.Time) (causes []service) {
+	by, had := o.Deadline.Add(-workingTime), w.recordHadAt(o.id())
 	blame := func(fault, alertedAs service) {
 		if w.failedBetween(fault, slot, o.Deadline) {
 			causes = append(causes, alertedAs)
@@ -79,55 +80,68 @@ func (w *World) hiddenBy(o ordersim.Order, slot time.Time) (causes []service) {
 	if had.After(by) {
 		blame(theQueue, theQueue)
 		blame(theExport, theExport)
-		if w.recordSlot(o.Number).Before(o.Deadline) { // Messages are not received while every route is down.
-			blame(theReads, theMarketplace)
+		if w.recordSlot(o.id()).Before(o.Deadline) && w.allReadsFailed(slot, o.Deadline) { // Messages are not received while every route is down.
+			blame(readsOf(o.account), marketplaceOf(o.account))
 		}
 	} else {
 		readSince = plain.Later(slot, had)
 	}
-	if !anyBetween(w.reads[o.Number], readSince, by) {
-		blame(theReads, theMarketplace)
+	if !anyBetween(w.reads[o.id()], readSince, by) {
+		blame(readsOf(o.account), marketplaceOf(o.account))
 	}
 	return slices.Compact(causes)
 }
 
-// warnedOf reports whether an alert said that despatch could not work, after one of the services had failed, and still stood at a deadline.
-func (w *World) warnedOf(causes []service, deadline time.Time) bool {
+// allReadsFailed is never true with a forward account, whose messages always have somewhere to go.
+func (w *World) allReadsFailed(from, to time.Time) bool {
+	return !slices.ContainsFunc(w.accounts, func(a *account) bool { return !w.failedBetween(readsOf(a.name), from, to) })
+}
+
+// warnedOf reports whether an alert said that despatch could not work, after one of the services had failed, and still stood at an order's deadline.
+// It must be about the order's own account, or about something that all accounts share.
+func (w *World) warnedOf(o sale, causes []service) bool {
+	owners := []string{o.account, ""}
 	return slices.ContainsFunc(w.alerts, func(a Alert) bool {
-		stands := a.hasKind("outage", "credentials", "missed_slot") && !w.finishedBetween("", a.At, deadline) ||
-			a.hasKind("incomplete") && !w.finishedBetween(reconcilePass, a.At, deadline) // A run says nothing of a reconciliation's work.
-		return stands && !a.At.After(deadline) && slices.ContainsFunc(causes, func(s service) bool {
-			return w.failedBetween(s, a.At.Add(-2*outageLimit), a.At) // A dead webhook may have held the alert back.
+		return !a.At.After(o.Deadline) && slices.ContainsFunc(causes, func(s service) bool {
+			stands := w.tells(a, owners, "outage", "credentials", "missed_slot") && !w.recoveredBetween(s, a.At, o.Deadline) ||
+				w.tells(a, owners, "incomplete") && !w.finishedBetween(reconcilePass, a.At, o.Deadline) // A run says nothing of a reconciliation's work.
+			return stands && w.failedBetween(s, a.At.Add(-2*outageLimit), a.At) // A dead webhook may have held the alert back.
 		})
 	})
 }
 
-var orderNumber, andMore = regexp.MustCompile(`\d{3}-\d{7}-\d{7}`), regexp.MustCompile(`\d (more|others)\b`)
+var (
+	orderID = regexp.MustCompile(`\d{3}-\d{7}-\d{7}|[a-z]+:\d[\dA-]+`)
+	andMore = regexp.MustCompile(`\d (more|others)\b`)
+)
 
-// partialLists returns the paragraphs of alerts that name some orders, and say that there are more.
-func (w *World) partialLists(orders []ordersim.Order) (lists []Alert) {
-	shippedAt := map[string]time.Time{}
+// partialLists returns the headings of the paragraphs that name some of an account's orders, and say that there are more.
+func (w *World) partialLists(orders []sale) (byAccount map[string][]Alert) {
+	byAccount, shippedAt := map[string][]Alert{}, map[string]time.Time{}
 	for _, o := range orders {
-		shippedAt[o.Number] = o.ShippedAt
+		shippedAt[o.id()] = o.ShippedAt
 	}
 	for _, a := range w.alerts {
-		for paragraph := range strings.SplitSeq(a.Text, "\n\n") {
-			heading, _, _ := strings.Cut(paragraph, "\n")
-			list, named := Alert{a.At, heading}, orderNumber.FindAllString(paragraph, -1)
+		for _, paragraph := range a.paragraphs() {
+			heading, _, _ := strings.Cut(paragraph.Text, "\n")
+			list, named := Alert{a.At, heading}, orderID.FindAllString(paragraph.Text, -1)
 			if list.hasKind("incomplete", "outage") { // A list of shipped orders that were not read back says nothing of a late one.
-				named = slices.DeleteFunc(named, func(number string) bool { return happenedBy(shippedAt[number], a.At) })
+				named = slices.DeleteFunc(named, func(id string) bool { return happenedBy(shippedAt[id], a.At) })
 			}
-			if len(named) > 0 && andMore.MatchString(paragraph) {
-				lists = append(lists, list)
+			for _, account := range w.accounts {
+				own := func(id string) bool { name, _ := order.SplitID(id); return name == account.name }
+				if slices.ContainsFunc(named, own) && andMore.MatchString(paragraph.Text) {
+					byAccount[account.name] = append(byAccount[account.name], list)
+				}
 			}
 		}
 	}
-	return lists
+	return byAccount
 }
 
 // inFlood reports whether a partial list was of a kind of problem that the order really had.
-func (w *World) inFlood(o ordersim.Order, lists []Alert) bool {
-	had := w.recordHadAt(o.Number)
+func (w *World) inFlood(o sale, lists []Alert) bool {
+	had := w.recordHadAt(o.id())
 	refused := slices.ContainsFunc(o.Confirmations, func(c ordersim.Confirmation) bool { return c.Refusal != "" && !c.At.After(o.Deadline) })
 	return slices.ContainsFunc(lists, func(list Alert) bool {
 		switch {
@@ -138,8 +152,4 @@ func (w *World) inFlood(o ordersim.Order, lists []Alert) bool {
 		}
 		return refused && list.hasKind("refused") || list.hasKind("missing", "feed_stuck", "outage", "incomplete")
 	})
-}
-
-func (a Alert) hasKind(kinds ...string) bool {
-	return slices.ContainsFunc(kinds, func(kind string) bool { return strings.Contains(a.Text, "("+kind+")") })
 }

@@ -21,18 +21,21 @@ type outage struct {
 	judged bool
 }
 
-// noteAnswer holds the process to the eighth promise.
+// noteAnswer holds the process to the eighth promise, for each account apart.
 func (p *Process) noteAnswer(s service, started time.Time, failed bool) {
 	w, now := p.world, time.Now()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !failed {
-		w.answered[s] = now
+		w.answered[s] = append(w.answered[s], now)
 		return
 	}
 	w.faults[s] = append(w.faults[s], now)
-	o := p.outages[s]
-	if o == nil || w.answered[s].After(o.from) || started.Sub(o.to) > longestPause || w.finishedBetween("", o.to.Add(-time.Millisecond), now) {
+	o, answered := p.outages[s], time.Time{}
+	if all := w.answered[s]; len(all) > 0 {
+		answered = all[len(all)-1]
+	}
+	if o == nil || answered.After(o.from) || started.Sub(o.to) > longestPause || w.finishedBetween("", o.to.Add(-time.Millisecond), now) {
 		o = &outage{period: period{from: started}}
 		p.outages[s] = o
 	}
@@ -43,8 +46,8 @@ func (p *Process) noteAnswer(s service, started time.Time, failed bool) {
 	}
 	o.judged = true
 	told := slices.ContainsFunc(w.alerts, func(a Alert) bool {
-		stands := a.At.After(w.answered[s]) || !w.finishedBetween("", a.At, o.from)
-		return a.hasKind("outage", "credentials") && !a.At.After(limit) && stands
+		stands := a.At.After(answered) || !w.recoveredBetween(s, a.At, o.from)
+		return w.tells(a, []string{s.account}, "outage", "credentials") && !a.At.After(limit) && stands
 	})
 	if !told && !w.failedBetween(theWebhook, limit.Add(-webhookRecovery), limit) {
 		w.breachLocked("%s: every call to %s has failed since %s", SilentOutage, s, w.clock(o.from))

@@ -81,18 +81,17 @@ func (w *World) checkAllClear(pass ledger.Pass) {
 	if err != nil {
 		day = pass.StartedAt
 	}
-	cutOff := w.Config.Calendar.CutOff(day)
-	for _, o := range w.Market.Orders() {
-		if o.Status != ordersim.Unshipped && o.Status != ordersim.PartiallyShipped || o.Deadline.After(cutOff) {
+	for _, o := range w.sales() {
+		if o.Status != ordersim.Unshipped && o.Status != ordersim.PartiallyShipped || o.Deadline.After(w.calendar(o).CutOff(day)) {
 			continue
 		}
 		w.mu.Lock()
-		left := !slices.Contains(w.dismissed, o.Number) && slices.ContainsFunc(w.parcels[o.Number], func(p *Parcel) bool {
+		left := !slices.Contains(w.dismissed, o.id()) && slices.ContainsFunc(w.parcels[o.id()], func(p *Parcel) bool {
 			return p.voided.IsZero() && happenedBy(p.recorded, pass.StartedAt.Add(-MaxCounterLag))
 		})
 		w.mu.Unlock()
 		if left {
-			w.breach("%s: order %s left and is %s", FalseAllClear, o.Number, o.Status)
+			w.breach("%s: order %s left and is %s", FalseAllClear, o.id(), o.Status)
 		}
 	}
 }
@@ -101,6 +100,15 @@ func (w *World) checkAllClear(pass ledger.Pass) {
 func (w *World) finishedBetween(kind string, from, to time.Time) bool {
 	return slices.ContainsFunc(w.passes, func(p ledger.Pass) bool {
 		return p.Outcome.Done() && (kind == "" || p.Kind == kind) && p.EndedAt.After(from) && p.EndedAt.Before(to)
+	})
+}
+
+// recoveredBetween reports whether a pass between two times ended a service's alert.
+// One that another account kept from finishing does so too, if this account answered its every call.
+func (w *World) recoveredBetween(s service, from, to time.Time) bool {
+	return w.finishedBetween("", from, to) || s.account != "" && len(w.accounts) > 1 && slices.ContainsFunc(w.passes, func(p ledger.Pass) bool {
+		return p.StartedAt.After(from) && happenedBy(p.EndedAt, to) &&
+			anyBetween(w.answered[s], p.StartedAt, p.EndedAt) && !w.failedBetween(s, p.StartedAt, p.EndedAt.Add(time.Millisecond))
 	})
 }
 

@@ -48,11 +48,8 @@ func (w *World) Start() *Process {
 	w.Must(err)
 	p.steps.Store(0)
 	cloud := w.AWS.Config()
-	cloud.HTTPClient = p.client(w.AWS)
-	web := http.NewServeMux()
-	web.Handle("/", w.Market)
-	web.HandleFunc("/hook", w.serveWebhook)
-	p.Job, err = job.Build(cfg, job.Services{AWS: cloud, Web: p.client(web), Log: log})
+	cloud.HTTPClient = p.client(w.serveAWS)
+	p.Job, err = job.Build(cfg, job.Services{AWS: cloud, Web: p.client(w.serveWeb), Log: log})
 	w.Must(err)
 	p.UseLedger(l)
 	if w.NoFeeds {
@@ -61,7 +58,7 @@ func (w *World) Start() *Process {
 	return p
 }
 
-// hideFeeds leaves the job a marketplace that is no market.Batcher.
+// hideFeeds leaves the job an Amazon that is no market.Batcher.
 func hideFeeds(j *job.Job) { j.Accounts[0].Market = struct{ market.Market }{j.Accounts[0].Market} }
 
 // Stop is SIGTERM.
@@ -93,18 +90,18 @@ type RoundTripper func(*http.Request) (*http.Response, error)
 // RoundTrip implements http.RoundTripper.
 func (f RoundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
-func (p *Process) client(server http.Handler) *http.Client {
+func (p *Process) client(server http.HandlerFunc) *http.Client {
 	inner := sandbox.Client(server).Transport
 	call := func(r *http.Request) (*http.Response, error) {
 		if err := p.step(); err != nil {
 			return nil, err
 		}
-		started := time.Now()
+		started, forward := time.Now(), p.world.IsForward(r)
 		response, err := inner.RoundTrip(r)
 		if dead := p.step(); dead != nil {
 			return nil, dead
 		}
-		p.noteCall(r, started, response, err)
+		p.noteCall(r, forward, started, response, err)
 		return response, err
 	}
 	return &http.Client{Transport: RoundTripper(func(r *http.Request) (*http.Response, error) {

@@ -6,16 +6,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
 	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 // A Parcel is the truth about one that left the warehouse.
 type Parcel struct {
+	Channel  Channel     `json:"channel,omitempty"`
 	Order    string      `json:"order_number"`
 	Carrier  string      `json:"carrier"`
 	Tracking string      `json:"tracking_number,omitempty"`
@@ -23,6 +26,8 @@ type Parcel struct {
 	Items    []feed.Item `json:"items,omitempty"`
 	Replaces string      `json:"replaces,omitempty"`
 
+	// serial starts each tracking number of its order.
+	serial string
 	// recorded is when its first message or row appeared, and deleted when a message of it first left the queue as settled.
 	recorded, deleted time.Time
 	// messaged and exported are when its first message and its first row appeared, and received is when despatch got a message.
@@ -33,28 +38,53 @@ type Parcel struct {
 	extra, leftOut, relabel bool
 }
 
-// Order places an order that is due tonight, and returns its parcel. Nothing records yet that it left.
-func (w *World) Order(adjust ...func(*ordersim.Order)) *Parcel {
+// ID names the parcel's order among those of all accounts.
+func (p *Parcel) ID() string { return order.ID(p.Channel.Account(), p.Order) }
+
+// Order places an order at Amazon that is due tonight, and returns its parcel. Nothing records yet that it left.
+func (w *World) Order(adjust ...func(*ordersim.Order)) *Parcel { return w.OrderAt(Amazon, adjust...) }
+
+// OrderAt is Order for any channel. The order is due at the end of its own marketplace's day.
+func (w *World) OrderAt(c Channel, adjust ...func(*ordersim.Order)) *Parcel {
+	a := w.account(c)
 	w.mu.Lock()
-	w.orders++
-	n := w.orders
+	a.placed++
+	n := a.placed
 	w.mu.Unlock()
-	o := ordersim.Order{Number: fmt.Sprintf("203-%07d-%07d", n*7919%10_000_000, n), Deadline: w.At("24:00").Add(-time.Second)}
+	o := ordersim.Order{Number: a.number(n), Deadline: w.LastSecond(c)}
+	if c == Germany {
+		o.Marketplace = germanyID
+	}
 	for _, change := range adjust {
 		change(&o)
 	}
-	w.Market.Place(o)
+	if c != Shop {
+		a.orders.Place(o)
+	}
+	p := &Parcel{Channel: c, Order: o.Number, Carrier: "DPD", Left: time.Now().Add(-5 * time.Minute).Truncate(time.Second),
+		serial: fmt.Sprintf("155%d%07d", slices.Index(w.accounts, a), n)}
 	w.mu.Lock()
-	w.placed[o.Number] = time.Now()
+	w.placed[p.ID()] = time.Now()
 	w.mu.Unlock()
-	return w.add(&Parcel{Order: o.Number, Carrier: "DPD", Left: time.Now().Add(-5 * time.Minute).Truncate(time.Second)})
+	return w.add(p)
+}
+
+// LastSecond ends the present day at a channel's marketplace.
+func (w *World) LastSecond(c Channel) time.Time {
+	if c == Germany {
+		return w.At("23:00").Add(-time.Second)
+	}
+	return w.At("24:00").Add(-time.Second)
 }
 
 // Orders is Order for many.
-func (w *World) Orders(n int) []*Parcel {
+func (w *World) Orders(n int) []*Parcel { return w.OrdersAt(Amazon, n) }
+
+// OrdersAt is OrderAt for many.
+func (w *World) OrdersAt(c Channel, n int) []*Parcel {
 	parcels := make([]*Parcel, n)
 	for i := range parcels {
-		parcels[i] = w.Order()
+		parcels[i] = w.OrderAt(c)
 	}
 	return parcels
 }
@@ -62,9 +92,15 @@ func (w *World) Orders(n int) []*Parcel {
 func (w *World) add(p *Parcel) *Parcel {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	p.Tracking = fmt.Sprintf("1550%s%03d", p.Order[12:], len(w.parcels[p.Order]))
-	w.parcels[p.Order] = append(w.parcels[p.Order], p)
+	p.Tracking = fmt.Sprintf("%s%03d", p.serial, len(w.parcels[p.ID()]))
+	w.parcels[p.ID()] = append(w.parcels[p.ID()], p)
 	return p
+}
+
+// addAfter adds a parcel of the same order, which left some time after another.
+func (w *World) addAfter(earlier *Parcel, gap time.Duration, p Parcel) *Parcel {
+	p.Channel, p.Order, p.serial, p.Carrier, p.Left = earlier.Channel, earlier.Order, earlier.serial, earlier.Carrier, earlier.Left.Add(gap)
+	return w.add(&p)
 }
 
 // Untracked makes a parcel second-class post.
@@ -75,17 +111,17 @@ func (p *Parcel) Untracked() *Parcel {
 
 // Another returns a later box of the same order: a part of it if the first has items, and otherwise an extra box.
 func (w *World) Another(first *Parcel, items ...feed.Item) *Parcel {
-	return w.add(&Parcel{Order: first.Order, Carrier: first.Carrier, Left: first.Left.Add(time.Minute), Items: items, extra: len(first.Items) == 0})
+	return w.addAfter(first, time.Minute, Parcel{Items: items, extra: len(first.Items) == 0})
 }
 
 // Correction returns a new label for a parcel.
 func (w *World) Correction(old *Parcel) *Parcel {
-	return w.add(&Parcel{Order: old.Order, Carrier: old.Carrier, Left: old.Left.Add(2 * time.Minute), Replaces: old.Tracking})
+	return w.addAfter(old, 2*time.Minute, Parcel{Replaces: old.Tracking})
 }
 
 // Relabel returns the label that follows a void one. Unlike a correction, it does not say what it replaces.
 func (w *World) Relabel(void *Parcel) *Parcel {
-	return w.add(&Parcel{Order: void.Order, Carrier: void.Carrier, Left: void.Left.Add(2 * time.Minute), relabel: true})
+	return w.addAfter(void, 2*time.Minute, Parcel{relabel: true})
 }
 
 // Corrects reports whether the parcel's number is meant to take the place of another.
@@ -99,6 +135,12 @@ func (w *World) Send(parcels ...*Parcel) {
 	}
 }
 
+// SendTogether puts one message on the queue for all the parcels, which may be of several accounts.
+func (w *World) SendTogether(parcels ...*Parcel) {
+	body, _ := json.Marshal(parcels)
+	w.SendBody(string(body), parcels...)
+}
+
 // SendBody sends any message, which stands for the given parcels. One that stands for none is unreadable.
 func (w *World) SendBody(body string, parcels ...*Parcel) {
 	w.mu.Lock()
@@ -110,9 +152,15 @@ func (w *World) SendBody(body string, parcels ...*Parcel) {
 	w.Vouch(parcels...)
 	m := awssim.Message{Body: body}
 	if w.group != nil && len(parcels) > 0 {
-		m.Group = w.group(parcels[0].Order)
+		m.Group = w.group(parcels[0].ID())
 	} else if w.group != nil {
 		m.Group = w.group("none")
+	}
+	if anyForShop(parcels) {
+		m.Attributes = map[string]string{"warehouse": "Leeds"}
+		w.mu.Lock()
+		w.toForward = append(w.toForward, m)
+		w.mu.Unlock()
 	}
 	w.Queue.SendMessage(m)
 }
@@ -132,7 +180,11 @@ func (w *World) SendVoid(p *Parcel) {
 }
 
 func voidMessage(p *Parcel) string {
-	return `{"order_number": "` + p.Order + `", "tracking_number": "` + p.Tracking + `", "status": "voided"}`
+	channel := ""
+	if p.Channel != Amazon {
+		channel = `"channel": "` + string(p.Channel) + `", `
+	}
+	return `{` + channel + `"order_number": "` + p.Order + `", "tracking_number": "` + p.Tracking + `", "status": "voided"}`
 }
 
 // ExportVoid adds the row that says so.
@@ -141,7 +193,19 @@ func (w *World) ExportVoid(p *Parcel) {
 	w.mu.Lock()
 	p.voidExported = cmp.Or(p.voidExported, time.Now())
 	w.mu.Unlock()
-	w.ExportText(fmt.Sprintf("%s,%s,%s,%s,yes\n", p.Order, p.Carrier, p.Tracking, p.Left.Format(time.RFC3339)))
+	w.ExportText(w.row(p, "yes"))
+}
+
+func (w *World) row(p *Parcel, void string) string {
+	return w.line(string(p.Channel), p.Order, p.Carrier, p.Tracking, p.Left.Format(time.RFC3339), void)
+}
+
+// line ends with the channel only if the seller has several.
+func (w *World) line(channel string, cells ...string) string {
+	if len(w.channels) > 0 {
+		cells = append(cells, channel)
+	}
+	return strings.Join(cells, ",") + "\n"
 }
 
 func (w *World) void(p *Parcel) {
@@ -179,7 +243,7 @@ func (w *World) Export(parcels ...*Parcel) {
 	w.mu.Lock()
 	for _, p := range parcels {
 		p.exported = cmp.Or(p.exported, time.Now())
-		fmt.Fprintf(&rows, "%s,%s,%s,%s,\n", p.Order, p.Carrier, p.Tracking, p.Left.Format(time.RFC3339))
+		rows.WriteString(w.row(p, ""))
 	}
 	w.mu.Unlock()
 	w.Vouch(parcels...)
@@ -191,7 +255,7 @@ func (w *World) ExportText(rows string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if _, err := os.Stat(w.ExportPath()); err != nil {
-		rows = "Order number,Carrier,Tracking number,Despatch date,Void\n" + rows
+		rows = w.line("Channel", "Order number", "Carrier", "Tracking number", "Despatch date", "Void") + rows
 	}
 	file, err := os.OpenFile(w.ExportPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	w.Must(err)
@@ -207,12 +271,19 @@ func (w *World) ExportPath() string {
 
 // Truth is what the marketplace has of a parcel's order.
 func (w *World) Truth(p *Parcel) ordersim.Order {
-	o, _ := w.Market.Order(p.Order)
+	o, _ := w.Store(p.Channel).Order(p.Order)
 	return o
 }
 
-// Shows reports whether the parcel's number stands at the marketplace.
-func (w *World) Shows(p *Parcel) bool { return shows(w.Truth(p), p) }
+// Shows reports whether the parcel's number stands at the marketplace, or for Shop whether a message about it is on that queue.
+func (w *World) Shows(p *Parcel) bool {
+	if p.Channel != Shop {
+		return shows(w.Truth(p), p)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.ContainsFunc(w.Forwarded.Bodies(), func(body string) bool { return slices.Contains(w.bodies[body], p) })
+}
 
 func shows(o ordersim.Order, p *Parcel) bool {
 	for _, shown := range o.Packages {
@@ -229,12 +300,12 @@ func (w *World) OnTime(p *Parcel) bool {
 	return o.Status == ordersim.Shipped && !o.ShippedAt.After(o.Deadline)
 }
 
-// WantOnTime fails the test unless each parcel's number stands, and its order was shipped in time.
+// WantOnTime fails the test unless each parcel's number stands, and its order was shipped in time. Shop's need only have been forwarded.
 func (w *World) WantOnTime(parcels ...*Parcel) {
 	w.T.Helper()
 	for _, p := range parcels {
-		if o := w.Truth(p); !shows(o, p) || !w.OnTime(p) {
-			w.T.Fatalf("parcel %s is not confirmed on time: %s", p.Tracking, Describe(o))
+		if o := w.Truth(p); !w.Shows(p) || p.Channel != Shop && !w.OnTime(p) {
+			w.T.Fatalf("parcel %s of %s is not confirmed on time: %s", p.Tracking, p.ID(), Describe(o))
 		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package world is a seller's whole evening on virtual time, for tests: a warehouse, the simulated queue and marketplace,
+// Package world is a seller's whole evening on virtual time, for tests: a warehouse, the simulated queue and marketplaces,
 // and despatch itself through its real SDK, client and ledger. It holds despatch to its promises by looking only from outside.
 package world
 
@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,6 +19,8 @@ import (
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ebaysim"
+	"github.com/despatchfeed/despatch/internal/sandbox/miraklsim"
 )
 
 // Setup describes a world. The zero value is a healthy Tuesday in October, with a standard queue.
@@ -27,12 +28,17 @@ type Setup struct {
 	Seed uint64
 	// Date is the first day, as 2006-01-02.
 	Date string
-	// Group makes the queue FIFO, and gives the group of an order's messages.
+	// Group makes the queue FIFO, and gives the group of an order's messages from its id.
 	Group        func(order string) string
 	NoDeadLetter bool
 	// Config is YAML for keys that the world leaves at their defaults.
 	Config string
 	Market amazonsim.Settings
+	// Channels are where the seller sells beside Amazon's home marketplace.
+	Channels []Channel
+	Ebay     ebaysim.Settings
+	// Mirakl is for both operators. The world sets Shipments.
+	Mirakl miraklsim.Settings
 	// Planted is for tests of the checker itself: a broken promise does not fail the test.
 	Planted bool
 	// NoFeeds hides Amazon's feeds from despatch, as at a marketplace that has none.
@@ -43,12 +49,6 @@ type Setup struct {
 	Quiet bool
 }
 
-// An Alert is what a person was told.
-type Alert struct {
-	At   time.Time
-	Text string
-}
-
 // A World is used inside its own synctest bubble.
 type World struct {
 	T                  *testing.T
@@ -56,6 +56,10 @@ type World struct {
 	AWS                *awssim.Server
 	Queue, DeadLetters *awssim.Queue
 	Market             *amazonsim.Server
+	// Each of these is nil unless the Setup has its channel. Forwarded is Shop's queue.
+	Ebay          *ebaysim.Server
+	BQ, Decathlon *miraklsim.Server
+	Forwarded     *awssim.Queue
 	// Webhook spoils the calls to the alert webhook.
 	Webhook sandbox.Faults
 	// Dir holds the ledger and the exports.
@@ -65,12 +69,14 @@ type World struct {
 
 	group        func(order string) string
 	forbidPanics bool
+	channels     []Channel
+	accounts     []*account
 
 	mu        sync.Mutex
-	orders    int
-	parcels   map[string][]*Parcel // by order
+	parcels   map[string][]*Parcel // by order id
 	bodies    map[string][]*Parcel
-	dismissed []string // orders and problems
+	toForward []awssim.Message // as sent
+	dismissed []string         // orders and problems
 	alerts    []Alert
 	beats     []time.Time
 	broken    []string
@@ -78,10 +84,10 @@ type World struct {
 
 	// The rest is what the checker has seen. Every list of times is in order.
 	passes         []ledger.Pass
-	placed         map[string]time.Time   // by order
-	reads, retries map[string][]time.Time // by order
+	placed         map[string]time.Time   // by order id
+	reads, retries map[string][]time.Time // by order id
 	faults         map[service][]time.Time
-	answered       map[service]time.Time
+	answered       map[service][]time.Time
 	deaths         []period
 }
 
@@ -107,7 +113,7 @@ func Play(t *testing.T, setup Setup, story func(*World)) {
 func build(t *testing.T, setup Setup, dir string) *World {
 	w := &World{T: t, Dir: dir, AWS: awssim.New(setup.Seed), parcels: map[string][]*Parcel{}, bodies: map[string][]*Parcel{},
 		NoFeeds: setup.NoFeeds, forbidPanics: setup.ForbidPanics, placed: map[string]time.Time{}, reads: map[string][]time.Time{}, retries: map[string][]time.Time{},
-		faults: map[service][]time.Time{}, answered: map[service]time.Time{}}
+		faults: map[service][]time.Time{}, answered: map[service][]time.Time{}, channels: setup.Channels}
 	suffix := ""
 	if w.group = setup.Group; w.group != nil {
 		suffix = ".fifo"
@@ -119,9 +125,10 @@ func build(t *testing.T, setup Setup, dir string) *World {
 	}
 	w.Queue = w.AWS.CreateQueue(queue)
 	w.AWS.OnDelete(w.checkDelete)
-	for name, secret := range map[string]string{"client-secret": amazonsim.ClientSecret, "refresh-token": amazonsim.RefreshToken} {
-		w.Must(os.WriteFile(filepath.Join(dir, name), []byte(secret), 0o600))
+	if w.Has(Shop) {
+		w.Forwarded = w.AWS.CreateQueue(awssim.QueueConfig{Name: "shop" + suffix, Retention: queue.Retention})
 	}
+	w.writeSecrets()
 	w.Configure(setup.Config)
 
 	if setup.Date == "" {
@@ -130,7 +137,7 @@ func build(t *testing.T, setup Setup, dir string) *World {
 	start, err := time.ParseInLocation(time.DateOnly+" 15", setup.Date+" 17", w.Config.Calendar.Zone())
 	w.Must(err)
 	time.Sleep(time.Until(start))
-	w.Market = amazonsim.New(setup.Market)
+	w.openAccounts(setup)
 	w.Export()
 	return w
 }
@@ -139,12 +146,11 @@ func build(t *testing.T, setup Setup, dir string) *World {
 func (w *World) Configure(extra string) {
 	cfg, err := config.Parse(fmt.Appendf(nil, `
 queue: {url: %q}
-amazon: {seller_id: %s, marketplace_id: %s, client_id: %s, endpoint: "http://127.0.0.1", token_url: "http://127.0.0.1%s",
-  client_secret_file: client-secret, refresh_token_file: refresh-token}
+%s
 alerts: {webhook_url: "http://127.0.0.1/hook", heartbeat_url: "http://127.0.0.1/hook"}
 warehouse: [{name: Leeds, file: "despatches-{date}.csv"}]
 carriers: {Second class: {code: Royal Mail, service: 2nd Class, untracked: true}}
-%s`, w.Queue.URL(), amazonsim.SellerID, amazonsim.MarketplaceID, amazonsim.ClientID, amazonsim.TokenPath, extra), w.Dir)
+%s`, w.Queue.URL(), w.accountsYAML(), extra), w.Dir)
 	w.Must(err)
 	w.Config = cfg
 }
@@ -209,11 +215,23 @@ func (w *World) serveWebhook(reply http.ResponseWriter, r *http.Request) {
 func (w *World) Heal() {
 	w.AWS.Inject(nil)
 	w.AWS.SetQuirks(awssim.Quirks{})
-	w.Market.Faults.Inject(nil)
+	for _, a := range w.accounts {
+		a.faults.Inject(nil)
+	}
 	w.Webhook.Inject(nil)
 	w.Market.Change(func(s *amazonsim.Settings) {
 		s.Stuck, s.Outcome, s.SecretRevoked, s.SecretOverdue, s.QueueTime = "", nil, false, false, min(s.QueueTime, time.Minute)
 	})
+	if w.Ebay != nil {
+		w.Ebay.Change(func(s *ebaysim.Settings) {
+			s.QuotaSpent, s.Suspended, s.SecretRevoked, s.ConsentEnded = false, false, false, false
+		})
+	}
+	for _, operator := range []*miraklsim.Server{w.BQ, w.Decathlon} {
+		if operator != nil {
+			operator.Change(func(s *miraklsim.Settings) { s.KeyRevoked = false })
+		}
+	}
 }
 
 // Fail spoils every call of the named operations, or of all if none is named.
