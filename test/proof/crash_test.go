@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -14,7 +15,7 @@ import (
 // A workload sets a scene. It returns the parcels that must end up confirmed, and the verb that does it.
 type workload struct {
 	name  string
-	group func(string) string
+	setup world.Setup
 	scene func(*world.World) ([]*world.Parcel, func(*world.Process) job.Result)
 }
 
@@ -23,19 +24,19 @@ func run(p *world.Process) job.Result { return p.Run(job.Options{}).Result }
 func reconcile(p *world.Process) job.Result { return p.Reconcile(time.Now(), job.Options{}).Result }
 
 var workloads = []workload{
-	{"a run", nil, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
+	{"a run", world.Setup{}, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
 		good := append(w.Orders(2), w.Order(func(o *ordersim.Order) { o.RefuseFeed = "try again" }))
 		w.Despatch(good...)
 		w.Send(good[0], w.Another(good[1]), w.Order(func(o *ordersim.Order) { o.Refuse = "never" }))
 		w.SendBody("not a parcel")
 		return good, run
 	}},
-	{"a FIFO run", world.OneGroup, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
+	{"a FIFO run", world.Setup{Group: world.OneGroup}, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
 		good := w.Orders(12)
 		w.Despatch(good...)
 		return good, run
 	}},
-	{"a reconciliation", nil, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
+	{"a reconciliation", world.Setup{}, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
 		early, queued, lost, untracked := w.Order(), w.Order(), w.Order(), w.Order().Untracked()
 		w.Despatch(early)
 		w.Run()
@@ -44,13 +45,33 @@ var workloads = []workload{
 		w.Until("23:00")
 		return []*world.Parcel{early, queued, lost, untracked}, reconcile
 	}},
-	{"a correction", nil, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
+	{"a correction", world.Setup{}, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
 		old := w.Order()
 		w.Despatch(old)
 		w.Run()
 		correction := w.Correction(old)
 		w.Send(correction, old)
 		return []*world.Parcel{correction}, run
+	}},
+	{"a run for every account", world.Setup{Channels: world.EveryChannel}, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
+		alone := []*world.Parcel{w.OrderAt(world.Germany), w.OrderAt(world.BQ)}
+		together := []*world.Parcel{w.OrderAt(world.Ebay), w.OrderAt(world.Shop)}
+		first, second := split(w, w.OrderAt(world.Decathlon, twoLines))
+		w.Send(append(alone, first, second, together[0])...)
+		w.SendTogether(together...)
+		return slices.Concat(alone, together, []*world.Parcel{first, second}), run
+	}},
+	{"a FIFO run that forwards", world.Setup{Group: world.OneGroup, Channels: []world.Channel{world.Ebay, world.Shop}},
+		func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
+			good := slices.Concat(w.OrdersAt(world.Shop, 2), w.OrdersAt(world.Ebay, 1), w.OrdersAt(world.Shop, 9))
+			w.Send(good...)
+			return good, run
+		}},
+	{"a reconciliation of every account", world.Setup{Channels: world.EveryChannel}, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
+		lost := []*world.Parcel{w.OrderAt(world.Germany), w.OrderAt(world.Ebay), w.OrderAt(world.BQ), w.OrderAt(world.Decathlon)}
+		w.Export(lost...)
+		w.Until("22:00")
+		return lost, reconcile
 	}},
 }
 
@@ -61,7 +82,9 @@ func atEveryStep(t *testing.T, stride int, harm func(*world.Process)) {
 			t.Parallel()
 			step := 1
 			for reached := true; reached && !t.Failed(); step += stride {
-				setup := world.Setup{ForbidPanics: true, Group: load.group, Market: amazonsim.Settings{QueueTime: 20 * time.Second, OrderLag: 10 * time.Second}}
+				setup := load.setup
+				setup.ForbidPanics, setup.Market = true, amazonsim.Settings{QueueTime: 20 * time.Second, OrderLag: 10 * time.Second}
+				setup.Ebay.OrderLag, setup.Mirakl.OrderLag = 10*time.Second, 10*time.Second
 				world.Play(t, setup, func(w *world.World) {
 					w.Note("step %d", step)
 					parcels, verb := load.scene(w)

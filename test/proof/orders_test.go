@@ -98,6 +98,14 @@ func (e *evening) drawOrder() {
 	}
 }
 
+func twoLines(o *ordersim.Order) { o.Items = []ordersim.Item{{SKU: "MUG"}, {SKU: "JUG", Quantity: 2}} }
+
+// split sends an order of twoLines in two parcels.
+func split(w *world.World, whole *world.Parcel) (first, second *world.Parcel) {
+	whole.Items = []feed.Item{{SKU: "MUG", Quantity: 1}}
+	return whole, w.Another(whole, feed.Item{SKU: "JUG", Quantity: 2})
+}
+
 // voidLabel scripts a label that is voided by message or by export, before or after its own record. Most are followed by a live one.
 func (e *evening) voidLabel(dead *world.Parcel, left time.Time) {
 	soonOrLater := func() time.Time {
