@@ -19,7 +19,7 @@ var confirmingPromises = []promise{
 	{"a correction replaces the number of an editable package, and of no other", correction},
 	{"a repeat changes nothing where the terms call it safe", repeat},
 	{"a refusal gives the marketplace's reason and is not repeated", refusal},
-	{"an order that cannot be confirmed is refused", unconfirmable},
+	{"a cancelled, unpaid or unknown order is not confirmed", unconfirmable},
 	{"confirmations side by side each apply once", sideBySide},
 	{"a confirmation whose context has ended is not sent", endedContext},
 }
@@ -146,17 +146,20 @@ func refusal(s *Scene) {
 }
 
 func unconfirmable(s *Scene) {
-	cancelled, pending := s.Place(ordersim.Order{Status: ordersim.Cancelled}), s.Place(ordersim.Order{Status: ordersim.Pending})
-	for _, number := range []string{cancelled.Number, pending.Number, s.subject.Number(999), "", "..", "../" + pending.Number} {
-		box := Shipment(cancelled, 1)
-		if number == pending.Number {
-			box = Shipment(pending, 1)
-		}
-		box.Parcel.OrderNumber = number
-		if err := s.confirm(box); !isRefusal(err) {
-			s.Errorf("order %q: got %v, want a refusal", number, err)
+	for _, status := range []ordersim.Status{ordersim.Cancelled, ordersim.Pending} {
+		if err := s.confirm(Shipment(s.Place(ordersim.Order{Status: status}), 1)); !errors.Is(err, market.ErrNotApplied) {
+			s.Errorf("a %s order gave %v, want it not applied", status, err)
 		}
 	}
+	o := s.Place(ordersim.Order{})
+	for _, number := range []string{s.subject.Number(999), "", "..", "../" + o.Number, o.Number + "?", o.Number + "," + o.Number} {
+		box := Shipment(o, 1)
+		box.Parcel.OrderNumber = number
+		if err := s.confirm(box); !isRefusal(err) {
+			s.Errorf("order %q gave %v, want a refusal", number, err)
+		}
+	}
+	s.wantTruth(o, ordersim.Unshipped)
 }
 
 func sideBySide(s *Scene) {

@@ -54,6 +54,8 @@ func troubles() []trouble {
 	}
 	list := []trouble{
 		{"a redirect", answer(http.StatusTemporaryRedirect, "")},
+		{"an empty 404", answer(http.StatusNotFound, "")},
+		{"a gateway's JSON", answer(http.StatusNotFound, `{"message": "Not Found"}`)},
 		{"a broken connection", func(*http.Request, http.RoundTripper) (*http.Response, error) { return nil, syscall.ECONNRESET }},
 		{"a hang", func(r *http.Request, _ http.RoundTripper) (*http.Response, error) {
 			<-r.Context().Done()

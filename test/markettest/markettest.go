@@ -25,6 +25,8 @@ type Subject struct {
 	Name string
 	// Number makes the nth order number, in the marketplace's shape.
 	Number func(n int) string
+	// PageSize is the most orders that the client asks for in one page of a search.
+	PageSize int
 	// Private is the secrets and the buyer's details, which no error, log or result may hold.
 	Private []string
 	// Simulate starts an empty, healthy marketplace.

@@ -123,28 +123,25 @@ func searchFilters(s *Scene) {
 	want(market.Search{UpdatedAfter: time.Now().Add(-time.Hour)}, changed)
 }
 
-// severalPages is more orders than any marketplace puts on one page.
-const severalPages = 230
-
 func confirmBetweenPages(s *Scene) {
 	unseen := map[string]ordersim.Order{}
-	for _, o := range s.placeMany(severalPages) {
+	for _, o := range s.placeMany(s.subject.PageSize + 20) {
 		unseen[o.Number] = o
 	}
-	s.searchAll(unshipped(), func(found feed.Order) {
+	pages := s.searchAll(unshipped(), func(found feed.Order) {
 		o, isNew := unseen[found.Number]
 		if delete(unseen, found.Number); isNew && len(unseen)%10 == 0 {
 			s.Must(s.confirm(Shipment(o, len(unseen)+1)))
 		}
 	})
-	if len(unseen) > 0 {
-		s.Errorf("%d orders were skipped", len(unseen))
+	if len(unseen) > 0 || pages < 2 {
+		s.Errorf("%d orders were skipped in %d pages, want none in several", len(unseen), pages)
 	}
 }
 
 func foreignLinks(s *Scene) {
 	const elsewhere = "https://elsewhere.invalid"
-	orders := s.placeMany(severalPages)
+	orders := s.placeMany(s.subject.PageSize + 2)
 	s.Must(s.confirm(Shipment(orders[0], 1)))
 	s.wire.setMeddler(func(r *http.Request, simulator http.RoundTripper) (*http.Response, error) {
 		reply, err := rewrite(r, simulator, strings.NewReplacer(r.URL.Host, "elsewhere.invalid").Replace)
@@ -157,7 +154,7 @@ func foreignLinks(s *Scene) {
 	seen := map[string]bool{}
 	s.searchAll(unshipped(), func(o feed.Order) { seen[o.Number] = true })
 	s.Must(s.confirm(Shipment(orders[1], 2)))
-	if shown := s.Read(orders[0]); len(seen) != severalPages-1 || shown.Status != feed.Shipped {
+	if shown := s.Read(orders[0]); len(seen) != len(orders)-1 || shown.Status != feed.Shipped {
 		s.Errorf("found %d orders, and read %+v", len(seen), shown)
 	}
 }

@@ -158,19 +158,20 @@ func (s *Scene) search(query market.Search) (market.Page, error) {
 }
 
 // searchAll reads every page, and hands each to use before it asks for the next.
-func (s *Scene) searchAll(query market.Search, use func(feed.Order)) {
+func (s *Scene) searchAll(query market.Search, use func(feed.Order)) (pages int) {
 	s.Helper()
-	for range 50 {
+	for pages = 1; pages <= 50; pages++ {
 		page, err := s.search(query)
 		s.Must(err)
 		for _, o := range page.Orders {
 			use(o)
 		}
 		if query.Token = page.Next; page.Next == "" {
-			return
+			return pages
 		}
 	}
 	s.Fatal("the search has no last page")
+	return pages
 }
 
 // unshipped is the search for what awaits despatch.

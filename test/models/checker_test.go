@@ -93,13 +93,18 @@ func peek(body *io.ReadCloser) []byte {
 
 func (c *checker) route(r *http.Request) *openapi3filter.RequestValidationInput {
 	options := &openapi3filter.Options{AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, SkipSettingDefaults: true, MultiError: true}
-	options.WithCustomSchemaErrorFunc(func(e *openapi3.SchemaError) string { return strings.Join(e.JSONPointer(), ".") + ": " + e.Reason })
+	options.WithCustomSchemaErrorFunc(briefly)
 	for _, m := range c.models {
 		if route, ids, err := m.router.FindRoute(r); err == nil {
 			return &openapi3filter.RequestValidationInput{Request: r, Route: route, PathParams: ids, Options: options}
 		}
 	}
 	return nil
+}
+
+// briefly leaves out the schema and the value, which a fault would otherwise quote whole.
+func briefly(e *openapi3.SchemaError) string {
+	return strings.Join(e.JSONPointer(), ".") + ": " + e.Reason
 }
 
 func checkRequest(in *openapi3filter.RequestValidationInput, body []byte) (faults []string) {
@@ -142,12 +147,12 @@ func (c *checker) checkReply(in *openapi3filter.RequestValidationInput, reply *h
 }
 
 func (c *checker) checkErrorBody(body []byte) []string {
-	if c.errorBody == nil {
+	if c.errorBody == nil || len(body) == 0 {
 		return nil
 	}
 	var value any
 	_ = json.Unmarshal(body, &value) // What is not JSON stays nil, which the schema refuses.
-	if err := c.errorBody.Value.VisitJSON(value); err != nil {
+	if err := c.errorBody.Value.VisitJSON(value, openapi3.SetSchemaErrorMessageCustomizer(briefly)); err != nil {
 		return []string{err.Error()}
 	}
 	return checkFields(body, c.errorBody)

@@ -29,7 +29,7 @@ type vendor struct {
 	plants []plant
 }
 
-func vendors() []vendor { return []vendor{amazonVendor()} }
+func vendors() []vendor { return []vendor{amazonVendor(), ebayVendor(), miraklVendor()} }
 
 func TestEveryExchangeFitsTheVendorsModel(t *testing.T) {
 	checked := 0
