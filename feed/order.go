@@ -30,6 +30,8 @@ type Order struct {
 	FulfilledByAmazon bool      `json:"fulfilled_by_amazon,omitempty"`
 	// NeedsNoConfirmation is set for a programme, such as Ship+, whose parcels the marketplace confirms itself.
 	NeedsNoConfirmation bool `json:"needs_no_confirmation,omitempty"`
+	// FromReport is set if the status is a report's word. A report gives no packages.
+	FromReport bool `json:"from_report,omitempty"`
 	// WholeOnly is set where the marketplace takes one confirmation for all of the order, and none for a part.
 	WholeOnly bool `json:"whole_only,omitempty"`
 	// CancellationRequested is set when the buyer has asked to cancel some or all of the order.

@@ -44,6 +44,12 @@ func (s *shop) fill() {
 			Attributes: map[string]string{"Courier": "DPD"}, SentAt: noon, Reason: "it is not JSON", Deadline: midnight}}))
 	}
 	check(t, s.SaveLeftOut([]*LeftOutMessage{{ID: "left-1", Settings: "settings-1", SentAt: noon, Attributes: map[string]string{"Channel": "eBay"}, Body: []byte("{}")}}, nil))
+	check(t, s.SaveReadings("bq", []feed.Order{shown("1002-A", feed.Unshipped)}, s.tick()))
+	check(t, s.SaveReported(s.tick(), order.FirstAccount, []feed.Order{{Number: "206-0000000-0000001", Status: feed.Shipped, Updated: noon}}))
+	check(t, s.ChangeSync(order.FirstAccount, func(sync *Sync) {
+		sync.Open = Listing{Through: noon, After: noon, Began: evening, Next: evening, Token: "page 2", WholeAt: noon, PageAt: evening}
+		sync.Report, sync.SearchFullAt = ReportState{ID: "7", AskedAt: evening, Through: noon, Failure: "it was cancelled"}, midnight
+	}))
 	check(t, s.SaveForwarded(s.tick(), "shop", []string{"m"}))
 	s.play(order.ID("bq", "1001-A"), a, send, accept("A1"), read(feed.Shipped, "Z1"))
 	check(t, s.Raise(s.tick(), Problem{ID: order.ID("bq", "outage"), Account: "bq", Kind: Outage, Detail: "bq is failing"}))
@@ -91,6 +97,8 @@ type contents struct {
 	Requests []Request
 	Alerts   []Alert
 	LeftOut  []LeftOutMessage
+	Book     []Copy
+	Syncs    []Sync
 }
 
 type orderAndHistory struct {
@@ -104,6 +112,7 @@ func (s *shop) contents() (c contents) {
 		slices.SortFunc(o.Parcels, inFixtureOrder)
 		c.Orders = append(c.Orders, orderAndHistory{o, must(s.History(o))})
 	}))
+	c.Book, c.Syncs = must(copies.list(s.Ledger, `ORDER BY 1`)), must(syncs.list(s.Ledger, `ORDER BY 1`))
 	c.Open.Attempts, c.Open.Problems = must(s.OpenAttempts()), must(s.OpenProblems())
 	c.Open.Requests, c.Open.Alerts = must(s.PendingRequests()), must(s.UndeliveredAlerts())
 	for _, a := range c.Open.Attempts {

@@ -34,6 +34,7 @@ func (l *Ledger) Prune(before time.Time) (int, error) {
 	}
 	return len(old), l.writeLocked(func(c conn) error {
 		for _, statement := range []string{
+			`DELETE FROM book WHERE deadline BETWEEN 1 AND $1 AND read_at < $1`,
 			`DELETE FROM unreadable WHERE id IN (SELECT id FROM problem WHERE closed_at BETWEEN 1 AND $1)`,
 			`DELETE FROM problem WHERE closed_at BETWEEN 1 AND $1`,
 			`DELETE FROM attempt WHERE closed_at BETWEEN 1 AND $1`,
@@ -47,4 +48,27 @@ func (l *Ledger) Prune(before time.Time) (int, error) {
 		}
 		return nil
 	})
+}
+
+// PruneBook drops the copies that say nothing more: those of audited orders, and those with no deadline that were closed before a time.
+// It works through them in steps, so that no transaction grows with the day.
+func (l *Ledger) PruneBook(before time.Time) error {
+	old, err := l.texts(`SELECT order_number FROM book WHERE deadline = 0 AND state <> 'open' AND reported_at < $1 AND read_at < $1
+		UNION ALL SELECT order_number FROM book WHERE (deadline = 0 OR deadline >= $2)
+			AND EXISTS (SELECT 1 FROM marketplace_order o WHERE o.order_number = book.order_number AND o.audited_at <> 0 AND (o.deadline <> 0 OR book.deadline = 0))`,
+		ms(before), ms(before.AddDate(0, 0, -LeftOutDays)))
+	for step := range slices.Chunk(old, ordersPerCommit) {
+		if err == nil {
+			err = l.write(func(c conn) error {
+				for batch := range slices.Chunk(step, batchRows) {
+					list, args := c.listOf(batch)
+					if err := c.exec(`DELETE FROM book WHERE order_number IN `+list, args...); err != nil {
+						return err
+					}
+				}
+				return nil
+			})
+		}
+	}
+	return err
 }

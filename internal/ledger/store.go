@@ -130,13 +130,17 @@ func (c conn) load(now time.Time, ids []string) ([]*order.Order, error) {
 		loaded[i] = byID[id]
 		loaded[i].Begin(now)
 	}
-	return loaded, parcels.eachOf(c, ids, func(p *order.Parcel) {
+	err := parcels.eachOf(c, ids, func(p *order.Parcel) {
 		if p.RecordedAs == "" { // Format 1 kept only this much.
 			p.RecordedAs = "source: " + string(p.Source)
 		}
 		o := byID[p.Key().OrderID]
 		o.Parcels = append(o.Parcels, p)
 	})
+	if err != nil {
+		return nil, err
+	}
+	return loaded, c.adoptCopies(loaded, byID)
 }
 
 func (l *Ledger) save(c conn, now time.Time, loaded []*order.Order) error {
@@ -151,7 +155,7 @@ func (l *Ledger) save(c conn, now time.Time, loaded []*order.Order) error {
 			p.Revision++
 			changedParcels = append(changedParcels, p)
 		}
-		// An order that was merely passed in a search is not worth keeping.
+		// An order that was merely passed in a search belongs in the book, if anywhere.
 		if len(o.Parcels) == 0 && o.Trouble == "" && !changes.Cleared && o.DismissedAt.IsZero() {
 			continue
 		}

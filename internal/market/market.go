@@ -34,6 +34,8 @@ type Terms struct {
 	DirectUntracked bool
 	// RepeatIsSafe is set if a repeated Confirm changes nothing. Elsewhere it may add a second shipment.
 	RepeatIsSafe bool
+	// SyncGap is the least time between two searches that only keep the order book current.
+	SyncGap time.Duration
 }
 
 // A Shipment is a parcel as it is confirmed directly.
@@ -99,7 +101,9 @@ type Page struct {
 	Orders []feed.Order
 	// Unreadable lists the orders on the page that could not be understood, which may still be read by number.
 	Unreadable []string
-	Next       string
+	// Through is the time up to which the marketplace says that this search lists changes. It is zero if it does not say.
+	Through time.Time
+	Next    string
 }
 
 // PageSize is how many orders a search call is reckoned to return.

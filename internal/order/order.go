@@ -48,7 +48,9 @@ type Order struct {
 	moved          bool
 	accepted, late int
 	overflowed     bool
-	lackingCodes   string
+	// adopted is one more than the number of parcels when the book's copy was adopted, or zero if it was not.
+	adopted      int
+	lackingCodes string
 	// byIdentity indexes the parcels of an order that has many.
 	byIdentity map[string]*Parcel
 	events     []Event
@@ -169,6 +171,7 @@ func (o *Order) MarkAudited() {
 
 // Conclude draws the conclusions that follow from any change.
 func (o *Order) Conclude() {
+	o.applyAdopted()
 	if !o.DismissedAt.IsZero() {
 		o.closeUnsent()
 	}

@@ -30,3 +30,27 @@ CREATE TABLE forwarded (
     forwarded_at BIGINT NOT NULL
 );
 CREATE INDEX forwarded_time ON forwarded (forwarded_at);
+
+-- The order book: the newest reading of each order that a sync has met, whether or not a parcel has left.
+CREATE TABLE book (
+    order_number TEXT   NOT NULL PRIMARY KEY,
+    account      TEXT   NOT NULL,
+    marketplace  TEXT   NOT NULL,
+    seen         TEXT   NOT NULL,
+    read_at      BIGINT NOT NULL,
+    deadline     BIGINT NOT NULL,
+    state        TEXT   NOT NULL,
+    reported_at  BIGINT NOT NULL,
+    CHECK (state = 'open' OR state = 'shipped' OR state = 'closed')
+);
+CREATE INDEX book_open ON book (account, deadline) WHERE state = 'open';
+CREATE INDEX book_deadline ON book (deadline);
+
+CREATE TABLE book_sync (
+    account         TEXT   NOT NULL PRIMARY KEY,
+    open_listing    TEXT   NOT NULL,
+    shipped_listing TEXT   NOT NULL,
+    report          TEXT   NOT NULL,
+    search_full_at  BIGINT NOT NULL,
+    failure         TEXT   NOT NULL
+);

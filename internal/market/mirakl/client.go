@@ -101,7 +101,7 @@ func New(o Options) (c *Client, err error) {
 
 // Terms implements [market.Market].
 func (c *Client) Terms() market.Terms {
-	return market.Terms{ReadsPerCall: pageSize, ConfirmsAtOnce: confirmsAtOnce, DirectUntracked: true}
+	return market.Terms{SyncGap: time.Minute, ReadsPerCall: pageSize, ConfirmsAtOnce: confirmsAtOnce, DirectUntracked: true}
 }
 
 // Allowance implements [market.Market]. Mirakl publishes no rate for these calls, so it is an estimate that heeds Retry-After.

@@ -1,0 +1,178 @@
+package ledger
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/order"
+)
+
+// BookState is what the order book last heard of an order.
+type BookState string
+
+// The states of a copy.
+const (
+	BookOpen    BookState = "open" // it awaits despatch, payment or stock
+	BookShipped BookState = "shipped"
+	BookClosed  BookState = "closed" // it is cancelled, or needs no confirmation
+)
+
+// A Copy is one order in the order book. Anyone may write one, without the lock, and the newest reading wins.
+type Copy struct {
+	Account string
+	Seen    feed.Order
+	// ReadAt is zero if only a report has named the order, which then has no deadline.
+	ReadAt time.Time
+	// State may be newer than Seen, by a report.
+	State BookState
+	// ReportedAt is the order's last change in the first report that showed it as shipped. It is zero if none has.
+	ReportedAt time.Time
+}
+
+var copies = table[Copy]{
+	name: "book", keys: 1,
+	columns: []string{"order_number", "seen", "read_at", "state", "reported_at", "deadline", "marketplace", "account"},
+	fields: func(c *Copy) []any {
+		return []any{orderID{&c.Account, &c.Seen.Number}, asJSON(&c.Seen), millis{&c.ReadAt}, (*string)(&c.State), millis{&c.ReportedAt},
+			millis{&c.Seen.Deadline}, &c.Seen.Marketplace, &c.Account}
+	},
+}
+
+// ID is that of its order.
+func (c *Copy) ID() string { return order.ID(c.Account, c.Seen.Number) }
+
+func copiesOf(account string, seen []feed.Order, readAt time.Time) []*Copy {
+	byNumber := make(map[string]*Copy, len(seen)) // One statement cannot write a row twice.
+	for _, o := range seen {
+		c := &Copy{Account: account, Seen: o, ReadAt: readAt, State: BookOpen}
+		switch {
+		case o.FulfilledByAmazon, o.NeedsNoConfirmation, o.Status == feed.Cancelled, o.Status == feed.Unfulfillable, o.Status == feed.NotFound:
+			c.State = BookClosed
+		case o.Status == feed.Shipped:
+			c.State = BookShipped
+		}
+		byNumber[o.Number] = c
+	}
+	// Two writers that take rows in the same order cannot deadlock.
+	return slices.SortedFunc(maps.Values(byNumber), func(a, b *Copy) int { return cmp.Compare(a.Seen.Number, b.Seen.Number) })
+}
+
+// SaveReadings puts into the book the orders that were asked for at a time.
+func (l *Ledger) SaveReadings(account string, seen []feed.Order, readAt time.Time) error {
+	if len(seen) == 0 {
+		return nil
+	}
+	return l.write(func(c conn) error {
+		_, err := copies.insert(c, `ON CONFLICT (order_number) DO UPDATE SET
+			seen = excluded.seen, read_at = excluded.read_at, state = excluded.state, deadline = excluded.deadline, marketplace = excluded.marketplace,
+			reported_at = CASE WHEN excluded.state = 'shipped' THEN book.reported_at ELSE 0 END
+			WHERE excluded.read_at >= book.read_at`, copiesOf(account, seen, readAt)...)
+		return err
+	})
+}
+
+// SaveReported puts into the book what a report says. A report lags, so it adds orders and closes them, and never opens one again.
+func (l *Ledger) SaveReported(now time.Time, account string, reported []feed.Order) error {
+	rows := copiesOf(account, reported, time.Time{})
+	for _, c := range rows {
+		if c.State == BookShipped {
+			c.ReportedAt = cmp.Or(c.Seen.Updated, now)
+		}
+	}
+	return l.write(func(c conn) error {
+		_, err := copies.insert(c, `ON CONFLICT (order_number) DO UPDATE SET state = excluded.state, reported_at = excluded.reported_at
+			WHERE excluded.state <> 'open' AND book.state <> 'closed' AND book.reported_at = 0`, rows...)
+		return err
+	})
+}
+
+// Copies returns what the book has of some orders.
+func (l *Ledger) Copies(ids []string) (found []*Copy, err error) {
+	err = l.read(func(c conn) error { return copies.eachOf(c, ids, func(row *Copy) { found = append(found, row) }) })
+	return found, err
+}
+
+// adoptCopies gives the book's copy to each order that could use a newer reading.
+func (c conn) adoptCopies(loaded []*order.Order, byID map[string]*order.Order) error {
+	var ids []string
+	for _, o := range loaded {
+		if o.Seen.Status != feed.Shipped && o.Seen.Status != feed.Cancelled {
+			ids = append(ids, o.ID())
+		}
+	}
+	if len(ids) > batchRows { // A shop that keeps no book should not pay for one.
+		var some bool
+		if err := c.scan(`SELECT EXISTS (SELECT 1 FROM book)`, nil, &some); err != nil || !some {
+			return err
+		}
+	}
+	return copies.eachOf(c, ids, func(row *Copy) {
+		// A report says too little of an order that is no longer open.
+		if o := byID[row.ID()]; o != nil && (!row.ReadAt.IsZero() || row.State == BookOpen) {
+			o.Adopt(row.Seen, row.ReadAt)
+		}
+	})
+}
+
+// ReportedShipped returns, for those of the orders that a report has shown as shipped, [Copy.ReportedAt].
+func (l *Ledger) ReportedShipped(ids []string) (map[string]time.Time, error) {
+	type row struct {
+		id string
+		at time.Time
+	}
+	found := map[string]time.Time{}
+	for batch := range slices.Chunk(ids, batchRows) {
+		err := l.read(func(c conn) error {
+			list, args := c.listOf(batch)
+			return each(c, func(r *row) []any { return []any{&r.id, millis{&r.at}} }, func(r *row) error { found[r.id] = r.at; return nil },
+				`SELECT order_number, reported_at FROM book WHERE order_number IN `+list+` AND reported_at <> 0`, args...)
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+// An OpenOrder is one that the book has as open, and of which the ledger has no parcel.
+type OpenOrder struct {
+	ID, Marketplace string
+	// Deadline is zero if it is not known, and ReadAt if the order was never read.
+	Deadline, ReadAt time.Time
+}
+
+// unrecorded must spell the state as the book_open index does.
+const unrecorded = `book.state = 'open' AND NOT EXISTS (SELECT 1 FROM parcel WHERE parcel.order_number = book.order_number AND parcel.state <> 'closed')`
+
+// OpenUnrecorded lists an account's open orders that are due by a time, or have no deadline, and have no live parcel.
+func (l *Ledger) OpenUnrecorded(account string, dueBy time.Time) ([]OpenOrder, error) {
+	return list(l, func(o *OpenOrder) []any { return []any{&o.ID, &o.Marketplace, millis{&o.Deadline}, millis{&o.ReadAt}} },
+		`SELECT order_number, marketplace, deadline, read_at FROM book WHERE account = $1 AND deadline <= $2 AND `+unrecorded, account, ms(dueBy))
+}
+
+// OpenPartlyShipped lists an account's orders that are due by a time, and were partly shipped when last read.
+func (l *Ledger) OpenPartlyShipped(account string, dueBy time.Time) ([]string, error) {
+	return l.texts(`SELECT order_number FROM book WHERE state = 'open' AND account = $1 AND deadline <= $2 AND seen LIKE '%"status":"PARTIALLY_SHIPPED"%'`, account, ms(dueBy))
+}
+
+// CountOpen returns how many open orders of an account have no live parcel, and how many of those were never read, and so have no deadline.
+func (l *Ledger) CountOpen(account string) (open, unread int, err error) {
+	err = l.read(func(c conn) error {
+		return c.scan(`SELECT COUNT(*), COUNT(CASE WHEN read_at = 0 THEN 1 END) FROM book WHERE account = $1 AND `+unrecorded, []any{account}, &open, &unread)
+	})
+	return open, unread, err
+}
+
+// CountUnaudited counts an account's parcels that left since a time, up to a limit, whose orders no reconciliation has checked.
+func (l *Ledger) CountUnaudited(account string, since time.Time, limit int) (n int, err error) {
+	ours, pattern := ofAccount("p.order_number", account, "$2")
+	err = l.read(func(c conn) error {
+		return c.scan(`SELECT COUNT(*) FROM (SELECT 1 FROM parcel p WHERE p.despatched_at >= $1 AND p.state <> 'closed' AND `+ours+`
+			AND NOT EXISTS (SELECT 1 FROM marketplace_order o WHERE o.order_number = p.order_number AND o.audited_at <> 0) LIMIT $3) AS unaudited`,
+			[]any{ms(since), pattern, limit}, &n)
+	})
+	return n, err
+}
