@@ -42,7 +42,7 @@ func (a *app) demoCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Play an evening on the built-in simulators",
-		Long: `Play an evening on a simulated queue and marketplace, through the same code as run and reconcile.
+		Long: `Play an evening on a simulated queue, Amazon, eBay and Mirakl operator, through the same code as run and reconcile.
 It needs no account or configuration, reaches nothing outside this process, and leaves no file behind.`,
 		Example: `  despatch demo
   despatch demo --json
@@ -157,7 +157,9 @@ func (a *app) playEvening(ctx context.Context, evening *demo.Evening, s *shop) (
 	o := job.Options{Timeout: demoLimit}
 	r.Script = evening.Script
 
-	tell(demoOpening, r.Script.Parcels, r.Script.Messages, r.Script.Duplicate, r.Script.Refused, r.Script.Lost, r.Script.Relabelled, r.Script.Part)
+	script := r.Script
+	tell(demoOpening, script.Parcels, script.Accounts[demo.Amazon], script.Accounts[demo.Ebay], script.Accounts[demo.Mirakl],
+		script.Messages, script.Duplicate, script.Refused, script.Lost, script.Relabelled, script.Part)
 	if r.Run, err = s.run(ctx, o); err == nil && ctx.Err() == nil {
 		totals := r.Run
 		totals.Problems = nil // the alerts tell of them
@@ -186,24 +188,26 @@ func (a *app) playEvening(ctx context.Context, evening *demo.Evening, s *shop) (
 
 const (
 	storyMargin = "  | "
-	demoOpening = `An evening at a simulated shop. The code is the real thing; the queue and Amazon
-are not, and waits that take minutes or hours are shortened to seconds.
+	demoOpening = `An evening at a simulated shop. The code is the real thing; the queue and the
+marketplaces are not, and waits of minutes or hours are shortened to seconds.
 
-%d parcels have left, and must be confirmed by midnight. The queue holds %d
-messages, and six things are untidy:
-  - the message for %s was sent twice
+%d parcels have left, and must be confirmed by midnight: %d at Amazon, %d at
+eBay and %d at a Mirakl operator. One queue holds all %d messages, and six
+things are untidy:
+  - the message for eBay's %s was sent twice
   - one message is not a parcel at all
   - Amazon will refuse %s
-  - the message for %s was never sent
+  - the message for Mirakl's %s was never sent
   - the first label for %s was voided, and another printed
   - only part of %s has left; the rest is due tomorrow
 
 21:30  despatch run
-Drain the queue, send one feed, and delete only what Amazon accepts.
+Drain the queue, send Amazon one feed, call eBay and Mirakl for each parcel, and
+delete only what they accept.
 `
 	demoLater = `23:00  despatch reconcile
 No run can see a message that was never sent. So compare the warehouse's export
-with what Amazon shows, and confirm the difference.
+with what each marketplace shows, and confirm the difference.
 `
 )
 

@@ -57,7 +57,8 @@ func TestDemoGoesAsScriptedAtAnyTimeOfDay(t *testing.T) {
 func TestDemoTellsTheStory(t *testing.T) {
 	demoAt(t, "12:00:00", func(t *testing.T) {
 		out, log := expectExit(t, 0, "demo")
-		expectPhrases(t, out, "shortened", "303 received = 301 deleted + 2 dead-lettered", "Time left: 2h 29m", "23:00", "1 repaired", "ok  298 of 300", "ok  so is the relabelled one", "ok  the part shipment")
+		expectPhrases(t, out, "shortened", "303 received = 301 deleted + 2 dead-lettered", "Time left: 2h 29m", "23:00", "1 repaired", "ok  298 of 300", "ok  so is the relabelled one", "ok  the part shipment",
+			"ok  eBay's 60 orders and Mirakl's 30")
 		if log != "" {
 			t.Errorf("the log interrupts it:\n%s", log)
 		}

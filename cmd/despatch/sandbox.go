@@ -19,9 +19,9 @@ func (a *app) sandboxCommand() *cobra.Command {
 	var awsPort, amazonPort, samples int
 	command := &cobra.Command{
 		Use:   "sandbox",
-		Short: "Serve a simulated queue and marketplace to try things against",
-		Long: `Serve a simulated SQS and marketplace on 127.0.0.1 until Ctrl-C, and print the configuration and environment
-with which the other verbs use them from another terminal. Any well-formed order number is taken for a real order.
+		Short: "Serve a simulated queue and marketplaces to try things against",
+		Long: `Serve a simulated SQS, Amazon, eBay and Mirakl operator on 127.0.0.1 until Ctrl-C, and print the configuration and
+environment with which the other verbs use them from another terminal. Any well-formed order number is taken for a real order.
 Its files are in a temporary folder, and nothing is kept when it ends.`,
 		Example: `  despatch sandbox
   despatch sandbox --messages 50
@@ -39,17 +39,17 @@ Its files are in a temporary folder, and nothing is kept when it ends.`,
 				return err
 			}
 			defer aws.Close()
-			amazon, err := listenOnLoopback("amazon-port", amazonPort)
+			web, err := listenOnLoopback("amazon-port", amazonPort)
 			if err != nil {
 				return err
 			}
-			defer amazon.Close()
+			defer web.Close()
 			dir, err := os.MkdirTemp("", "despatch-sandbox-")
 			if err != nil {
 				return fmt.Errorf("the sandbox needs a temporary folder; check TMPDIR: %w", err)
 			}
 			defer os.RemoveAll(dir)
-			s, err := demo.NewSandbox(dir, aws, amazon, samples, a.log)
+			s, err := demo.NewSandbox(dir, aws, web, samples, a.log)
 			if err != nil {
 				return err
 			}
@@ -58,8 +58,9 @@ Its files are in a temporary folder, and nothing is kept when it ends.`,
 		},
 	}
 	command.Flags().IntVar(&awsPort, "aws-port", 8481, "the `PORT` of the simulated SQS; 0 picks a free one")
-	command.Flags().IntVar(&amazonPort, "amazon-port", 8482, "the `PORT` of the simulated marketplace; 0 picks a free one")
-	command.Flags().IntVar(&samples, "messages", 0, "start with `N` sample parcels on the queue and in the warehouse's export")
+	command.Flags().IntVar(&amazonPort, "amazon-port", 8482, "the `PORT` of the simulated marketplaces; 0 picks a free one")
+	command.Flags().IntVar(&samples, "messages", 0, "start with `N` sample Amazon parcels on the queue and in the warehouse's export")
+	command.AddCommand(a.stageCommand(), a.endCommand())
 	return command
 }
 
@@ -76,6 +77,7 @@ func printSandbox(w io.Writer, s demo.Setup) {
 	fmt.Fprintf(w, "The environment, in %s:\n%s\n", s.EnvFile, indented(s.Script(), "  "))
 	fmt.Fprintf(w, "Send a message with any SQS client, or:\n%s\n", indented(s.SendExample+"\n", "  "))
 	fmt.Fprintf(w, "Then, in another terminal:\n  . %s\n  despatch run\n\n", demo.ShellWord(s.EnvFile))
+	fmt.Fprintf(w, "There you can also stage a deadline, a refusal or an outage, at any of %s:\n  despatch sandbox stage refusal --account ebay\n\n", strings.Join(s.Accounts, ", "))
 	fmt.Fprintf(w, "The queue holds %s. Confirmations and alerts are logged here. Ctrl-C ends it.\n", plain.Count(s.Messages, "message"))
 }
 

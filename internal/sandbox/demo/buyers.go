@@ -6,14 +6,17 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/record"
 	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
 
-// placeQueuedOrders gives the marketplace an order, with the right items, for each new order number on the queue.
-// It would invent them anyway when asked, but a search would miss them and they would hold one unnamed item.
+// placeQueuedOrders gives the marketplaces an order, with the right items, for each new order number on the queue.
+// They would invent them anyway when asked, but a search would miss them and they would hold one unnamed item.
 func (s *Sandbox) placeQueuedOrders(ctx context.Context) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	byOrder := map[string][]feed.Parcel{}
 	for _, m := range s.queue.Messages() {
 		if s.read[m.ID] {
@@ -21,21 +24,29 @@ func (s *Sandbox) placeQueuedOrders(ctx context.Context) {
 		}
 		s.read[m.ID] = true
 		inner, _ := sqsdrain.Unwrapper{}.Unwrap(ctx, sqsdrain.Message{Body: m.Body, Attributes: m.Attributes})
-		for _, p := range s.defaults.Reader.Read(record.Message{Body: inner.Body, Attributes: inner.Attributes, SentAt: m.SentAt}).Records {
-			if p.Left() && p.FirstBox == "" && !slices.ContainsFunc(byOrder[p.OrderNumber], func(other feed.Parcel) bool { return other.Identity() == p.Identity() }) {
-				byOrder[p.OrderNumber] = append(byOrder[p.OrderNumber], p.Parcel)
+		for _, p := range s.config.Reader.Read(record.Message{Body: inner.Body, Attributes: inner.Attributes, SentAt: m.SentAt}).Records {
+			id := p.OrderID()
+			if p.Left() && p.FirstBox == "" && !slices.ContainsFunc(byOrder[id], func(other feed.Parcel) bool { return other.Identity() == p.Identity() }) {
+				byOrder[id] = append(byOrder[id], p.Parcel)
 			}
 		}
 	}
-	now := time.Now()
-	for number, parcels := range byOrder {
-		if _, known := s.market.Order(number); !known {
-			// It is old enough for any likely despatch date. The change of status puts it in a search of recent orders.
-			s.market.Place(ordersim.Order{Number: number, Status: ordersim.Pending, Items: itemsOf(parcels),
-				Created: now.AddDate(0, 0, -30), Deadline: s.defaults.Calendar.CutOff(now).Add(-time.Second)})
-			s.market.SetStatus(number, ordersim.Unshipped)
-		}
+	for id, parcels := range byOrder {
+		account, number := order.SplitID(id)
+		// It is old enough for any likely despatch date.
+		s.markets[account].placeIfNew(ordersim.Order{Number: number, Items: itemsOf(parcels), Created: time.Now().AddDate(0, 0, -30), Deadline: s.tonight()})
 	}
+}
+
+// placeIfNew reports whether the number was free. The order counts as just changed, which puts it in a search of recent ones.
+func (m marketplace) placeIfNew(o ordersim.Order) bool {
+	now := m.Lock()
+	defer m.Unlock()
+	if m.Find(o.Number) != nil {
+		return false
+	}
+	m.Add(o, now).Updated = now
+	return true
 }
 
 // itemsOf adds up what an order's parcels hold.

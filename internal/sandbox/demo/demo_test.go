@@ -3,6 +3,7 @@ package demo
 import (
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/internal/schedule"
 )
 
@@ -39,12 +41,34 @@ func TestItIsHalfPastNineAtEveryMinuteOfTheDay(t *testing.T) {
 func TestNoCheckHoldsWhenAMessageIsDeletedAndNothingIsSent(t *testing.T) {
 	e := newEvening(t)
 	client, url := e.cloud.SQS(), e.queue.URL()
-	out, err := client.ReceiveMessage(t.Context(), &sqs.ReceiveMessageInput{QueueUrl: &url})
+	out, err := client.ReceiveMessage(t.Context(), &sqs.ReceiveMessageInput{QueueUrl: &url, MaxNumberOfMessages: 3})
 	must(t, err)
-	_, err = client.DeleteMessage(t.Context(), &sqs.DeleteMessageInput{QueueUrl: &url, ReceiptHandle: out.Messages[0].ReceiptHandle})
-	must(t, err)
+	for _, m := range out.Messages { // At most two are the void label's.
+		_, err = client.DeleteMessage(t.Context(), &sqs.DeleteMessageInput{QueueUrl: &url, ReceiptHandle: m.ReceiptHandle})
+		must(t, err)
+	}
 	if checks := e.Verify(); len(checks) == 0 || slices.ContainsFunc(checks, func(c Check) bool { return c.Held }) {
 		t.Errorf("checks: %+v", checks)
+	}
+}
+
+func TestTheChecksNoticeASecondShipmentAtEbayOrMirakl(t *testing.T) {
+	for _, repeatedAt := range []string{"", Ebay, Mirakl} {
+		e := newEvening(t)
+		for _, account := range []string{Ebay, Mirakl} {
+			market := e.markets[account]
+			market.Lock()
+			for i, o := range market.All() {
+				if o.Confirmations = make([]ordersim.Confirmation, 1); i == 0 && account == repeatedAt {
+					o.Confirmations = make([]ordersim.Confirmation, 2)
+				}
+			}
+			market.Unlock()
+		}
+		held := slices.ContainsFunc(e.Verify(), func(c Check) bool { return c.Held && strings.Contains(c.Claim, "eBay") })
+		if held != (repeatedAt == "") {
+			t.Errorf("with a repeat at %q, the check gives %t", repeatedAt, held)
+		}
 	}
 }
 
@@ -57,8 +81,13 @@ func TestTheSampleHistoryIsSettledAndLeavesOnlyTonightsRunDue(t *testing.T) {
 		must(t, e.WriteHistory(t.Context(), l))
 
 		now := time.Now()
-		orders, err := l.OrdersDespatched(order.FirstAccount, now.AddDate(0, 0, -historyDays-1), now)
-		must(t, err)
+		var orders []string
+		for _, account := range Accounts {
+			some, err := l.OrdersDespatched(account, now.AddDate(0, 0, -historyDays-1), now)
+			if orders = append(orders, some...); err != nil || len(some) < historyDays {
+				t.Fatalf("%s has %d orders (%v)", account, len(some), err)
+			}
+		}
 		var leftLate, confirmedLate int
 		must(t, l.View(now, orders, func(o *order.Order) {
 			switch p := o.Parcels[0]; {

@@ -15,7 +15,6 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/sandbox"
-	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
 	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
@@ -31,8 +30,11 @@ const (
 
 // A Script is what is wrong with the evening, by order number.
 type Script struct {
-	Parcels   int    `json:"parcels"`
-	Messages  int    `json:"messages"`
+	Parcels int `json:"parcels"`
+	// Accounts counts the parcels of each.
+	Accounts map[string]int `json:"accounts"`
+	Messages int            `json:"messages"`
+	// Duplicate is an order at eBay, and Lost one at Mirakl. The rest are at Amazon.
 	Duplicate string `json:"duplicate"`
 	Refused   string `json:"refused"`
 	Lost      string `json:"lost"`
@@ -48,8 +50,8 @@ type Evening struct {
 
 	world
 	packer   *packer
-	parcels  []feed.Parcel
-	messages map[string]feed.Parcel // by body
+	parcels  []parcel
+	messages map[string]parcel // by body
 
 	mu     sync.Mutex
 	alerts []string
@@ -58,26 +60,28 @@ type Evening struct {
 
 // NewEvening keeps its files in dir.
 func NewEvening(dir string) (*Evening, error) {
-	e := &Evening{packer: newPacker(), messages: map[string]feed.Parcel{}}
-	e.world = newWorld(amazonsim.Settings{}, e.hear)
+	e := &Evening{packer: newPacker(), messages: map[string]parcel{}}
+	e.world = newWorld(false, e.hear)
 	now := time.Now()
 	if err := e.load(dir, zoneAtRunTime(now)); err != nil {
 		return nil, err
 	}
 
 	day := e.Config.Calendar.Day(now)
-	e.parcels = e.packer.pack(eveningParcels, day.Add(17*time.Hour+40*time.Minute), day.Add(21*time.Hour))
-	duplicate, refused, lost := e.parcels[40], e.parcels[130], e.parcels[220]
+	e.parcels = e.packer.pack(eveningParcels, usualMix, day.Add(17*time.Hour+40*time.Minute), day.Add(21*time.Hour))
+	duplicate, refused, lost := e.parcels[42], e.parcels[130], e.parcels[225]
 	relabelled, part := e.parcels[80], &e.parcels[170]
 	part.Items = []feed.Item{{SKU: "MUG-1", Quantity: 2}}
 	e.sendVoidLabel(relabelled)
+	counts := map[string]int{}
 	for _, p := range e.parcels {
 		order := orderOf(p, e.Config.Calendar.CutOff(now).Add(-time.Second))
 		if len(p.Items) > 0 { // The teapot leaves tomorrow, which is in time.
 			order.Items = []ordersim.Item{{SKU: "MUG-1", Quantity: 2}, {SKU: "TEAPOT", Quantity: 1}}
 			order.Deadline = order.Deadline.AddDate(0, 0, 1)
 		}
-		e.market.Place(order)
+		e.markets[p.account].Place(order)
+		counts[p.account]++
 		if p.OrderNumber != lost.OrderNumber {
 			e.messages[messageOf(p)] = p
 			e.queue.Send(messageOf(p))
@@ -85,19 +89,17 @@ func NewEvening(dir string) (*Evening, error) {
 	}
 	e.queue.Send(messageOf(duplicate))
 	e.queue.Send(unreadableBody)
-	e.market.SetQuirks(refused.OrderNumber, ordersim.Quirks{Refuse: refusal})
+	e.amazon.SetQuirks(refused.OrderNumber, ordersim.Quirks{Refuse: refusal})
 	e.cloud.OnDelete(e.witness)
-	e.Script = Script{len(e.parcels), e.queue.Counts().Total(), duplicate.OrderNumber, refused.OrderNumber, lost.OrderNumber, relabelled.OrderNumber, part.OrderNumber}
+	e.Script = Script{len(e.parcels), counts, e.queue.Counts().Total(), duplicate.OrderNumber, refused.OrderNumber, lost.OrderNumber, relabelled.OrderNumber, part.OrderNumber}
 	return e, writeExport(filepath.Join(dir, exportFile), e.parcels)
 }
 
 // sendVoidLabel sends the messages of a label that was printed for a parcel and then voided.
-func (e *Evening) sendVoidLabel(p feed.Parcel) {
+func (e *Evening) sendVoidLabel(p parcel) {
 	p.Carrier, p.TrackingNumber, p.DespatchedAt = "DPD", deadLabel, p.DespatchedAt.Add(-10*time.Minute)
-	for _, body := range []string{messageOf(p), fmt.Sprintf(`{"order_number": %q, "tracking_number": %q, "voided": true}`, p.OrderNumber, deadLabel)} {
-		e.messages[body] = p
-		e.queue.Send(body)
-	}
+	e.queue.Send(messageOf(p))
+	e.queue.Send(fmt.Sprintf(`{"order_number": %q, "tracking_number": %q, "voided": true}`, p.OrderNumber, deadLabel))
 }
 
 // zoneAtRunTime is a time zone in which it is now 21:30, so that neither midnight nor a scheduled slot can interrupt.
@@ -114,7 +116,7 @@ func (e *Evening) load(dir string, zone *time.Location) error {
 	if err != nil {
 		return err
 	}
-	// Earlier days have no orders at the simulated marketplace.
+	// Earlier days have no orders at the simulated marketplaces.
 	c, err := config.Parse([]byte(text+"reconcile: {lookback_days: 0}\n"), dir)
 	if err != nil {
 		return err
@@ -132,7 +134,7 @@ func shortWeekday(t time.Time) string {
 // AWS reaches the simulated queue, whatever the environment says.
 func (e *Evening) AWS() aws.Config { return e.cloud.Config() }
 
-// Web reaches the simulated marketplace and the webhook.
+// Web reaches the simulated marketplaces and the webhook.
 func (e *Evening) Web() *http.Client { return sandbox.Client(e.web) }
 
 // GuardPage makes up a password for the status page if Config.Listen needs one, and otherwise returns "".

@@ -15,7 +15,7 @@ import (
 
 const (
 	historyDays = 30
-	// On one day a collection was missed, and on another the marketplace was down from the last run until morning.
+	// On one day a collection was missed, and on another Amazon was down from the last run until morning.
 	missedVanDaysAgo, outageDaysAgo = 6, 17
 )
 
@@ -23,7 +23,7 @@ const (
 type history struct {
 	*Evening
 	ledger   *ledger.Ledger
-	waiting  []feed.Parcel // for a pass to confirm them
+	waiting  []parcel // for a pass to confirm them
 	deadline map[string]time.Time
 	// confirmed counts the day's parcels so far.
 	confirmed int
@@ -61,8 +61,8 @@ func (e *Evening) WriteHistory(ctx context.Context, l *ledger.Ledger) error {
 // despatch makes a day's parcels. A few leave a day late, and a few after the first run, unless the evening is the scripted one.
 func (h *history) despatch(day time.Time, ago int) {
 	leave := func(n int, first, last time.Duration) {
-		for _, p := range h.packer.pack(n, day.Add(first), day.Add(last)) {
-			h.waiting, h.deadline[p.OrderNumber] = append(h.waiting, p), h.Config.Calendar.CutOff(day).Add(-time.Second)
+		for _, p := range h.packer.pack(n, usualMix, day.Add(first), day.Add(last)) {
+			h.waiting, h.deadline[p.orderID()] = append(h.waiting, p), h.Config.Calendar.CutOff(day).Add(-time.Second)
 		}
 	}
 	const nextMorning = 33 * time.Hour
@@ -79,58 +79,65 @@ func (h *history) despatch(day time.Time, ago int) {
 }
 
 // pass records one slot, and confirms what had left by then.
-func (h *history) pass(kind schedule.Kind, at time.Time, down bool) error {
+func (h *history) pass(kind schedule.Kind, at time.Time, amazonDown bool) error {
 	record := ledger.Pass{Kind: string(kind), StartedAt: at, EndedAt: at.Add(time.Minute), Outcome: ledger.Finished}
 	if kind == schedule.Reconcile {
 		record.Day = at.In(h.Config.Calendar.Zone()).Format(time.DateOnly)
 	}
-	if down {
-		record.Outcome, record.Summary.Causes = ledger.Unfinished, []string{"the marketplace does not answer"}
-		return h.ledger.SavePass(&record)
-	}
 
-	left := func(p feed.Parcel) bool { return p.DespatchedAt.Before(at) }
-	batch := slices.DeleteFunc(slices.Clone(h.waiting), func(p feed.Parcel) bool { return !left(p) })
-	h.waiting, h.confirmed = slices.DeleteFunc(h.waiting, left), h.confirmed+len(batch)
-	record.Summary = ledger.Summary{Received: len(batch), Deleted: len(batch), Confirmed: len(batch), Drained: true}
-	if kind == schedule.Reconcile {
-		record.Summary.Findings = map[string]int{string(reconcile.Matched): h.confirmed}
-	}
-	if len(batch) > 0 {
-		record.EndedAt = at.Add(time.Duration(4+h.packer.random.IntN(8)) * time.Minute)
-		if err := h.confirm(batch, at.Add(time.Minute), record.EndedAt); err != nil {
+	due := func(p parcel) bool { return p.DespatchedAt.Before(at) && (p.account != Amazon || !amazonDown) }
+	var confirmed int
+	for _, account := range Accounts {
+		batch := slices.DeleteFunc(slices.Clone(h.waiting), func(p parcel) bool { return p.account != account || !due(p) })
+		if len(batch) == 0 {
+			continue
+		}
+		accepted := at.Add(time.Minute)
+		if account == Amazon { // A feed takes some minutes.
+			accepted = at.Add(time.Duration(4+h.packer.random.IntN(8)) * time.Minute)
+			record.EndedAt = accepted
+		}
+		if err := h.confirm(account, batch, at.Add(50*time.Second), accepted); err != nil {
 			return err
 		}
+		confirmed += len(batch)
+	}
+	h.waiting, h.confirmed = slices.DeleteFunc(h.waiting, due), h.confirmed+confirmed
+	record.Summary = ledger.Summary{Received: confirmed, Deleted: confirmed, Confirmed: confirmed, Drained: true}
+	if amazonDown {
+		record.Outcome, record.Summary.Causes = ledger.Unfinished, []string{"amazon: the marketplace does not answer"}
+	} else if kind == schedule.Reconcile {
+		record.Summary.Findings = map[string]int{string(reconcile.Matched): h.confirmed}
 	}
 	return h.ledger.SavePass(&record)
 }
 
-// confirm takes parcels through the states that a feed would.
-func (h *history) confirm(batch []feed.Parcel, sent, accepted time.Time) error {
-	records, byOrder := make([]order.Record, len(batch)), map[string]feed.Parcel{}
+// confirm takes one account's parcels through the states that a feed, or direct calls, would.
+func (h *history) confirm(account string, batch []parcel, sent, accepted time.Time) error {
+	records, byOrder := make([]order.Record, len(batch)), map[string]parcel{}
 	for i, p := range batch {
-		p, _, err := h.Config.Rules.Carriers.Resolve(p)
-		if err != nil {
+		var err error
+		if p.Parcel, _, err = h.Config.Rules.Carriers.ResolveShipping(p.Parcel); err != nil {
 			return err
 		}
-		records[i], byOrder[p.OrderNumber] = order.Record{Parcel: p, Source: order.FromMessage, Sequence: order.SequenceOf(p.DespatchedAt, 0)}, p
+		records[i], byOrder[p.orderID()] = order.Record{Parcel: p.Parcel, Account: account, Source: order.FromMessage, Sequence: order.SequenceOf(p.DespatchedAt, 0)}, p
 	}
-	numbers, record, attempt := order.IDs(records), order.Recorder(records, nil), ledger.NewAttempt(sent, order.FirstAccount, false)
-	shown := func(number string) feed.Order {
-		return feed.Order{Number: number, Status: feed.Unshipped, Created: orderOf(byOrder[number], time.Time{}).Created, Deadline: h.deadline[number]}
+	ids, record, attempt := order.IDs(records), order.Recorder(records, nil), ledger.NewAttempt(sent, account, account != Amazon)
+	shown := func(o *order.Order) feed.Order {
+		return feed.Order{Number: o.Number, Status: feed.Unshipped, Created: orderOf(byOrder[o.ID()], time.Time{}).Created, Deadline: h.deadline[o.ID()]}
 	}
 	return errors.Join(
 		h.ledger.SaveAttempt(attempt),
-		h.ledger.Update(sent, numbers, func(o *order.Order) {
+		h.ledger.Update(sent, ids, func(o *order.Order) {
 			record(o)
-			o.Observe(shown(o.Number), sent, h.Config.Feed.Settle)
+			o.Observe(shown(o), sent, h.Config.Feed.Settle)
 			for _, c := range o.Consignments(order.Owed) {
 				o.Intend(c, attempt.ID, attempt.Direct)
 			}
 		}, nil),
-		h.ledger.Update(accepted, numbers, func(o *order.Order) {
-			p, seen := byOrder[o.Number], shown(o.Number)
-			o.Accept(p.Identity(), accepted, "by a sample feed")
+		h.ledger.Update(accepted, ids, func(o *order.Order) {
+			p, seen := byOrder[o.ID()], shown(o)
+			o.Accept(p.Identity(), accepted, "accepted in the sample history")
 			seen.Status, seen.Packages = feed.Shipped, []feed.Package{{Reference: "1", TrackingNumber: p.TrackingNumber, Created: accepted}}
 			o.Observe(seen, accepted, h.Config.Feed.Settle)
 			o.MarkAudited()

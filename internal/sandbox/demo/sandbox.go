@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,9 +19,10 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/despatchfeed/despatch/internal/config"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
-	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 const (
@@ -37,12 +39,14 @@ type Setup struct {
 	Env     map[string]string `json:"env"`
 	Unset   []string          `json:"unset"`
 
-	AWSEndpoint    string `json:"aws_endpoint"`
-	AmazonEndpoint string `json:"amazon_endpoint"`
-	QueueURL       string `json:"queue_url"`
-	DeadLetterURL  string `json:"dead_letter_url"`
-	ExportFile     string `json:"export_file"`
-	Messages       int    `json:"messages"`
+	AWSEndpoint string `json:"aws_endpoint"`
+	// AmazonEndpoint also serves every other one of Accounts.
+	AmazonEndpoint string   `json:"amazon_endpoint"`
+	Accounts       []string `json:"accounts"`
+	QueueURL       string   `json:"queue_url"`
+	DeadLetterURL  string   `json:"dead_letter_url"`
+	ExportFile     string   `json:"export_file"`
+	Messages       int      `json:"messages"`
 	// SendExample is a shell command that sends one message.
 	SendExample string `json:"send_example"`
 }
@@ -52,28 +56,33 @@ type Sandbox struct {
 	Setup Setup
 
 	world
-	aws, amazon net.Listener
-	log         *zap.Logger
-	defaults    *config.Config
+	awsListener, webListener net.Listener
+	log                      *zap.Logger
+	// config is the one that was first written, whatever the user has made of the file.
+	config *config.Config
 
-	// mu keeps the marketplace from inventing an order while it is being placed.
 	mu     sync.Mutex
+	packer *packer
 	read   map[string]bool // messages, by id
-	logged map[string]int  // confirmations, by order
+
+	logged map[string]int // confirmations, by order
 }
 
 // NewSandbox writes its files into dir, and queues some sample messages.
-func NewSandbox(dir string, aws, amazon net.Listener, samples int, log *zap.Logger) (*Sandbox, error) {
-	s := &Sandbox{aws: aws, amazon: amazon, log: log, defaults: config.Default(), read: map[string]bool{}, logged: map[string]int{}}
-	// The rate limits would make someone who tries one command after another wait for minutes.
-	s.world = newWorld(amazonsim.Settings{InventOrders: true, NoRateLimits: true}, func(text string) {
+func NewSandbox(dir string, aws, web net.Listener, samples int, log *zap.Logger) (*Sandbox, error) {
+	s := &Sandbox{awsListener: aws, webListener: web, log: log, packer: newPacker(), read: map[string]bool{}, logged: map[string]int{}}
+	s.world = newWorld(true, func(text string) {
 		for line := range strings.Lines(strings.ReplaceAll(text, "\n\n", "\n")) {
 			log.Warn("alert: " + strings.TrimSpace(plain.Text(line)))
 		}
 	})
-	awsURL, amazonURL := "http://"+aws.Addr().String(), "http://"+amazon.Addr().String()
-	text, err := s.configure(dir, awsURL, amazonURL)
+	s.web.HandleFunc("POST "+stagePath, s.serveStaging)
+	awsURL, webURL := "http://"+aws.Addr().String(), "http://"+web.Addr().String()
+	text, err := s.configure(dir, awsURL, webURL)
 	if err != nil {
+		return nil, err
+	}
+	if s.config, err = config.Parse([]byte(text), dir); err != nil {
 		return nil, err
 	}
 	configFile := filepath.Join(dir, "despatch.yaml")
@@ -82,24 +91,28 @@ func NewSandbox(dir string, aws, amazon net.Listener, samples int, log *zap.Logg
 		Env: map[string]string{
 			"DESPATCH_CONFIG": configFile, "AWS_ENDPOINT_URL": awsURL, "AWS_EC2_METADATA_DISABLED": "true",
 			"AWS_ACCESS_KEY_ID": "sandbox", "AWS_SECRET_ACCESS_KEY": "sandbox", "AWS_REGION": awssim.Region, "AWS_DEFAULT_REGION": awssim.Region,
-			"AWS_IGNORE_CONFIGURED_ENDPOINT_URLS": "false",
+			"AWS_IGNORE_CONFIGURED_ENDPOINT_URLS": "false", URLVariable: webURL,
 		},
 		// Each of these could lead a client somewhere else.
 		Unset:       []string{"AWS_PROFILE", "AWS_SESSION_TOKEN", "AWS_ENDPOINT_URL_SQS", "AWS_ENDPOINT_URL_SNS", "AWS_ENDPOINT_URL_S3"},
-		AWSEndpoint: awsURL, AmazonEndpoint: amazonURL, QueueURL: s.queue.URLAt(awsURL), DeadLetterURL: s.deadLetters.URLAt(awsURL), Messages: samples,
+		AWSEndpoint: awsURL, AmazonEndpoint: webURL, Accounts: Accounts,
+		QueueURL: s.queue.URLAt(awsURL), DeadLetterURL: s.deadLetters.URLAt(awsURL), Messages: samples,
 		SendExample: fmt.Sprintf("curl -s %s -H 'X-Amz-Target: AmazonSQS.SendMessage' -H 'Content-Type: application/x-amz-json-1.0' \\\n  -d '{\"QueueUrl\":%q,\"MessageBody\":%q}'",
 			awsURL, s.queue.URLAt(awsURL), exampleMessage),
 	}
 
 	now := time.Now().UTC()
-	parcels := newPacker().pack(samples, now, now)
+	parcels := s.packer.pack(samples, []string{Amazon}, now, now)
 	for _, p := range parcels {
-		s.market.Place(orderOf(p, s.defaults.Calendar.CutOff(now).Add(-time.Second)))
+		s.amazon.Place(orderOf(p, s.tonight()))
 		s.queue.Send(messageOf(p))
 	}
 	return s, errors.Join(writeExport(s.Setup.ExportFile, parcels),
 		os.WriteFile(configFile, []byte(text), 0o600), os.WriteFile(s.Setup.EnvFile, []byte(s.Setup.Script()), 0o600))
 }
+
+// tonight is the deadline of an order that is due today.
+func (s *Sandbox) tonight() time.Time { return s.config.Calendar.CutOff(time.Now()).Add(-time.Second) }
 
 // Script is the text of EnvFile.
 func (s Setup) Script() string {
@@ -118,10 +131,10 @@ func ShellWord(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
-// Serve answers on the listeners, and logs what the marketplace is sent, until ctx ends.
+// Serve answers on the listeners, and logs what the marketplaces are sent, until ctx ends.
 func (s *Sandbox) Serve(ctx context.Context) error {
 	failed := make(chan error, 2)
-	for listener, handler := range map[net.Listener]http.Handler{s.aws: s.cloud, s.amazon: http.HandlerFunc(s.serveMarket)} {
+	for listener, handler := range map[net.Listener]http.Handler{s.awsListener: s.cloud, s.webListener: http.HandlerFunc(s.serveWeb)} {
 		server := &http.Server{Handler: handler, ReadTimeout: 30 * time.Second}
 		defer server.Close()
 		go func() { failed <- server.Serve(listener) }()
@@ -138,32 +151,38 @@ func (s *Sandbox) Serve(ctx context.Context) error {
 	}
 }
 
-func (s *Sandbox) serveMarket(w http.ResponseWriter, r *http.Request) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	// A run searches once it has drained the queue.
-	if strings.HasSuffix(r.URL.Path, "/orders") {
+func (s *Sandbox) serveWeb(w http.ResponseWriter, r *http.Request) {
+	// A run lists orders before it confirms them.
+	if name := path.Base(r.URL.Path); name == "orders" || name == "order" {
 		s.placeQueuedOrders(r.Context())
 	}
 	s.web.ServeHTTP(w, r)
 }
 
 func (s *Sandbox) logConfirmations() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, order := range s.market.Orders() {
-		for _, c := range order.Confirmations[s.logged[order.Number]:] {
-			how := "directly"
-			if c.FeedID != "" {
-				how = "by feed " + c.FeedID
+	for _, account := range Accounts {
+		for _, o := range s.markets[account].Orders() {
+			id := order.ID(account, o.Number)
+			for _, c := range o.Confirmations[s.logged[id]:] {
+				s.logConfirmation(account, o.Number, c)
 			}
-			what := strings.Join(strings.Fields(plain.Text(strings.Join([]string{order.Number, cmp.Or(c.CarrierName, c.CarrierCode), c.TrackingNumber, how}, " "))), " ")
-			if c.Refusal == "" {
-				s.log.Info("confirmed " + what)
-			} else {
-				s.log.Warn("refused " + what + ": " + plain.Text(c.Refusal))
-			}
+			s.logged[id] = len(o.Confirmations)
 		}
-		s.logged[order.Number] = len(order.Confirmations)
+	}
+}
+
+func (s *Sandbox) logConfirmation(account, number string, c ordersim.Confirmation) {
+	how := "directly"
+	if c.FeedID != "" {
+		how = "by feed " + c.FeedID
+	}
+	if account != Amazon {
+		how = "at " + account
+	}
+	what := strings.Join(strings.Fields(plain.Text(strings.Join([]string{number, cmp.Or(c.CarrierName, c.CarrierCode), c.TrackingNumber, how}, " "))), " ")
+	if c.Refusal == "" {
+		s.log.Info("confirmed " + what)
+	} else {
+		s.log.Warn("refused " + what + ": " + plain.Text(c.Refusal))
 	}
 }

@@ -17,8 +17,11 @@ type Check struct {
 
 // witness counts a message that leaves the queue before its parcel is shipped or it is safe in the dead-letter queue.
 func (e *Evening) witness(_ *awssim.Queue, m awssim.Message) {
-	order, _ := e.market.Order(e.messages[m.Body].OrderNumber)
-	if len(order.Packages) == 0 && !slices.Contains(e.deadLetters.Bodies(), m.Body) {
+	if strings.Contains(m.Body, deadLabel) { // A void label is never sent, so its messages wait for nothing.
+		return
+	}
+	p, isParcel := e.messages[m.Body]
+	if shipped := isParcel && len(e.orderFor(p).Packages) > 0; !shipped && !slices.Contains(e.deadLetters.Bodies(), m.Body) {
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		e.early++
@@ -27,11 +30,12 @@ func (e *Evening) witness(_ *awssim.Queue, m awssim.Message) {
 
 // Verify says whether the run and the reconciliation left the simulators as they should have.
 func (e *Evening) Verify() []Check {
-	var onTime, repeated int
+	var onTime int
+	confirmedOnce := map[string]int{} // orders, by account
 	var rescued, relabelled, partly bool
 	wantDead := []string{unreadableBody}
 	for _, p := range e.parcels {
-		order, _ := e.market.Order(p.OrderNumber)
+		order := e.orderFor(p)
 		if p.OrderNumber == e.Script.Refused {
 			wantDead = append(wantDead, messageOf(p))
 			continue
@@ -41,8 +45,8 @@ func (e *Evening) Verify() []Check {
 		if shipped {
 			onTime++
 		}
-		if len(order.Confirmations) > 1 {
-			repeated++
+		if len(order.Confirmations) == 1 {
+			confirmedOnce[p.account]++
 		}
 		rescued = rescued || shipped && p.OrderNumber == e.Script.Lost
 		relabelled = relabelled || shipped && p.OrderNumber == e.Script.Relabelled && len(order.Confirmations) == 1
@@ -51,6 +55,10 @@ func (e *Evening) Verify() []Check {
 			return sent.ID == line.ID && sent.Quantity == line.Quantity
 		})
 	}
+	onceEach := func(account string, orders int) bool {
+		return confirmedOnce[account] == orders && len(e.markets[account].Violations()) == 0
+	}
+	orders := e.Script.Accounts
 	dead, heard := e.deadLetters.Bodies(), strings.Join(e.Alerts(), "\n")
 	slices.Sort(dead)
 	slices.Sort(wantDead)
@@ -62,7 +70,8 @@ func (e *Evening) Verify() []Check {
 		{"the parcel whose message was lost is among them", rescued},
 		{"so is the relabelled one, and its void number was never sent", relabelled},
 		{"the part shipment confirmed its two mugs, and not the teapot that stayed", partly},
-		{"Amazon got one valid feed, and none of those orders twice", len(e.market.Feeds()) == 1 && repeated == 0 && len(e.market.Violations()) == 0},
+		{"Amazon got one valid feed, and none of those orders twice", len(e.amazon.Feeds()) == 1 && onceEach(Amazon, orders[Amazon]-1)},
+		{fmt.Sprintf("eBay's %d orders and Mirakl's %d each got one valid confirmation", orders[Ebay], orders[Mirakl]), onceEach(Ebay, orders[Ebay]) && onceEach(Mirakl, orders[Mirakl])},
 		{"no message was deleted before it was accepted or dead-lettered", e.early == 0},
 		{"the queue is empty; the unreadable and refused messages are dead-lettered", e.queue.Counts().Total() == 0 && slices.Equal(dead, wantDead)},
 		{"a person was told of both", strings.Contains(heard, e.Script.Refused) && strings.Contains(heard, "(unreadable)")},

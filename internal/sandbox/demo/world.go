@@ -3,7 +3,6 @@ package demo
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"html"
 	"net/http"
@@ -11,8 +10,13 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ebaysim"
+	"github.com/despatchfeed/despatch/internal/sandbox/miraklsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 const (
@@ -20,22 +24,48 @@ const (
 	alertsPath = "/alerts"
 )
 
+// The names of the shop's accounts, which are also their channels.
+const (
+	Amazon = order.FirstAccount
+	Ebay   = "ebay"
+	Mirakl = "mirakl"
+)
+
+// Accounts lists them in the order in which they are shown.
+var Accounts = []string{Amazon, Ebay, Mirakl}
+
+// A marketplace is what the simulators have in common.
+type marketplace struct {
+	*ordersim.Store
+	faults *sandbox.Faults
+}
+
 // A world is everything outside despatch.
 type world struct {
 	cloud              *awssim.Server
 	queue, deadLetters *awssim.Queue
-	market             *amazonsim.Server
-	// web is the marketplace, and a webhook beside it.
+	amazon             *amazonsim.Server
+	markets            map[string]marketplace // by account
+	// web is every marketplace, and a webhook beside them. Their paths do not overlap, so one address serves all.
 	web *http.ServeMux
 }
 
-func newWorld(settings amazonsim.Settings, onAlert func(text string)) world {
+// newWorld is strict unless it is open. An open one invents any order that is named, and has no rate limits,
+// which would make someone who tries one command after another wait for minutes.
+func newWorld(open bool, onAlert func(text string)) world {
 	const retention = 14 * 24 * time.Hour
-	settings.QueueTime, settings.ProcessTime = time.Second, time.Second
-	w := world{cloud: awssim.New(1), market: amazonsim.New(settings), web: http.NewServeMux()}
+	amazon := amazonsim.New(amazonsim.Settings{InventOrders: open, NoRateLimits: open, QueueTime: time.Second, ProcessTime: time.Second})
+	ebay := ebaysim.New(ebaysim.Settings{InventOrders: open})
+	mirakl := miraklsim.New(miraklsim.Settings{InventOrders: open, ManyClients: open, Shipments: true})
+	w := world{cloud: awssim.New(1), amazon: amazon, web: http.NewServeMux(), markets: map[string]marketplace{
+		Amazon: {&amazon.Store, &amazon.Faults}, Ebay: {&ebay.Store, &ebay.Faults}, Mirakl: {&mirakl.Store, &mirakl.Faults},
+	}}
 	w.deadLetters = w.cloud.CreateQueue(awssim.QueueConfig{Name: "despatches-dead", Retention: retention})
 	w.queue = w.cloud.CreateQueue(awssim.QueueConfig{Name: "despatches", Wait: 20 * time.Second, Retention: retention, DeadLetter: w.deadLetters, MaxReceives: 250})
-	w.web.Handle("/", w.market)
+	w.web.Handle("/", amazon)
+	w.web.Handle("/sell/", ebay)
+	w.web.Handle(ebaysim.TokenPath, ebay)
+	w.web.Handle("/api/", mirakl)
 	w.web.HandleFunc("POST "+alertsPath, func(reply http.ResponseWriter, r *http.Request) {
 		var alert struct{ Text string }
 		if err := json.NewDecoder(http.MaxBytesReader(reply, r.Body, 1<<20)).Decode(&alert); err != nil {
@@ -47,27 +77,52 @@ func newWorld(settings amazonsim.Settings, onAlert func(text string)) world {
 	return w
 }
 
+// orderFor is the truth about a parcel's order.
+func (w world) orderFor(p parcel) ordersim.Order {
+	o, _ := w.markets[p.account].Order(p.OrderNumber)
+	return o
+}
+
 // configure writes the secrets into dir, and returns a configuration that reads them there and not from the environment.
-func (w world) configure(dir, awsURL, amazonURL string) (string, error) {
-	text := fmt.Sprintf(`ledger: despatch.db
+func (w world) configure(dir, awsURL, webURL string) (string, error) {
+	for name, secret := range map[string]string{
+		"client-secret": amazonsim.ClientSecret, "refresh-token": amazonsim.RefreshToken,
+		"ebay-client-secret": ebaysim.ClientSecret, "ebay-refresh-token": ebaysim.RefreshToken,
+		"mirakl-api-key": miraklsim.APIKey,
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(secret), 0o600); err != nil {
+			return "", err
+		}
+	}
+	return fmt.Sprintf(`ledger: despatch.db
 queue:
-  url: %s
+  url: %[1]s
   wait: 2s  # shortened from 20s
 amazon:
-  seller_id: %s
-  client_id: %s
+  seller_id: %[3]s
+  client_id: %[4]s
   client_secret_file: client-secret
   refresh_token_file: refresh-token
-  endpoint: %s
-  token_url: %s
+  endpoint: %[2]s
+  token_url: %[2]s%[5]s
+accounts:
+  ebay:
+    kind: ebay
+    client_id: %[6]s
+    client_secret_file: ebay-client-secret
+    refresh_token_file: ebay-refresh-token
+    consent_date: %[7]s
+    endpoint: %[2]s
+  mirakl:
+    kind: mirakl
+    api_key_file: mirakl-api-key
+    endpoint: %[2]s
 feed:
   poll: 1s  # shortened from 15s
 warehouse:
-  - file: %s
+  - file: %[8]s
 alerts:
-  webhook_url: %s
-`, w.queue.URLAt(awsURL), amazonsim.SellerID, amazonsim.ClientID, amazonURL, amazonURL+amazonsim.TokenPath, exportFile, amazonURL+alertsPath)
-	return text, errors.Join(
-		os.WriteFile(filepath.Join(dir, "client-secret"), []byte(amazonsim.ClientSecret), 0o600),
-		os.WriteFile(filepath.Join(dir, "refresh-token"), []byte(amazonsim.RefreshToken), 0o600))
+  webhook_url: %[2]s%[9]s
+`, w.queue.URLAt(awsURL), webURL, amazonsim.SellerID, amazonsim.ClientID, amazonsim.TokenPath,
+		ebaysim.ClientID, time.Now().UTC().Format(time.DateOnly), exportFile, alertsPath), nil
 }
