@@ -19,7 +19,7 @@ var (
 	binary = flag.String("despatch", "./despatch", "the binary to measure")
 	python = flag.String("python", "python3", "a Python that has boto3")
 	rounds = flag.Int("rounds", 5, "each figure is the median of so many runs")
-	only   = flag.String("only", "", "run one part: peers, scale or history")
+	only   = flag.String("only", "", "run one part: peers, scale, history or ebay")
 	bare   = flag.String("bare", "", "be the bare Go loop on this queue")
 )
 
@@ -32,7 +32,7 @@ func main() {
 	for _, part := range []struct {
 		name    string
 		measure func()
-	}{{"peers", peers}, {"scale", scale}, {"history", history}} {
+	}{{"peers", peers}, {"scale", scale}, {"history", history}, {"ebay", ebayBesideLoop}} {
 		if *only == "" || *only == part.name {
 			part.measure()
 		}

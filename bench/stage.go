@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"math/rand/v2"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -18,13 +19,14 @@ import (
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ebaysim"
 	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 )
 
 const (
 	latency = 15 * time.Millisecond
-	// wait is queue.wait. The closing polls are left out, so the shortest will do.
-	wait = time.Second
+	// shortWait is the shortest queue.wait, which is all that the closing polls spend their time on.
+	shortWait = time.Second
 )
 
 // A stage is a full queue and a marketplace on loopback. Times are taken at the server, so that no contender's start-up counts.
@@ -32,18 +34,41 @@ type stage struct {
 	queue         *awssim.Queue
 	cloud, market *httptest.Server
 	dir           string
+	settings      string // the account's
+	wait          time.Duration
 
 	mu                                    sync.Mutex
 	firstReceive, firstDelete, lastDelete time.Time
 	polled                                time.Time // when the counters were last read, after the closing polls
 }
 
+// A marketplace is a simulator, and what it takes to sell there.
+type marketplace struct {
+	handler     http.Handler
+	orders      *ordersim.Store
+	orderNumber func(i int) string
+	settings    func(url string) string
+}
+
+// newStage has n Amazon parcels.
 func newStage(n int) *stage {
-	cloud, market := awssim.New(1), amazonsim.New(amazonsim.Settings{})
-	s := &stage{queue: cloud.CreateQueue(awssim.QueueConfig{Name: "bench", Visibility: 5 * time.Minute})}
+	sim := amazonsim.New(amazonsim.Settings{})
+	return newStageAt(n, marketplace{
+		handler: sim, orders: &sim.Store,
+		orderNumber: func(i int) string { return fmt.Sprintf("203-%07d-%07d", rand.IntN(10_000_000), i) },
+		settings: func(url string) string {
+			return fmt.Sprintf("amazon: {seller_id: %s, marketplace_id: %s, client_id: %s, endpoint: %q, token_url: %q}",
+				amazonsim.SellerID, amazonsim.MarketplaceID, amazonsim.ClientID, url, url+amazonsim.TokenPath)
+		},
+	})
+}
+
+func newStageAt(n int, market marketplace) *stage {
+	cloud := awssim.New(1)
+	s := &stage{wait: shortWait, queue: cloud.CreateQueue(awssim.QueueConfig{Name: "bench", Visibility: 5 * time.Minute})}
 	for i := range n {
-		number := fmt.Sprintf("203-%07d-%07d", rand.IntN(10_000_000), i)
-		market.Place(ordersim.Order{Number: number, Deadline: time.Now().Add(24 * time.Hour)})
+		number := market.orderNumber(i)
+		market.orders.Place(ordersim.Order{Number: number, Deadline: time.Now().Add(24 * time.Hour)})
 		s.queue.Send(fmt.Sprintf(`{"order_number": %q, "carrier": "DPD", "tracking_number": "1550%010d", "warehouse": "Leeds"}`, number, rand.Int64N(1e10)))
 	}
 	cloud.Inject(func(call sandbox.Call) sandbox.Fault {
@@ -61,7 +86,8 @@ func newStage(n int) *stage {
 		}
 		return sandbox.Fault{Delay: latency}
 	})
-	s.cloud, s.market = httptest.NewServer(cloud), httptest.NewServer(market)
+	s.cloud, s.market = httptest.NewServer(cloud), httptest.NewServer(market.handler)
+	s.settings = market.settings(s.market.URL)
 	var err error
 	s.dir, err = os.MkdirTemp("", "despatch-bench-")
 	must(err)
@@ -81,7 +107,8 @@ func (s *stage) queueURL() string { return s.queue.URLAt(s.cloud.URL) }
 func (s *stage) execute(command *exec.Cmd) (peakBytes int64) {
 	command.Env = []string{"AWS_ENDPOINT_URL=" + s.cloud.URL, "AWS_ACCESS_KEY_ID=bench", "AWS_SECRET_ACCESS_KEY=bench", "AWS_EC2_METADATA_DISABLED=true",
 		"AWS_REGION=" + awssim.Region, "AWS_DEFAULT_REGION=" + awssim.Region, "HOME=" + s.dir,
-		"DESPATCH_AMAZON_CLIENT_SECRET=" + amazonsim.ClientSecret, "DESPATCH_AMAZON_REFRESH_TOKEN=" + amazonsim.RefreshToken}
+		"DESPATCH_AMAZON_CLIENT_SECRET=" + amazonsim.ClientSecret, "DESPATCH_AMAZON_REFRESH_TOKEN=" + amazonsim.RefreshToken,
+		"DESPATCH_EBAY_CLIENT_SECRET=" + ebaysim.ClientSecret, "DESPATCH_EBAY_REFRESH_TOKEN=" + ebaysim.RefreshToken}
 	var output bytes.Buffer
 	command.Stdout, command.Stderr = &output, &output
 	must(command.Start())
@@ -114,17 +141,18 @@ func (s *stage) despatch(ledgerPath, verb string) *exec.Cmd {
 	must(os.WriteFile(config, fmt.Appendf(nil, `
 ledger: %q
 queue: {url: %q, wait: %s}
-amazon: {seller_id: %s, marketplace_id: %s, client_id: %s, endpoint: %q, token_url: %q}
+%s
 schedule: {reconcile: []}
-`, ledgerPath, s.queueURL(), wait, amazonsim.SellerID, amazonsim.MarketplaceID, amazonsim.ClientID, s.market.URL, s.market.URL+amazonsim.TokenPath), 0o600))
+`, ledgerPath, s.queueURL(), s.wait, s.settings), 0o600))
 	return exec.Command(*binary, verb, "--config", config)
 }
 
 type timing struct {
 	recording, marketplace, deleting time.Duration
-	// whole is from start to exit, less any time in which only the closing polls went on.
+	// whole is from start to exit. timeRun takes off any time in which only the closing polls went on.
 	whole     time.Duration
 	peakBytes int64
+	calls     int // to the marketplace
 }
 
 func (t timing) queueTime() time.Duration { return t.recording + t.deleting }
@@ -159,5 +187,6 @@ func timeRun(n int, ledgerPath string) timing {
 	peak := s.execute(command)
 	ended, at := time.Now(), <-recorded
 	idle := max(s.polled.Sub(at), 0)
-	return timing{at.Sub(s.firstReceive), s.firstDelete.Sub(at) - idle, s.lastDelete.Sub(s.firstDelete), ended.Sub(started) - idle, peak}
+	return timing{recording: at.Sub(s.firstReceive), marketplace: s.firstDelete.Sub(at) - idle, deleting: s.lastDelete.Sub(s.firstDelete),
+		whole: ended.Sub(started) - idle, peakBytes: peak}
 }
