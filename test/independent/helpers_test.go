@@ -164,6 +164,7 @@ type totals struct {
 	Deleted      int `json:"deleted"`
 	DeadLettered int `json:"dead_lettered"`
 	Released     int `json:"released"`
+	Forwarded    int `json:"forwarded"`
 }
 
 func (s *shop) run(wantExit int, want totals) {

@@ -49,7 +49,8 @@ func (m moto) putInNewBucket(bucket, key, text string) {
 func TestAnEveningOnTheTemplatesStackUsesItsWholePolicyAndNoMore(t *testing.T) {
 	t.Parallel()
 	m := startMoto(t)
-	outputs := m.createStack("despatches", map[string]string{"ExportBucket": "exports", "PayloadBucket": "payloads"})
+	outputs := m.createStack("despatches", map[string]string{"ExportBucket": "exports", "PayloadBucket": "payloads", "ForwardQueueArns": queueARN("shop")})
+	shopQueue := createQueue(t, m.sqs, "shop")
 	queue, deadLetters := m.queueURL("despatches"), m.queueURL("despatches-dead-letters")
 	if q := expectDepth(t, m.sqs, queue, 0); q.Wait != 20*time.Second || !strings.HasSuffix(q.DeadLetterARN, ":despatches-dead-letters") {
 		t.Errorf("the template made %+v", q)
@@ -59,19 +60,27 @@ func TestAnEveningOnTheTemplatesStackUsesItsWholePolicyAndNoMore(t *testing.T) {
 	s := newShop(t, calls.url, fmt.Sprintf(`
 queue: {url: %q, wait: 1s, visibility: 1m, payload_buckets: [payloads]}
 warehouse: [{file: "s3://exports/despatches-{date}*.csv"}]
-alerts: {sns_topic_arn: %q}`, queue, outputs["TopicArn"]))
+alerts: {sns_topic_arn: %q}
+accounts: {shop: {kind: forward, channels: [Shopify], queue_url: %q}}`, queue, outputs["TopicArn"], shopQueue))
 
 	messages := s.sell(50)
 	m.putInNewBucket("payloads", "large", messages[0])
 	messages[0] = `["software.amazon.payloadoffloading.PayloadS3Pointer", {"s3BucketName": "payloads", "s3Key": "large"}]`
 	send(t, m.sqs, queue, append(messages, "not a parcel"))
+	const shopMessage = `{"channel": "Shopify", "order_number": "#1001", "carrier": "DPD", "tracking_number": "15509999999999"}`
+	_, err := m.sqs.SendMessage(t.Context(), &sqs.SendMessageInput{QueueUrl: &queue, MessageBody: new(shopMessage), MessageAttributes: everyKindOfAttribute})
+	check(t, err)
 	// Yesterday, which is over whatever the time is now.
 	day := time.Now().UTC().AddDate(0, 0, -1).Format(time.DateOnly)
 	m.putInNewBucket("exports", "despatches-"+day+".csv",
 		fmt.Sprintf("Order number,Carrier,Tracking number\n%s,%s,%s\n", s.parcels[0].Order, s.parcels[0].Carrier, s.parcels[0].Tracking))
 
 	s.despatch(3, "run", "--dry-run") // it releases, where a run may not need to
-	s.run(3, totals{Received: 51, Deleted: 50, DeadLettered: 1})
+	expectDepth(t, m.sqs, shopQueue, 0)
+	s.run(3, totals{Received: 52, Deleted: 51, DeadLettered: 1, Forwarded: 1})
+	if copies := takeCopies(t, m.sqs, shopQueue); !slices.Equal(copies[""], []string{shopMessage}) {
+		t.Errorf("the shop's queue has %q", copies)
+	}
 	s.expectAllConfirmedOnceInOneFeed()
 	expectDepth(t, m.sqs, queue, 0)
 	expectDepth(t, m.sqs, deadLetters, 1)
