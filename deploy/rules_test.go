@@ -22,7 +22,7 @@ func TestThePrometheusRulesUseOnlyMetricsThatAreServed(t *testing.T) {
 	}
 	defer l.Close()
 	served := httptest.NewRecorder()
-	web.Handler(web.Options{Ledger: l, Calendar: calendar, Password: defaults.ListenPassword, Log: zap.NewNop()}).
+	web.Handler(web.Options{Ledger: l, Config: defaults, Password: defaults.ListenPassword, Log: zap.NewNop()}).
 		ServeHTTP(served, httptest.NewRequest(http.MethodGet, "http://localhost/metrics", nil))
 
 	used := regexp.MustCompile(`despatch_\w+`).FindAllString(read(t, "prometheus/rules.yaml"), -1)

@@ -3,10 +3,15 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/report"
@@ -18,12 +23,16 @@ type orderReport struct {
 }
 
 func (a *app) orderCommand() *cobra.Command {
-	return &cobra.Command{
+	var account string
+	command := &cobra.Command{
 		Use:   "order {ORDER | TRACKING-NUMBER}",
 		Short: "Show one order's whole history",
 		Long: `Show an order's deadline, its parcels and everything that has happened to them.
-A tracking number finds it too, even one that has been corrected. It reads only the ledger.`,
+A tracking number finds it too, even one that has been corrected. Without an account, it shows that number
+under every account that has it. It reads only the ledger.`,
 		Example: `  despatch order 203-1234567-1234567
+  despatch order bq:1001-A
+  despatch order 1001-A --account bq
   despatch order AB123456785GB --json`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -32,13 +41,13 @@ A tracking number finds it too, even one that has been corrected. It reads only 
 				return err
 			}
 			defer l.Close()
-			orders, err := report.FindOrders(l, cfg.Calendar, cfg.Feed, time.Now(), args[0])
+			account = strings.ToLower(strings.TrimSpace(account))
+			orders, err := report.FindOrders(l, cfg, time.Now(), args[0], account)
 			if err != nil {
 				return err
 			}
 			if len(orders) == 0 {
-				return usagef("the ledger has no order or tracking number %q. Give the whole number; a parcel appears once a run has collected it\n"+
-					"Try: despatch catch-up", args[0])
+				return noSuchOrder(cfg, args[0], account)
 			}
 			show(a, orderReport{orders}, func(w io.Writer, r orderReport) {
 				for _, o := range r.Orders {
@@ -48,10 +57,43 @@ A tracking number finds it too, even one that has been corrected. It reads only 
 			return nil
 		},
 	}
+	accountFlag(command, &account)
+	return command
+}
+
+func noSuchOrder(cfg *config.Config, typed, account string) error {
+	what := strconv.Quote(typed)
+	if account != "" {
+		if err := checkAccount(cfg, account); err != nil {
+			return err
+		}
+		what += " at " + account
+	}
+	return usagef("the ledger has no order or tracking number %s. Give the whole number; a parcel appears once a run has collected it\n"+
+		"Try: despatch catch-up", what)
+}
+
+// checkAccount requires that --account names one whose orders despatch confirms.
+func checkAccount(cfg *config.Config, name string) error {
+	var names []string
+	for _, a := range cfg.Confirmed() {
+		names = append(names, a.Name)
+	}
+	if !slices.Contains(names, name) {
+		return usagef("despatch confirms the orders of no account named %s; use one of %s", plain.Quote(name), strings.Join(names, ", "))
+	}
+	return nil
 }
 
 func printOrder(w io.Writer, o report.Order) {
-	fmt.Fprintf(w, "%s  %s.\n\nDeadline:   %s\nAt Amazon:  %s\n\n", o.Number, o.Verdict.Title(), report.Exactly(o.Deadline), plain.Text(o.Marketplace.Summary()))
+	fmt.Fprintf(w, "%s  %s.\n\n", plain.Text(o.ID()), o.Standing())
+	facts := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(facts, "Deadline:\t%s\n", report.Exactly(o.Deadline))
+	if o.Country != "" {
+		fmt.Fprintf(facts, "Sold on:\tAmazon %s\n", plain.Text(o.Country))
+	}
+	fmt.Fprintf(facts, "At %s:\t%s\n\n", o.MarketName(), plain.Text(o.Reading.Summary()))
+	_ = facts.Flush()
 	var parcels, next, history [][]string
 	for _, p := range o.Parcels {
 		left := "left " + report.Exactly(p.DespatchedAt)
@@ -72,6 +114,6 @@ func printOrder(w io.Writer, o report.Order) {
 	printTable(w, history)
 	fmt.Fprintln(w)
 	if p := o.Problem; p != nil {
-		printProblems(w, []job.Problem{{ID: p.ID, Kind: p.Kind, Detail: p.Detail}})
+		printProblems(w, []job.Problem{{ID: p.ID, Kind: p.Kind, Account: p.Account, Detail: p.Detail}})
 	}
 }

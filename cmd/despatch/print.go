@@ -70,20 +70,20 @@ func printFirst(w io.Writer, rows [][]string, all int) {
 	}
 }
 
-// printProblems groups problems by kind, each group with what to type.
+// printProblems groups problems by kind and account, each group with what to type.
 func printProblems(w io.Writer, problems []job.Problem) {
-	for _, kind := range ledger.ProblemKinds {
+	all := make([]ledger.Problem, len(problems))
+	for i, p := range problems {
+		all[i] = ledger.Problem{ID: p.ID, Kind: p.Kind, Account: p.Account, Detail: p.Detail}
+	}
+	for _, group := range ledger.GroupProblems(all) {
 		var rows [][]string
-		for _, p := range problems {
-			if p.Kind == kind {
-				rows = append(rows, []string{p.ID, p.Detail})
-			}
+		for _, p := range group {
+			rows = append(rows, []string{p.ID, p.Detail})
 		}
-		if len(rows) > 0 {
-			fmt.Fprintf(w, "%s (%s):\n", kind.Title(), kind)
-			printSome(w, rows)
-			fmt.Fprintf(w, "  Try: %s\n\n", ledger.Problem{ID: rows[0][0], Kind: kind}.Remedy())
-		}
+		fmt.Fprintf(w, "%s (%s):\n", group[0].Title(), group[0].Kind)
+		printSome(w, rows)
+		fmt.Fprintf(w, "  Try: %s\n\n", plain.Text(group[0].Remedy()))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,13 +15,15 @@ import (
 )
 
 func (a *app) reportCommand() *cobra.Command {
-	var csvPath string
+	var csvPath, account string
 	command := &cobra.Command{
 		Use:   "report",
 		Short: "Estimate the late despatch rate",
-		Long: `Estimate the late despatch rate over 10 and 30 days against Amazon's 4% limit, by day and by warehouse.
+		Long: `Estimate the late despatch rate over 10 and 30 days against the marketplace's limit, by day and by warehouse.
+Each account, and each of Amazon's marketplaces, has its own. For eBay it counts the orders confirmed after ship-by.
 It tells orders that left late from those that left on time and were confirmed late. It reads only the ledger.`,
 		Example: `  despatch report
+  despatch report --account bq
   despatch report --csv late.csv
   despatch report --json | jq '.windows[] | {days, rate}'`,
 		Args: cobra.NoArgs,
@@ -30,7 +33,12 @@ It tells orders that left late from those that left on time and were confirmed l
 				return err
 			}
 			defer l.Close()
-			rate, err := report.ReadLateRate(l, cfg.Calendar, time.Now())
+			if account = strings.ToLower(strings.TrimSpace(account)); account != "" {
+				if err := checkAccount(cfg, account); err != nil {
+					return err
+				}
+			}
+			rate, err := report.ReadLateRate(l, cfg, time.Now(), account)
 			if err == nil && csvPath != "" {
 				err = saveLateRate(csvPath, rate)
 			}
@@ -42,6 +50,7 @@ It tells orders that left late from those that left on time and were confirmed l
 		},
 	}
 	command.Flags().StringVar(&csvPath, "csv", "", "also write the figures to `FILE`, for a spreadsheet")
+	command.Flags().StringVar(&account, "account", "", "show only the account with this `NAME`")
 	return command
 }
 
@@ -49,8 +58,22 @@ func tallyCounts(t report.Tally) []string {
 	return []string{strconv.Itoa(t.Orders), strconv.Itoa(t.LeftLate), strconv.Itoa(t.ConfirmedLate), strconv.Itoa(t.Unconfirmed)}
 }
 
-func printLateRate(w io.Writer, r report.LateRate) {
-	fmt.Fprintf(w, "Late despatch rate. %s\n\n", r.Note)
+func printLateRate(w io.Writer, all report.LateRate) {
+	for _, r := range all.Accounts {
+		fmt.Fprintf(w, "%s. %s\n\n", all.Heading(r), r.Note)
+		printRate(w, r)
+	}
+	fmt.Fprintln(w, `An order counts once its deadline has passed. "Confirmed late" left on time; "unconfirmed" counts as late too.`)
+	for _, r := range all.Accounts {
+		if caveat := r.Longest().Caveat(); caveat != "" && all.Several {
+			fmt.Fprintln(w, r.Name()+":", caveat)
+		} else if caveat != "" {
+			fmt.Fprintln(w, caveat)
+		}
+	}
+}
+
+func printRate(w io.Writer, r report.Rate) {
 	headings := func(first string) [][]string {
 		return [][]string{{first, "Orders", "Left late", "Confirmed late", "Unconfirmed", "Rate"}}
 	}
@@ -58,15 +81,15 @@ func printLateRate(w io.Writer, r report.LateRate) {
 		return slices.Concat([]string{name}, tallyCounts(t), []string{t.Percent(), note})
 	}
 	ifOver := func(t report.Tally) string {
-		if t.OverLimit() {
-			return t.Standing()
+		if r.Limit.Reached(t) {
+			return r.Limit.Standing(t)
 		}
 		return ""
 	}
 
 	windows, warehouses, days := headings("Window"), headings("Warehouse"), headings("Due on")
 	for _, window := range r.Windows {
-		windows = append(windows, row(plain.Count(window.Days, "day"), window.Tally, window.Standing()))
+		windows = append(windows, row(plain.Count(window.Days, "day"), window.Tally, r.Limit.Standing(window.Tally)))
 		for _, warehouse := range window.Warehouses {
 			warehouses = append(warehouses, row(fmt.Sprintf("%s, %d days", warehouse.Label(), window.Days), warehouse.Tally, ifOver(warehouse.Tally)))
 		}
@@ -82,14 +105,26 @@ func printLateRate(w io.Writer, r report.LateRate) {
 			fmt.Fprintln(w)
 		}
 	}
-	fmt.Fprintln(w, `An order counts once its deadline has passed. "Confirmed late" left on time; "unconfirmed" counts as late too.`)
-	if caveat := r.Longest().Caveat(); caveat != "" {
-		fmt.Fprintln(w, caveat)
-	}
 }
 
-func saveLateRate(path string, r report.LateRate) error {
+// saveLateRate keeps to the released columns for a shop that has only one rate.
+func saveLateRate(path string, all report.LateRate) error {
 	rows := [][]string{{"scope", "from", "days", "warehouse", "orders", "left_late", "confirmed_late", "unconfirmed", "estimated_rate", "no_deadline"}}
+	if all.Several {
+		rows[0] = append(rows[0], "account", "country", "measure")
+	}
+	for _, r := range all.Accounts {
+		for _, row := range rateRows(r) {
+			if all.Several {
+				row = append(row, r.Account, r.Country, string(r.Measure))
+			}
+			rows = append(rows, row)
+		}
+	}
+	return writeSheet(path, rows)
+}
+
+func rateRows(r report.Rate) (rows [][]string) {
 	add := func(scope, from string, days int, warehouse string, t report.Tally, noDeadline string) {
 		rows = append(rows, slices.Concat([]string{scope, from, strconv.Itoa(days), warehouse}, tallyCounts(t),
 			[]string{strconv.FormatFloat(t.Rate, 'f', 6, 64), noDeadline}))
@@ -103,5 +138,5 @@ func saveLateRate(path string, r report.LateRate) error {
 	for _, day := range r.Days {
 		add("day", day.Date, 1, "", day.Tally, "")
 	}
-	return writeSheet(path, rows)
+	return rows
 }

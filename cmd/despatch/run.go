@@ -23,8 +23,9 @@ func (a *app) runCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "run",
 		Aliases: []string{"catch-up"},
-		Short:   "Drain the queue, send one feed, and delete what was accepted",
-		Long: `Drain the queue, send one feed, wait for Amazon's report, and delete the messages whose parcels were accepted.
+		Short:   "Drain the queue, confirm its parcels, and delete what was accepted",
+		Long: `Drain the queue, confirm each parcel at its account, and delete the messages whose parcels were accepted.
+Each Amazon account gets one feed. A forward account's messages are copied to its own queue.
 It is safe to run at any time, to run again, and to stop.`,
 		Example: `  despatch run
   despatch run --dry-run
@@ -99,4 +100,7 @@ func printRun(w io.Writer, r runReport) {
 
 func printMessages(w io.Writer, m job.Messages) {
 	fmt.Fprintf(w, "Messages: %d received = %d deleted + %d dead-lettered + %d released\n", m.Received, m.Deleted, m.DeadLettered, m.Released)
+	if m.Forwarded > 0 {
+		fmt.Fprintf(w, "          %d of them forwarded to another program's queue\n", m.Forwarded)
+	}
 }

@@ -67,7 +67,7 @@ func (a *app) servePage(cfg *config.Config, l *ledger.Ledger, notice string) (ad
 			"If another despatch serve has %s, stop it; otherwise set listen to a free address of this machine", err, cfg.Listen)
 	}
 	server := &http.Server{
-		Handler:     web.Handler(web.Options{Ledger: l, Calendar: cfg.Calendar, Feed: cfg.Feed, Password: cfg.ListenPassword, Notice: notice, Log: a.log}),
+		Handler:     web.Handler(web.Options{Ledger: l, Config: cfg, Password: cfg.ListenPassword, Notice: notice, Log: a.log}),
 		ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: zap.NewStdLog(a.log),
 	}

@@ -28,7 +28,7 @@ It reads only the ledger, so it works beside any other command. It exits 0 whate
 				return err
 			}
 			defer l.Close()
-			status, err := report.ReadStatus(l, cfg.Calendar, time.Now(), math.MaxInt32)
+			status, err := report.ReadStatus(l, cfg, time.Now(), math.MaxInt32)
 			if err != nil {
 				return err
 			}
@@ -43,6 +43,9 @@ func printStatus(w io.Writer, s report.Status) {
 	printCauses(w, "Not finished:", s.Causes)
 	fmt.Fprintf(w, "Cut-off:  in %s, at %s\n", s.TimeLeft(), s.CutOffText())
 	fmt.Fprintf(w, "Parcels:  %d owed, %d awaiting an outcome, %d refused\n\n", s.Parcels.Owed, s.Parcels.Sent, s.Parcels.Refused)
+	if s.HasSeveralAccounts() {
+		printAccounts(w, s.Accounts)
+	}
 	printWork(w, s.Schedule)
 
 	var feeds, overdue, alerts [][]string
@@ -61,11 +64,21 @@ func printStatus(w io.Writer, s report.Status) {
 
 	problems := make([]job.Problem, len(s.Problems))
 	for i, p := range s.Problems {
-		if problems[i] = (job.Problem{ID: p.ID, Kind: p.Kind, Detail: p.Detail}); p.Deadline.After(s.At) {
+		if problems[i] = (job.Problem{ID: p.ID, Kind: p.Kind, Account: p.Account, Detail: p.Detail}); p.Deadline.After(s.At) {
 			problems[i].Detail += " (" + plain.Duration(p.Deadline.Sub(s.At)) + " left)"
 		}
 	}
 	printProblems(w, problems)
+}
+
+func printAccounts(w io.Writer, accounts []report.Account) {
+	var rows [][]string
+	for _, a := range accounts {
+		rows = append(rows, []string{a.Name, a.CutOffText(), a.Summary()})
+	}
+	fmt.Fprintln(w, "Accounts:")
+	printTable(w, rows)
+	fmt.Fprintln(w)
 }
 
 func printWork(w io.Writer, schedule []report.Work) {

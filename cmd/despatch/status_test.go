@@ -16,6 +16,7 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/config"
+	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/report"
@@ -104,10 +105,56 @@ func TestReportWritesASheetThatHoldsNoFormula(t *testing.T) {
 	})
 }
 
+func TestTheReadingVerbsTellAccountsApart(t *testing.T) {
+	onCall(t, func(t *testing.T, s *reporttest.Shop) {
+		if out, _ := expectExit(t, 0, "status"); strings.Contains(out, "Accounts") {
+			t.Errorf("one account needs no line:\n%s", out)
+		}
+		s.Configure(reporttest.Accounts)
+		s.Must(os.WriteFile("despatch.yaml", []byte(reporttest.Accounts), 0o600))
+		now := time.Now()
+		for _, account := range []string{"bq", "decathlon"} {
+			s.Of(account, "").Numbered([]string{"1001-A"}, reporttest.Leaves(now, feed.Parcel{TrackingNumber: "A"}), reporttest.Refused(now, "A", "no"))
+		}
+		german := s.Of("amazon", reporttest.Germany).Due(now.AddDate(0, 0, -1), 1, "", time.Hour, 2*time.Hour)[0]
+		s.Of("ebay", "").Due(now.AddDate(0, 0, -1), 2, "", time.Hour, 25*time.Hour)
+
+		out, _ := expectExit(t, 0, "status")
+		expectPhrases(t, out, "Accounts:", "1 parcel refused, 1 open problem", "bq: A parcel was refused", "despatch retry decathlon:1001-A")
+		out, _ = expectExit(t, 0, "order", german)
+		expectPhrases(t, out, "Sold on:    Amazon DE\nAt Amazon:  unshipped")
+		out, _ = expectExit(t, 0, "order", "1001-A")
+		expectPhrases(t, out, "bq:1001-A  ", "At decathlon:  never read")
+		if r := answerOf[orderReport](t, "order", "1001-A", "--account", "BQ"); len(r.Orders) != 1 || r.Orders[0].Number != "1001-A" || r.Orders[0].Problem.Account != "bq" {
+			t.Errorf("got %+v", r)
+		}
+
+		out, _ = expectExit(t, 0, "report", "--csv", "late.csv")
+		expectPhrases(t, out, "Amazon DE: Late despatch rate", "ebay: Confirmed after ship-by")
+		sheet, err := os.ReadFile("late.csv")
+		s.Must(err)
+		expectPhrases(t, string(sheet), "no_deadline,account,country,measure\n", ",2,0,2,0,1.000000,0,ebay,,confirmed_after_ship_by\n")
+		if out, _ = expectExit(t, 0, "report", "--account", "ebay", "--json"); strings.Contains(out, "limit") || strings.Contains(out, "amazon") {
+			t.Errorf("eBay has no limit of ours:\n%s", out)
+		}
+		for _, args := range [][]string{{"report", "--account", "shop"}, {"order", "1001-A", "--account", "b&q"}} {
+			_, complaint := expectExit(t, 2, args...)
+			expectPhrases(t, complaint, "use one of amazon, amazon-us, bq, decathlon, ebay")
+		}
+	})
+}
+
+func TestARunSaysHowManyMessagesItForwarded(t *testing.T) {
+	var out strings.Builder
+	printMessages(&out, job.Messages{Received: 5, Deleted: 5, Forwarded: 2})
+	expectPhrases(t, out.String(), "5 received = 5 deleted", "2 of them forwarded")
+}
+
 func TestThePageHoldsItsAddressUntilItIsStopped(t *testing.T) {
 	t.Setenv("DESPATCH_LISTEN_PASSWORD", "")
 	s := reporttest.Open(t, filepath.Join(t.TempDir(), "despatch.db"))
-	a, cfg := &app{log: zap.NewNop()}, &config.Config{Listen: "127.0.0.1:0", Calendar: s.Calendar}
+	a, cfg := &app{log: zap.NewNop()}, s.Config
+	cfg.Listen = "127.0.0.1:0"
 	address, stop, err := a.servePage(cfg, s.Ledger, "a sample")
 	s.Must(err)
 	defer stop()

@@ -26,22 +26,22 @@ groups:
           summary: A scheduled run or reconciliation is overdue.
           runbook: docs/runbook.md#missed_slot
 
-      # The wait lets the reconciliation read back what it has just sent.
+      # The wait lets the reconciliation read back what it has just sent. Each account is held against its own nearest cut-off.
       - alert: DespatchUnconfirmedNearCutOff
         expr: >
-          sum(max by (state) (despatch_parcels{state=~"owed|sent"})) > 0
-          and (max(despatch_cut_off_timestamp_seconds) - time() > 0 < 45 * 60)
+          sum by (account) (max by (account, state) (despatch_account_parcels{state=~"owed|sent"})) > 0
+          and on (account) (max by (account, marketplace) (despatch_account_cut_off_timestamp_seconds) - time() > 0 < 45 * 60)
         for: 10m
         labels: {severity: critical}
         annotations:
-          summary: "The cut-off is near, with parcels unconfirmed: {{ $value }}."
+          summary: "The cut-off of {{ $labels.account }} is near, with parcels unconfirmed: {{ $value }}."
           runbook: docs/runbook.md#missing
 
       - alert: DespatchNeedsAPerson
-        expr: max by (kind) (despatch_open_problems) > 0
+        expr: max by (account, kind) (despatch_account_open_problems) > 0
         labels: {severity: warning}
         annotations:
-          summary: "Open problems of the kind {{ $labels.kind }}: {{ $value }}."
+          summary: "Open problems of the kind {{ $labels.kind }}{{ with $labels.account }} at {{ . }}{{ end }}: {{ $value }}."
           runbook: "docs/runbook.md#{{ $labels.kind }}"
 
       # A day can have 25 hours.
@@ -60,11 +60,16 @@ groups:
           summary: "No {{ $labels.kind }} has ever finished."
           runbook: docs/runbook.md#incomplete
 
+      # That is 3% at Amazon. An account with no limit, such as eBay's, never fires it.
       - alert: DespatchLateRateHigh
-        expr: max by (window) (despatch_late_ratio) > 0.03
+        expr: >
+          max by (account, marketplace, window) (despatch_account_late_ratio)
+          > on (account, marketplace) group_left 0.75 * max by (account, marketplace) (despatch_account_late_limit_ratio)
         labels: {severity: warning}
         annotations:
-          summary: "The late rate over {{ $labels.window }} is {{ $value | humanizePercentage }}. Amazon's limit is 4%."
+          summary: >-
+            The late rate at {{ $labels.account }}{{ with $labels.marketplace }} {{ . }}{{ end }} over {{ $labels.window }}
+            is {{ $value | humanizePercentage }}, which is past three quarters of its limit.
           runbook: docs/runbook.md#late_rate
 
       - alert: DespatchAlertsUndelivered

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -99,5 +100,39 @@ func TestEveryKindOfProblemHasACommandAndARunbookEntry(t *testing.T) {
 		if !strings.Contains(body, "Try: despatch ") || !strings.Contains(string(runbook), "# `"+string(kind)+"`") {
 			t.Errorf("%s lacks one:\n%s", kind, body)
 		}
+	}
+}
+
+func TestEachAccountIsToldOfInItsOwnWords(t *testing.T) {
+	now := time.Date(2026, 10, 6, 15, 0, 0, 0, time.UTC)
+	for _, kind := range ledger.ProblemKinds {
+		_, body := compose([]ledger.Problem{{ID: "bq:x", Account: "bq", Kind: kind}}, nil, now)
+		if title := strings.Split(body, "\n")[2]; !strings.Contains(title, "bq") || regexp.MustCompile(`Amazon|AWS|Seller Central|[{}]`).MatchString(body) {
+			t.Errorf("%s:\n%s", kind, body)
+		}
+	}
+	_, body := compose([]ledger.Problem{
+		{ID: "bq:it's 7", Account: "bq", OrderNumber: "it's 7", Kind: ledger.Missing, Detail: "open", Deadline: now.Add(time.Hour)},
+		{ID: "203-1", Account: "amazon", OrderNumber: "203-1", Kind: ledger.Missing, Detail: "unshipped", Deadline: now.Add(9 * time.Hour)},
+		{ID: ledger.ForwardID("shop"), Account: "shop", Kind: ledger.Outage, Detail: "no copy"},
+	}, ledger.ProblemCounts{"bq": {ledger.Missing: 30}, "amazon": {ledger.Missing: 1}}, now)
+	const want = `despatch: 3 problems to look at
+
+The queue of shop does not answer (outage)
+- no copy [shop:forward]
+Try: despatch doctor, and once it answers: despatch catch-up
+
+Left the warehouse, and still unshipped at Amazon (missing)
+- 203-1: unshipped
+Time left: 9h 00m, until 23:59 on Tue 6 Oct.
+Try: despatch retry 203-1, or confirm it in Seller Central
+
+Left the warehouse, and still unshipped at bq (missing)
+Now open: 30 problems of this kind.
+- bq:it's 7: open
+Time left: 1h 00m, until 15:59 on Tue 6 Oct.
+Try: despatch retry 'bq:it'\''s 7', or confirm it on the marketplace's own site`
+	if body != want {
+		t.Errorf("got:\n%s\nwant:\n%s", body, want)
 	}
 }

@@ -7,29 +7,24 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
-// Of each kind, an alert explains a few problems and names many more. That keeps it within a chat message.
+// Of each account and kind, an alert explains a few problems and names many more. That keeps it within a chat message.
 const explained, named = 5, 100
 
 // compose writes one alert for a batch of problems: what happened, which orders, how long is left, and what to type.
-// open counts the open problems of each kind, in this batch or not.
-func compose(problems []ledger.Problem, open map[ledger.ProblemKind]int, now time.Time) (subject, body string) {
+// open counts the open problems, in this batch or not.
+func compose(problems []ledger.Problem, open ledger.ProblemCounts, now time.Time) (subject, body string) {
 	subject = "despatch: " + plain.Count(len(problems), "problem") + " to look at"
 	if !slices.ContainsFunc(problems, func(p ledger.Problem) bool { return !p.IsReminder() }) {
 		subject = "despatch: last call, " + plain.Count(len(problems), "problem") + " still open"
 	}
-	byKind := map[ledger.ProblemKind][]ledger.Problem{}
-	for _, p := range problems {
-		byKind[p.Kind] = append(byKind[p.Kind], p)
-	}
 	var text strings.Builder
 	text.WriteString(subject)
-	for _, kind := range ledger.ProblemKinds {
-		if group := byKind[kind]; len(group) > 0 {
-			text.WriteString("\n\n" + paragraph(group, open[kind], now))
-		}
+	for _, group := range ledger.GroupProblems(problems) {
+		text.WriteString("\n\n" + paragraph(group, open.InGroupOf(group[0]), now))
 	}
 	return subject, text.String()
 }
@@ -45,7 +40,7 @@ func composeBare(problems []ledger.Problem, why error) (subject, body string) {
 
 func paragraph(group []ledger.Problem, open int, now time.Time) string {
 	first := group[0]
-	lines := []string{fmt.Sprintf("%s (%s)", first.Kind.Title(), first.Kind)}
+	lines := []string{fmt.Sprintf("%s (%s)", first.Title(), first.Kind)}
 	if open > len(group) || open >= floodSize {
 		lines = append(lines, "Now open: "+plain.Count(open, "problem")+" of this kind.")
 	}
@@ -53,7 +48,7 @@ func paragraph(group []ledger.Problem, open int, now time.Time) string {
 	for i, p := range group {
 		switch {
 		case i < explained && p.OrderNumber != "":
-			lines = append(lines, "- "+p.OrderNumber+": "+plain.Clip(p.Detail, 300))
+			lines = append(lines, "- "+order.ID(p.Account, p.OrderNumber)+": "+plain.Clip(p.Detail, 300))
 		case i < explained:
 			lines = append(lines, "- "+plain.Clip(p.Detail, 1000)+" ["+p.ID+"]")
 		case i < explained+named:

@@ -41,8 +41,8 @@ type Notifier struct {
 	Heartbeat func(context.Context) error
 	Zone      *time.Location
 	Log       *zap.Logger
-	// NextCutOff stands in for a deadline that is not known. If it is nil, the cut-off is midnight.
-	NextCutOff func(time.Time) time.Time
+	// NextCutOff stands in for a deadline that is not known. The account may be empty. If it is nil, the cut-off is midnight.
+	NextCutOff func(account string, now time.Time) time.Time
 	// Lasting is set if Flush will still be called after DeliverDuring returns, so that a flood can stay held.
 	Lasting bool
 }
@@ -113,7 +113,7 @@ func (c *Notifier) dropRemovedChannels() {
 }
 
 // alertsOf falls back on bare ids, so that one problem which cannot be put into words silences no other.
-func (c *Notifier) alertsOf(problems []ledger.Problem, open map[ledger.ProblemKind]int) (alerts []ledger.Alert) {
+func (c *Notifier) alertsOf(problems []ledger.Problem, open ledger.ProblemCounts) (alerts []ledger.Alert) {
 	var subject, body string
 	if err := plain.Recover(c.Log, func() error { subject, body = compose(problems, open, time.Now().In(c.Zone)); return nil }); err != nil {
 		subject, body = composeBare(problems, err)

@@ -151,7 +151,7 @@ func TestHeldProblemsGoOutForAnEarlyCutOffALastCallAndTheEndOfAOneOffCommand(t *
 		e.expect("the last call", c.Flush(e.t.Context()), true)
 
 		e.raise(1, ledger.Missing, time.Time{})
-		c.NextCutOff = func(time.Time) time.Time { return e.at("18:05") }
+		c.NextCutOff = func(string, time.Time) time.Time { return e.at("18:05") }
 		e.expect("just before the cut-off", c.Flush(e.t.Context()), true)
 	})
 }
@@ -218,5 +218,27 @@ func TestRemovingTheLastChannelDropsItsAlertsAndLosesNoProblem(t *testing.T) {
 		e.expect("beats", e.beats, 1)
 		e.command(e.webhook).Flush(e.t.Context())
 		e.expectAlertsAt("18:00")
+	})
+}
+
+func TestAFloodIsPacedByItsOwnAccountAndCutOff(t *testing.T) {
+	onBoth(t, func(e *evening) {
+		c := e.command(e.webhook)
+		c.NextCutOff = func(account string, _ time.Time) time.Time {
+			return e.at(map[string]string{"bq": "23:00", "ebay": "18:04"}[account])
+		}
+		alerted := func(account string, n int) bool {
+			for range n {
+				e.raised++
+				e.Must(e.Ledger.Raise(time.Now(), ledger.Problem{ID: fmt.Sprint(account, ":", e.raised), Account: account, Kind: ledger.ParcelRefused}))
+			}
+			time.Sleep(time.Second)
+			return c.Flush(e.t.Context())
+		}
+		e.expect("the start of a flood", alerted("bq", floodSize), true)
+		e.expect("more of it, just before another account's cut-off", alerted("bq", 1), false)
+		e.expect("another account's flood", alerted("ebay", floodSize), true)
+		e.expect("more of that, just before its own cut-off", alerted("ebay", 1), true)
+		e.expect("the first is still held", strings.Contains(strings.Join(e.webhook.bodies[1:], ""), "bq"), false)
 	})
 }

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// A kind is a flood once floodSize of its problems have been alerted within floodGap. Its next alert waits for floodGap.
+	// A topic is a flood once floodSize of its problems have been alerted within floodGap. Its next alert waits for floodGap.
 	floodSize, floodGap = 10, 30 * time.Minute
 	// A problem that is due within timeToAct waits only for urgentGap, and one that is due within lastMinutes does not wait.
 	timeToAct, urgentGap, lastMinutes = 15 * time.Minute, 2 * time.Minute, 5 * time.Minute
@@ -17,7 +17,7 @@ const (
 )
 
 // heldTopics lists the topics whose new problems must wait. One problem that cannot wait takes the rest of its topic with it.
-func heldTopics(waiting []ledger.Problem, history []ledger.AlertedTopic, now, cutOff time.Time) (held []string) {
+func (c *Notifier) heldTopics(waiting []ledger.Problem, history []ledger.AlertedTopic, now time.Time) (held []string) {
 	last, recent := map[string]time.Time{}, map[string]int{}
 	for _, h := range history { // newest first
 		if last[h.Topic].IsZero() {
@@ -27,12 +27,15 @@ func heldTopics(waiting []ledger.Problem, history []ledger.AlertedTopic, now, cu
 			recent[h.Topic] += h.Problems
 		}
 	}
-	hold := map[string]bool{}
+	hold, cutOffs := map[string]bool{}, map[string]time.Time{}
 	for _, p := range waiting {
+		if cutOffs[p.Account].IsZero() {
+			cutOffs[p.Account] = c.nextCutOff(p.Account, now)
+		}
 		topic := p.Topic()
 		paced := p.Kind == ledger.Outage && now.Sub(p.OpenedAt) < lastingOutage || recent[topic] >= floodSize
 		soFar, seen := hold[topic]
-		hold[topic] = (soFar || !seen) && paced && now.Sub(last[topic]) < gapBefore(p, now, cutOff)
+		hold[topic] = (soFar || !seen) && paced && now.Sub(last[topic]) < gapBefore(p, now, cutOffs[p.Account])
 	}
 	for topic, waits := range hold {
 		if waits {
@@ -62,12 +65,12 @@ func (c *Notifier) held(now time.Time) ([]string, error) {
 		return nil, err
 	}
 	history, err := c.Ledger.AlertedTopics(now.Add(-2 * floodGap))
-	return heldTopics(waiting, history, now, c.nextCutOff(now)), err
+	return c.heldTopics(waiting, history, now), err
 }
 
-func (c *Notifier) nextCutOff(now time.Time) time.Time {
+func (c *Notifier) nextCutOff(account string, now time.Time) time.Time {
 	if c.NextCutOff != nil {
-		return c.NextCutOff(now)
+		return c.NextCutOff(account, now)
 	}
 	now = now.In(cmp.Or(c.Zone, time.UTC))
 	return time.Date(now.Year(), now.Month(), now.Day()+1, 0, 0, 0, 0, now.Location())

@@ -112,3 +112,11 @@ func (a *Account) checkShipFrom(p *problems) {
 		p.addError(a.Key("ship_from"), err)
 	}
 }
+
+// Country is the code by which people know one of Amazon's marketplaces, or its id if it has none.
+func Country(marketplaceID string) string {
+	if m, known := amazon.FindMarketplace(marketplaceID); known {
+		return m.Country
+	}
+	return marketplaceID
+}

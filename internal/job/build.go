@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -79,7 +80,8 @@ func BuildAccount(cfg *config.Config, a config.Account, s Services) (built Accou
 }
 
 func buildNotifier(cfg *config.Config, s Services) *alert.Notifier {
-	n := &alert.Notifier{Zone: cfg.Calendar.Zone(), Log: s.Log, NextCutOff: cfg.Calendar.NextCutOff}
+	n := &alert.Notifier{Zone: cfg.Calendar.Zone(), Log: s.Log,
+		NextCutOff: func(account string, now time.Time) time.Time { return cfg.Calendar.OfAccount(account).NextCutOff(now) }}
 	// A URL that cannot be read just now is still a channel: its alerts are kept, and the work goes on.
 	if url, err := cfg.Alerts.Webhook(); url != "" || err != nil {
 		n.Channels = append(n.Channels, alert.Webhook{Endpoint: alert.Endpoint{URL: cfg.Alerts.Webhook, HTTP: s.Web}})

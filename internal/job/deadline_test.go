@@ -160,7 +160,7 @@ func TestADismissedOrderWhoseFeedLandsIsConfirmedAndNotLate(t *testing.T) {
 					w.T.Errorf("the ledger has %+v", o.Parcels[0])
 				}
 			}))
-			found, err := report.FindOrders(l, w.Config.Calendar, w.Config.Feed, time.Now(), p.Order)
+			found, err := report.FindOrders(l, w.Config, time.Now(), p.Order, "")
 			if w.Must(err); found[0].Verdict.Late() {
 				w.T.Errorf("its verdict is %s", found[0].Verdict)
 			}

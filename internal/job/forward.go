@@ -12,7 +12,6 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
@@ -85,7 +84,7 @@ func (in *inbox) record(ctx context.Context, f *forwarding) error {
 	for _, id := range f.copied {
 		in.forwarded[id] = true
 	}
-	problem := ledger.Problem{ID: order.ID(name, "forward"), Account: name, Kind: ledger.Outage, Deadline: in.pass.cutOff}
+	problem := ledger.Problem{ID: ledger.ForwardID(name), Account: name, Kind: ledger.Outage, Deadline: in.pass.cutOff}
 	switch {
 	case f.failure == nil && len(f.copied) == 0, f.failure != nil && ctx.Err() != nil:
 		return nil

@@ -54,7 +54,7 @@ func (j *Job) Reconcile(ctx context.Context, day time.Time, o Options) Reconcile
 	result := r.conclude(ctx)
 	p.inbox.dispose(ctx)
 	if !o.DryRun && !p.aborted.Load() {
-		p.fail(report.WatchLateRate(j.Ledger, calendar, time.Now()))
+		p.fail(report.WatchLateRate(j.Ledger, j.Config, time.Now()))
 		_, err := j.Ledger.Prune(time.Now().AddDate(0, 0, -j.Config.History.KeepDays))
 		p.fail(err)
 	}

@@ -20,7 +20,7 @@ import (
 func readStatus(w *world.World) (s report.Status) {
 	w.Ledger(func(l *ledger.Ledger) {
 		var err error
-		s, err = report.ReadStatus(l, w.Config.Calendar, time.Now(), 10)
+		s, err = report.ReadStatus(l, w.Config, time.Now(), 10)
 		w.Must(err)
 	})
 	return s

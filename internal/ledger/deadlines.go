@@ -2,36 +2,46 @@ package ledger
 
 import "time"
 
+// accountPrefix is the start of an order's id, as in "bq:". It is empty for the amazon account.
+const accountPrefix = `CASE WHEN ` + hasAccount + ` THEN SUBSTR(order_number, 1, LENGTH(order_number) - LENGTH(` + afterAccount + `) + 1) ELSE '' END`
+
+// An OnTime counts the orders of one marketplace and warehouse that have no problem, and whose every parcel was confirmed by the deadline.
+type OnTime struct {
+	Account, Marketplace, Warehouse string
+	Orders                          int
+}
+
 // DueOrders are the orders whose deadline falls in some span.
 type DueOrders struct {
-	// OnTime counts, by warehouse, those with no problem whose every parcel was confirmed by the deadline. That is nearly all.
-	OnTime map[string]int
+	// OnTime holds nearly all of them.
+	OnTime []OnTime
 	// Others need a closer look. So does an order whose parcels name different warehouses, since databases differ in how they sort names.
 	Others []string
 }
 
 const dueQuery = `
-	SELECT warehouse, other, COUNT(*) FROM (
-		SELECT COALESCE(MAX(p.warehouse), '') AS warehouse,
+	SELECT ` + accountPrefix + `, marketplace, warehouse, other, COUNT(*) FROM (
+		SELECT o.order_number, MAX(o.marketplace) AS marketplace, COALESCE(MAX(p.warehouse), '') AS warehouse,
 			CASE WHEN MAX(o.trouble) = '' AND MIN(p.warehouse) = MAX(p.warehouse)
 				AND MIN(CASE WHEN p.state = 'confirmed' AND p.confirmed_at <= o.deadline THEN 1 ELSE 0 END) = 1
 				THEN '' ELSE o.order_number END AS other
 		FROM marketplace_order o LEFT JOIN parcel p ON p.order_number = o.order_number AND p.closure <> 'extra_box'
 		WHERE o.deadline >= $1 AND o.deadline < $2
 		GROUP BY o.deadline, o.order_number
-	) AS due GROUP BY warehouse, other`
+	) AS due GROUP BY 1, 2, 3, 4`
 
-// OrdersDue sifts the orders whose deadline is in [from, to). Ask for a day at a time: SQLite serves nobody else meanwhile.
-func (l *Ledger) OrdersDue(from, to time.Time) (DueOrders, error) {
+// OrdersDue sifts every account's orders whose deadline is in [from, to). Ask for a day at most: SQLite serves nobody else meanwhile.
+func (l *Ledger) OrdersDue(from, to time.Time) (due DueOrders, err error) {
 	type row struct {
-		warehouse, other string
-		n                int
+		OnTime
+		other string
 	}
-	rows, err := list(l, func(r *row) []any { return []any{&r.warehouse, &r.other, &r.n} }, dueQuery, ms(from), ms(to))
-	due := DueOrders{OnTime: map[string]int{}}
+	rows, err := list(l, func(r *row) []any {
+		return []any{orderID{&r.Account, new(string)}, &r.Marketplace, &r.Warehouse, &r.other, &r.Orders}
+	}, dueQuery, ms(from), ms(to))
 	for _, r := range rows {
 		if r.other == "" {
-			due.OnTime[r.warehouse] = r.n
+			due.OnTime = append(due.OnTime, r.OnTime)
 		} else {
 			due.Others = append(due.Others, r.other)
 		}
@@ -39,15 +49,23 @@ func (l *Ledger) OrdersDue(from, to time.Time) (DueOrders, error) {
 	return due, err
 }
 
-const noDeadlineQuery = `
-	SELECT COUNT(*), COUNT(CASE WHEN p.confirmed_at = 0 OR p.confirmed_at > $3 THEN 1 END)
-	FROM parcel p
-	WHERE p.despatched_at >= $1 AND p.despatched_at < $2 AND p.state <> 'closed' AND NOT EXISTS (
-		SELECT 1 FROM marketplace_order o WHERE o.order_number = p.order_number AND (o.deadline <> 0 OR o.trouble = 'unknown_order'))`
+// A NoDeadline counts the parcels of one marketplace that were confirmed at one time, or not at all, and whose order's deadline was never read.
+type NoDeadline struct {
+	Account, Marketplace string
+	ConfirmedAt          time.Time
+	Parcels              int
+}
 
-// CountWithoutDeadline counts the parcels that left in [from, to) for an order whose deadline was never read,
-// and those of them that were not confirmed by a cut-off.
-func (l *Ledger) CountWithoutDeadline(from, to, cutOff time.Time) (all, slow int, err error) {
-	err = l.read(func(c conn) error { return c.scan(noDeadlineQuery, []any{ms(from), ms(to), ms(cutOff)}, &all, &slow) })
-	return all, slow, err
+const noDeadlineQuery = `
+	SELECT ` + accountPrefix + `, COALESCE(o.marketplace, ''), p.confirmed_at, COUNT(*)
+	FROM parcel p LEFT JOIN marketplace_order o USING (order_number)
+	WHERE p.despatched_at >= $1 AND p.despatched_at < $2 AND p.state <> 'closed'
+		AND COALESCE(o.deadline, 0) = 0 AND COALESCE(o.trouble, '') <> 'unknown_order'
+	GROUP BY 1, 2, 3`
+
+// CountWithoutDeadline counts every account's such parcels that left in [from, to).
+func (l *Ledger) CountWithoutDeadline(from, to time.Time) ([]NoDeadline, error) {
+	return list(l, func(n *NoDeadline) []any {
+		return []any{orderID{&n.Account, new(string)}, &n.Marketplace, millis{&n.ConfirmedAt}, &n.Parcels}
+	}, noDeadlineQuery, ms(from), ms(to))
 }

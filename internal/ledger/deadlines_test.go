@@ -6,16 +6,16 @@ import (
 	"testing"
 )
 
-func TestTheLateRateNeverScansAWholeTable(t *testing.T) {
+func TestTheLateRateAndTheSearchForANumberNeverScanAWholeTable(t *testing.T) {
 	l, err := Open(filepath.Join(t.TempDir(), "ledger.db"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer l.Close()
-	for query, args := range map[string][]any{dueQuery: {0, 1}, noDeadlineQuery: {0, 1, 1}} {
+	for query, args := range map[string][]any{dueQuery: {0, 1}, noDeadlineQuery: {0, 1}, numberedQuery: {":1"}} {
 		steps, err := list(l, func(step *string) []any { return []any{new(int), new(int), new(int), step} }, "EXPLAIN QUERY PLAN "+query, args...)
 		plan := strings.Join(steps, "\n")
-		if err != nil || strings.Count(plan, "SEARCH o USING")+strings.Count(plan, "SEARCH p USING") != 2 || strings.Contains(plan, "AUTOMATIC") {
+		if err != nil || strings.Count(plan, "SEARCH ") != 2 || strings.Contains(plan, "AUTOMATIC") {
 			t.Errorf("%v%s\nis planned as\n%s", err, query, plan)
 		}
 	}

@@ -100,7 +100,7 @@ func (c conn) raise(now time.Time, p Problem) error {
 	// A person who was told only that an order is unconfirmed hears again when it turns out to be something else.
 	const same = `problem.closed_at = 0 AND (problem.kind = excluded.kind OR problem.kind NOT IN ('missing', 'not_despatched'))`
 	_, err := problems.insert(c, `ON CONFLICT (id) DO UPDATE SET
-		kind = excluded.kind, detail = excluded.detail, deadline = excluded.deadline, closed_at = 0,
+		kind = excluded.kind, account = excluded.account, detail = excluded.detail, deadline = excluded.deadline, closed_at = 0,
 		opened_at   = CASE WHEN problem.closed_at = 0 THEN problem.opened_at ELSE excluded.opened_at END,
 		alerted_at  = CASE WHEN `+same+` THEN problem.alerted_at ELSE 0 END,
 		reminded_at = CASE WHEN `+same+` THEN problem.reminded_at ELSE 0 END

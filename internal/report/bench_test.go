@@ -22,10 +22,10 @@ func BenchmarkReading(b *testing.B) {
 				now := s.At("2026-11-10 12:00")
 				fill(s, location, s.Calendar.Day(now).AddDate(0, 0, -days), days)
 				for verb, read := range map[string]func() error{
-					"status": func() error { _, err := report.ReadStatus(s.Ledger, s.Calendar, now, 10); return err },
-					"order":  func() error { _, err := report.FindOrders(s.Ledger, s.Calendar, timing, now, "T500000"); return err },
-					"report": func() error { _, err := report.ReadLateRate(s.Ledger, s.Calendar, now); return err },
-					"watch":  func() error { return report.WatchLateRate(s.Ledger, s.Calendar, now) },
+					"status": func() error { _, err := report.ReadStatus(s.Ledger, s.Config, now, 10); return err },
+					"order":  func() error { _, err := report.FindOrders(s.Ledger, s.Config, now, "T500000", ""); return err },
+					"report": func() error { _, err := report.ReadLateRate(s.Ledger, s.Config, now, ""); return err },
+					"watch":  func() error { return report.WatchLateRate(s.Ledger, s.Config, now) },
 				} {
 					b.Run(verb, func(b *testing.B) {
 						for b.Loop() {

@@ -4,16 +4,12 @@ import (
 	"path/filepath"
 	"reflect"
 	"testing"
-	"time"
 
-	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/test/dbtest"
 	"github.com/despatchfeed/despatch/test/reporttest"
 )
 
 func TestMain(m *testing.M) { dbtest.Main(m) }
-
-var timing = config.Feed{Wait: 45 * time.Minute, Poll: 15 * time.Second, Settle: 10 * time.Minute}
 
 var databases = map[string]func(testing.TB) string{
 	"SQLite":     func(t testing.TB) string { return filepath.Join(t.TempDir(), "ledger.db") },

@@ -7,23 +7,34 @@ import (
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/order"
-	"github.com/despatchfeed/despatch/internal/schedule"
 )
+
+// routesOf says how a kind of account can be confirmed. It repeats the adapters' terms, since reading the ledger builds no adapter.
+func routesOf(kind config.Kind) order.Facts {
+	atAmazon := kind == config.Amazon
+	return order.Facts{HasFeeds: atAmazon, DirectUntracked: !atAmazon, RepeatAdds: !atAmazon}
+}
 
 // nextReasons gives the reason of [order.Next] for each unsettled parcel, by its identity.
 // The ledger does not know how the routes are answering, so the facts are those of a run with every route up.
-func nextReasons(l *ledger.Ledger, o *order.Order, calendar *schedule.Calendar, timing config.Feed, now time.Time) (map[string]string, error) {
+func nextReasons(l *ledger.Ledger, cfg *config.Config, o *order.Order, now time.Time) (map[string]string, error) {
 	if o.Settled() {
 		return nil, nil
 	}
 	open, err := l.OpenAttempts()
-	reasons := map[string]string{}
+	account, configured := cfg.Account(o.Account)
+	reasons, timing := map[string]string{}, cfg.Feed
 	for _, p := range o.Progress() {
-		facts := order.Facts{Now: now, CutOff: calendar.NextCutOff(now), Poll: timing.Poll, Settle: timing.Settle, HasFeeds: true}
+		facts := routesOf(account.Kind)
+		facts.Now, facts.CutOff, facts.Poll, facts.Settle = now, nextCutOff(cfg, o.Account, p.Marketplace, now), timing.Poll, timing.Settle
 		if i := slices.IndexFunc(open, func(a ledger.Attempt) bool { return a.ID == p.AttemptID }); i >= 0 {
 			facts.Attempt = attemptFacts(open[i], timing, now)
 		}
-		if !p.State.Settled() {
+		switch {
+		case p.State.Settled():
+		case !configured || account.Kind == config.Forward:
+			reasons[p.Identity] = "its account is no longer configured, so nothing will send it"
+		default:
 			reasons[p.Identity] = order.Next(&p, &facts).Why
 		}
 	}

@@ -47,7 +47,7 @@ func TestEachUnsettledParcelSaysWhatHappensNext(t *testing.T) {
 			{"confirmed, with a correction owed", "21:01", []rt.Step{left, rt.Accepted(at, "A1"), rt.Leaves(at, feed.Parcel{TrackingNumber: "B1", Replaces: "A1"})}, []string{"", "next feed"}},
 			{"confirmed, and not yet shown", "21:01", []rt.Step{left, unshipped, rt.Accepted(at, "A1")}, []string{""}},
 		} {
-			found, err := report.FindOrders(s.Ledger, s.Calendar, timing, s.At("2026-07-10 "+c.clock), s.Orders(1, c.steps...)[0])
+			found, err := report.FindOrders(s.Ledger, s.Config, s.At("2026-07-10 "+c.clock), s.Orders(1, c.steps...)[0], "")
 			s.Must(err)
 			for i, want := range c.want {
 				if got := found[0].Parcels[i].Next; !strings.Contains(got, want) || want == "" && got != "" {

@@ -10,20 +10,31 @@ import (
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/order"
-	"github.com/despatchfeed/despatch/internal/plain"
-	"github.com/despatchfeed/despatch/internal/schedule"
 )
 
 // An Order is all that the ledger knows of one order.
 type Order struct {
-	Number   string    `json:"order_number"`
+	Number  string `json:"order_number"`
+	Account string `json:"account"`
+	Marketplace
 	Verdict  Verdict   `json:"verdict"`
 	Deadline time.Time `json:"deadline,omitzero"`
-	// Marketplace is nil if the order was never read.
-	Marketplace *Reading `json:"marketplace,omitempty"`
-	Problem     *Problem `json:"problem,omitempty"`
-	Parcels     []Parcel `json:"parcels"`
-	History     []Event  `json:"history"`
+	// Reading is nil if the order was never read.
+	Reading *Reading `json:"marketplace,omitempty"`
+	Problem *Problem `json:"problem,omitempty"`
+	Parcels []Parcel `json:"parcels"`
+	History []Event  `json:"history"`
+}
+
+// ID names the order among those of all accounts.
+func (o Order) ID() string { return order.ID(o.Account, o.Number) }
+
+// MarketName is what a person calls the order's marketplace.
+func (o Order) MarketName() string { return order.MarketName(o.Account) }
+
+// Standing is the verdict in words.
+func (o Order) Standing() string {
+	return strings.ReplaceAll(verdictTitles[o.Verdict], "{market}", o.MarketName())
 }
 
 // A Reading is what the marketplace last showed, which may be from before a confirmation.
@@ -84,34 +95,13 @@ type Event struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-// FindOrders returns the order with a number, or else the first hundred that have or had it as a tracking number.
-// Case, spaces and hyphens do not matter.
-func FindOrders(l *ledger.Ledger, calendar *schedule.Calendar, timing config.Feed, now time.Time, number string) ([]Order, error) {
-	key := feed.TrackingKey(plain.Text(number))
-	if key == "" {
-		return nil, nil
-	}
-	if len(key) == len("20312345671234567") && feed.IsOrderNumber(hyphenate(key)) {
-		if found, err := readOrders(l, calendar, timing, now, hyphenate(key)); err != nil || len(found) > 0 {
-			return found, err
-		}
-	}
-	numbers, err := l.OrdersTracked(key)
-	if err != nil {
-		return nil, err
-	}
-	return readOrders(l, calendar, timing, now, numbers...)
-}
-
-func hyphenate(key string) string { return key[:3] + "-" + key[3:10] + "-" + key[10:] }
-
 // mostOrders bounds a search for a number that a warehouse has put on everything.
 const mostOrders = 100
 
-func readOrders(l *ledger.Ledger, calendar *schedule.Calendar, timing config.Feed, now time.Time, numbers ...string) (found []Order, err error) {
-	zone := calendar.Zone()
-	for _, number := range numbers[:min(len(numbers), mostOrders)] {
-		o, err := l.Order(now, number)
+func readOrders(l *ledger.Ledger, cfg *config.Config, now time.Time, ids []string) (found []Order, err error) {
+	zone := cfg.Calendar.Zone()
+	for _, id := range ids[:min(len(ids), mostOrders)] {
+		o, err := l.Order(now, id)
 		if err != nil {
 			return nil, err
 		}
@@ -124,12 +114,12 @@ func readOrders(l *ledger.Ledger, calendar *schedule.Calendar, timing config.Fee
 		if len(history) == 0 {
 			continue
 		}
-		next, err := nextReasons(l, o, calendar, timing, now)
+		next, err := nextReasons(l, cfg, o, now)
 		if err != nil {
 			return nil, err
 		}
 		shown := orderOf(o, history, next, zone, now)
-		problem, err := l.Problem(number)
+		problem, err := l.Problem(id)
 		if err != nil {
 			return nil, err
 		}
@@ -142,10 +132,10 @@ func readOrders(l *ledger.Ledger, calendar *schedule.Calendar, timing config.Fee
 }
 
 func orderOf(o *order.Order, history []order.Event, next map[string]string, zone *time.Location, now time.Time) Order {
-	shown := Order{Number: o.Number, Deadline: local(o.Seen.Deadline, zone), Parcels: []Parcel{}}
+	shown := Order{Number: o.Number, Account: o.Account, Marketplace: marketplaceOf(o.Seen.Marketplace), Deadline: local(o.Seen.Deadline, zone), Parcels: []Parcel{}}
 	shown.Verdict, _ = judge(o, now)
 	if o.Seen.Status != "" {
-		shown.Marketplace = &Reading{local(o.SeenAt, zone), o.Seen.Status, o.Seen.TrackingNumbers()}
+		shown.Reading = &Reading{local(o.SeenAt, zone), o.Seen.Status, o.Seen.TrackingNumbers()}
 	}
 	labels := map[string]string{}
 	for _, p := range o.Parcels {

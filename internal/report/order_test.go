@@ -18,7 +18,7 @@ func TestAnOrderIsFoundByAnyNumberThatItHasHad(t *testing.T) {
 			rt.Leaves(at.Add(2*time.Hour), feed.Parcel{TrackingNumber: seventeenDigits, Replaces: "OLD1"}), rt.Refused(at.Add(3*time.Hour), seventeenDigits, "no"))[0]
 		s.Due(at, 2, "", noon, evening)
 		find := func(query string) []report.Order {
-			found, err := report.FindOrders(s.Ledger, s.Calendar, timing, at, query)
+			found, err := report.FindOrders(s.Ledger, s.Config, at, query, "")
 			s.Must(err)
 			return found
 		}

@@ -9,19 +9,8 @@ import (
 
 	"golang.org/x/text/cases"
 
-	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
-	"github.com/despatchfeed/despatch/internal/schedule"
-)
-
-const (
-	// Limit is the late rate that Amazon wants a seller to stay under.
-	Limit = 0.04
-	// Warning is the rate past which a person is told.
-	Warning = 0.02
-	// Disclaimer goes wherever the rate is shown.
-	Disclaimer = "This is our estimate from the ledger, not Amazon's figure."
 )
 
 // WindowDays are the spans over which Amazon measures the rate, shortest first.
@@ -61,25 +50,6 @@ func (t Tally) Percent() string {
 	}
 	hundredths := t.Late * 10_000 / t.Orders
 	return fmt.Sprintf("%d.%02d%%", hundredths/100, hundredths%100)
-}
-
-// OverLimit reports whether the rate is no longer under Amazon's limit.
-func (t Tally) OverLimit() bool { return t.Rate >= Limit }
-
-// PastWarning reports whether the rate is past our own, lower line.
-func (t Tally) PastWarning() bool { return t.Rate > Warning }
-
-// Standing holds the rate against the two lines, in words.
-func (t Tally) Standing() string {
-	switch {
-	case t.Orders == 0:
-		return "no order was due"
-	case t.OverLimit():
-		return "not under the 4% limit"
-	case t.PastWarning():
-		return "past 2%, under the 4% limit"
-	}
-	return "under the 4% limit"
 }
 
 // A Day holds the orders that were due on one date.
@@ -124,92 +94,67 @@ func (w Window) Caveat() string {
 		w.Days, plain.Count(w.NoDeadline, "parcel"), w.NoDeadlineSlow)
 }
 
-// LateRate is our estimate of the late despatch rate.
-type LateRate struct {
-	At      time.Time `json:"at"`
-	Note    string    `json:"note"`
-	Limit   float64   `json:"limit"`
-	Windows []Window  `json:"windows"`
+// A Measure is what a [Rate] stands for.
+type Measure string
+
+// The measures. Both are counted alike.
+const (
+	// LateDespatch estimates the marketplace's own figure.
+	LateDespatch Measure = "late_despatch"
+	// AfterShipBy does not, since eBay judges lateness by carrier scans.
+	AfterShipBy Measure = "confirmed_after_ship_by"
+)
+
+// A Rate holds the late orders of one account or, at Amazon, of one of its marketplaces. Its days are that marketplace's own.
+type Rate struct {
+	Account string `json:"account"`
+	Marketplace
+	Measure Measure `json:"measure"`
+	// Note goes wherever the rate is shown.
+	Note    string   `json:"note"`
+	Limit   Limit    `json:"limit,omitempty"`
+	Windows []Window `json:"windows"`
 	// Days is oldest first. It ends with today only if something has fallen due today.
 	Days []Day `json:"days"`
+	// Company is whose limit it is.
+	Company string `json:"-"`
 }
 
 // Longest is the window that covers all the days.
-func (r LateRate) Longest() Window { return r.Windows[len(r.Windows)-1] }
+func (r Rate) Longest() Window { return r.Windows[len(r.Windows)-1] }
 
-// ReadLateRate reads a day at a time, so that other work on the ledger never waits long.
-func ReadLateRate(l *ledger.Ledger, calendar *schedule.Calendar, now time.Time) (LateRate, error) {
-	r, err := readDueOrders(l, calendar, now)
-	if err != nil {
-		return r, err
+// Name tells the rate from those of other accounts and marketplaces.
+func (r Rate) Name() string { return strings.TrimSpace(order.MarketName(r.Account) + " " + r.Country) }
+
+// Title is the measure in words.
+func (r Rate) Title() string {
+	if r.Measure == AfterShipBy {
+		return "Confirmed after ship-by"
 	}
-	for _, day := range r.Days {
-		cutOff := calendar.CutOff(day.Start)
-		if cutOff.After(now) {
-			break
-		}
-		all, slow, err := l.CountWithoutDeadline(day.Start, calendar.AddDays(day.Start, 1), cutOff)
-		if err != nil {
-			return r, err
-		}
-		for i := range r.Windows {
-			if w := &r.Windows[i]; day.Date >= w.From {
-				w.NoDeadline += all
-				w.NoDeadlineSlow += slow
-			}
-		}
-	}
-	return r, nil
+	return "Late despatch rate"
 }
 
-// readDueOrders is [ReadLateRate] without the count of what is left out.
-func readDueOrders(l *ledger.Ledger, calendar *schedule.Calendar, now time.Time) (LateRate, error) {
-	r := LateRate{At: local(now, calendar.Zone()), Note: Disclaimer, Limit: Limit}
-	open := calendar.Day(calendar.NextCutOff(now).Add(-time.Second)) // the first day whose cut-off is still to come
-	for _, days := range WindowDays {
-		r.Windows = append(r.Windows, Window{Days: days, From: calendar.AddDays(open, -days).Format(time.DateOnly), Warehouses: []Warehouse{}})
+// LateRate holds every rate that was asked for. It repeats the first, which is the amazon account's home marketplace if there is one.
+type LateRate struct {
+	At time.Time `json:"at"`
+	Rate
+	Accounts []Rate `json:"accounts"`
+	// Several is set if the shop has more than one rate, asked for or not.
+	Several bool `json:"-"`
+}
+
+// Heading is a rate's title, with its name if that is needed.
+func (l LateRate) Heading(r Rate) string {
+	if l.Several {
+		return r.Name() + ": " + r.Title()
 	}
-	spellings := map[string]int{}
-	for start := calendar.AddDays(open, -r.Longest().Days); start.Before(now); start = calendar.AddDays(start, 1) {
-		day := Day{Date: start.Format(time.DateOnly), Start: start}
-		count := func(v Verdict, warehouse string, n int) {
-			if v != OnTime && !v.Late() {
-				return
-			}
-			day.count(v, n)
-			spellings[warehouse] += n
-			for i := range r.Windows {
-				if day.Date >= r.Windows[i].From {
-					r.Windows[i].countFor(warehouse, v, n)
-				}
-			}
-		}
-		due, err := l.OrdersDue(start, earliest(calendar.AddDays(start, 1), now))
-		if err != nil {
-			return r, err
-		}
-		for warehouse, n := range due.OnTime {
-			count(OnTime, warehouse, n)
-		}
-		err = l.View(now, due.Others, func(o *order.Order) {
-			v, warehouse := judge(o, now)
-			count(v, warehouse, 1)
-		})
-		if err != nil {
-			return r, err
-		}
-		if day.Orders > 0 || start.Before(open) {
-			r.Days = append(r.Days, day)
-		}
-	}
-	r.nameWarehouses(spellings)
-	return r, nil
+	return r.Title()
 }
 
 // warehouseKey is the same for names that differ only in letter case. SQLite's own LOWER knows only ASCII.
 func warehouseKey(name string) string { return cases.Fold().String(name) }
 
-// countFor keeps the warehouses in order of key, which stands for the name until [LateRate.nameWarehouses].
+// countFor keeps the warehouses in order of key, which stands for the name until [Rate.nameWarehouses].
 func (w *Window) countFor(warehouse string, v Verdict, n int) {
 	key := warehouseKey(warehouse)
 	i, known := slices.BinarySearchFunc(w.Warehouses, key, func(w Warehouse, key string) int { return strings.Compare(w.Name, key) })
@@ -221,7 +166,7 @@ func (w *Window) countFor(warehouse string, v Verdict, n int) {
 }
 
 // nameWarehouses gives a warehouse one name in every window: the spelling with the most orders, or of equals the first in byte order.
-func (r *LateRate) nameWarehouses(ordersBySpelling map[string]int) {
+func (r *Rate) nameWarehouses(ordersBySpelling map[string]int) {
 	names := map[string]string{}
 	for _, spelling := range slices.Sorted(maps.Keys(ordersBySpelling)) {
 		key := warehouseKey(spelling)

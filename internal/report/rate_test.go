@@ -8,7 +8,6 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/report"
-	"github.com/despatchfeed/despatch/internal/schedule"
 	rt "github.com/despatchfeed/despatch/test/reporttest"
 )
 
@@ -24,7 +23,7 @@ func TestWindowsAreWholeDaysAcrossAClockChange(t *testing.T) {
 		s.Due(s.At("2026-10-30 12:00"), 9, "", noon, evening)
 		s.Due(s.At("2026-10-31 12:00"), 5, "Leeds", noon, 0) // not due yet
 
-		r, err := report.ReadLateRate(s.Ledger, s.Calendar, s.At("2026-10-31 20:00"))
+		r, err := report.ReadLateRate(s.Ledger, s.Config, s.At("2026-10-31 20:00"), "")
 		s.Must(err)
 		unnamed := report.Warehouse{Tally: report.Tally{Orders: 9}}
 		derby := report.Warehouse{Name: "Derby", Tally: report.Tally{Orders: 11, Late: 1, LeftLate: 1, Rate: 1. / 11}}
@@ -55,7 +54,7 @@ func TestWarehouseNamesThatDifferInLetterCaseAreOneRowUnderTheCommonest(t *testi
 			rt.Read(recent.Add(noon), feed.Order{Status: feed.Unshipped, Deadline: recent.Add(23 * time.Hour)}),
 			rt.Accepted(recent.Add(evening), "A"))
 
-		r, err := report.ReadLateRate(s.Ledger, s.Calendar, s.At("2026-11-25 12:00"))
+		r, err := report.ReadLateRate(s.Ledger, s.Config, s.At("2026-11-25 12:00"), "")
 		s.Must(err)
 		for i, leeds := range []string{"Leeds 1/3", "Leeds 1/6"} {
 			var rows []string
@@ -69,13 +68,11 @@ func TestWarehouseNamesThatDifferInLetterCaseAreOneRowUnderTheCommonest(t *testi
 
 func TestTodayJoinsTheWindowAtItsCutOff(t *testing.T) {
 	s := rt.Open(t, databases["SQLite"](t))
-	var err error
-	s.Calendar, err = schedule.NewCalendar(s.Calendar.Zone(), nil, nil, "16:00")
-	s.Must(err)
+	s.Configure(`{reconcile: {cut_off: "16:00"}, schedule: {reconcile: ["0 15 * * *"]}}`)
 	s.Due(s.At("2026-11-01 12:00"), 1, "", noon, noon)
 	s.Due(s.At("2026-11-11 12:00"), 3, "", noon, noon)
 	for clock, want := range map[string]int{"2026-11-11 15:59": 1, "2026-11-11 16:00": 3} {
-		r, err := report.ReadLateRate(s.Ledger, s.Calendar, s.At(clock))
+		r, err := report.ReadLateRate(s.Ledger, s.Config, s.At(clock), "")
 		s.Must(err)
 		same(t, clock, []int{r.Windows[0].Orders, len(r.Days)}, []int{want, 30})
 	}
@@ -91,7 +88,7 @@ func TestParcelsWithNoDeadlineAreCountedBesideTheRate(t *testing.T) {
 		s.Orders(1, left, rt.Read(day.Add(noon), feed.Order{Status: feed.NotFound}))
 		s.Due(day, 3, "", noon, evening)
 
-		r, err := report.ReadLateRate(s.Ledger, s.Calendar, s.At("2026-11-25 12:00"))
+		r, err := report.ReadLateRate(s.Ledger, s.Config, s.At("2026-11-25 12:00"), "")
 		s.Must(err)
 		w := r.Longest()
 		same(t, "orders, left out, slow", []int{w.Orders, w.NoDeadline, w.NoDeadlineSlow}, []int{3, 7, 3})
@@ -103,8 +100,8 @@ func TestParcelsWithNoDeadlineAreCountedBesideTheRate(t *testing.T) {
 
 func TestARateJustUnderTheLimitIsNotShownAsTheLimit(t *testing.T) {
 	under, at := report.Tally{Orders: 25_001, Late: 1000, Rate: 1000. / 25_001}, report.Tally{Orders: 25, Late: 1, Rate: 1. / 25}
-	same(t, "under", under.Percent()+" "+under.Standing(), "3.99% past 2%, under the 4% limit")
-	same(t, "at", at.Percent()+" "+at.Standing(), "4.00% not under the 4% limit")
+	same(t, "under", under.Percent()+" "+report.AmazonLimit.Standing(under), "3.99% past 2%, under the 4% limit")
+	same(t, "at", at.Percent()+" "+report.AmazonLimit.Standing(at), "4.00% not under the 4% limit")
 }
 
 func TestTheLateRateProblemFollowsTheRate(t *testing.T) {
@@ -112,7 +109,7 @@ func TestTheLateRateProblemFollowsTheRate(t *testing.T) {
 		day, now := s.At("2026-11-10 12:00"), s.At("2026-11-12 12:00")
 		watch := func(when string, want string) {
 			t.Helper()
-			s.Must(report.WatchLateRate(s.Ledger, s.Calendar, now))
+			s.Must(report.WatchLateRate(s.Ledger, s.Config, now))
 			open, err := s.Ledger.OpenProblems()
 			s.Must(err)
 			if (len(open) == 0) != (want == "") || len(open) > 0 && (open[0].ID != "late-rate" || !strings.Contains(open[0].Detail, want)) {

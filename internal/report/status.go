@@ -5,14 +5,16 @@ package report
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
-	"github.com/despatchfeed/despatch/internal/schedule"
 )
 
 // State is tonight in a word.
@@ -43,6 +45,10 @@ type Status struct {
 	ProblemCounts     map[ledger.ProblemKind]int `json:"problem_counts"`
 	Problems          []Problem                  `json:"problems"`
 	UndeliveredAlerts []Alert                    `json:"undelivered_alerts"`
+	// Accounts divides the totals above, apart from the problems of no account.
+	Accounts []Account `json:"accounts"`
+	// Open counts the open problems by account and kind.
+	Open ledger.ProblemCounts `json:"-"`
 }
 
 // Parcels counts the parcels that are not settled.
@@ -59,6 +65,7 @@ type Feed struct {
 	Parcels int               `json:"parcels"`
 	Status  market.FeedStatus `json:"status,omitempty"`
 	Doubt   string            `json:"doubt,omitempty"`
+	Account string            `json:"account"`
 }
 
 // Summary says what is known of the feed.
@@ -66,6 +73,9 @@ func (f Feed) Summary() string {
 	text := "A feed with no id yet"
 	if f.ID != "" {
 		text = "Feed " + f.ID
+	}
+	if f.Account != order.FirstAccount {
+		text += " at " + f.Account
 	}
 	text += fmt.Sprintf(", of %s, open since %s", plain.Count(f.Parcels, "parcel"), When(f.Since))
 	for _, more := range []string{string(f.Status), f.Doubt} {
@@ -81,6 +91,7 @@ type Problem struct {
 	ID          string             `json:"id"`
 	Kind        ledger.ProblemKind `json:"kind"`
 	OrderNumber string             `json:"order_number,omitempty"`
+	Account     string             `json:"account,omitempty"`
 	Detail      string             `json:"detail"`
 	Remedy      string             `json:"remedy"`
 	OpenedAt    time.Time          `json:"opened_at"`
@@ -88,7 +99,12 @@ type Problem struct {
 }
 
 func problemOf(p ledger.Problem, zone *time.Location) Problem {
-	return Problem{p.ID, p.Kind, p.OrderNumber, p.Detail, p.Remedy(), local(p.OpenedAt, zone), local(p.Deadline, zone)}
+	return Problem{p.ID, p.Kind, p.OrderNumber, p.Account, p.Detail, p.Remedy(), local(p.OpenedAt, zone), local(p.Deadline, zone)}
+}
+
+// Stored is the problem as the ledger groups it and advises on it.
+func (p Problem) Stored() ledger.Problem {
+	return ledger.Problem{ID: p.ID, Kind: p.Kind, Account: p.Account, OrderNumber: p.OrderNumber, Detail: p.Detail, OpenedAt: p.OpenedAt, Deadline: p.Deadline}
 }
 
 // An Alert has not got through.
@@ -99,10 +115,11 @@ type Alert struct {
 	Tries     int       `json:"tries"`
 }
 
-// ReadStatus counts every open problem, and lists up to problemsPerKind of each kind.
-// It reads only what is open or recent, so the size of the ledger does not matter.
-func ReadStatus(l *ledger.Ledger, calendar *schedule.Calendar, now time.Time, problemsPerKind int) (Status, error) {
-	s := Status{At: local(now, calendar.Zone()), CutOff: calendar.NextCutOff(now),
+// ReadStatus counts every open problem, and lists up to problemsPerKind of each kind at each account.
+// It reads only what is open or recent, so the size of the ledger does not matter. Beside an error, it still has the accounts and their cut-offs.
+func ReadStatus(l *ledger.Ledger, cfg *config.Config, now time.Time, problemsPerKind int) (Status, error) {
+	calendar := cfg.Calendar
+	s := Status{At: local(now, calendar.Zone()), CutOff: calendar.NextCutOff(now), Accounts: configuredAccounts(cfg, now), ProblemCounts: map[ledger.ProblemKind]int{},
 		Causes: []string{}, Retrying: []Slot{}, OpenFeeds: []Feed{}, Problems: []Problem{}, UndeliveredAlerts: []Alert{}}
 	s.SecondsToCutOff = int(s.CutOff.Sub(s.At) / time.Second)
 	err := s.readSchedule(l, calendar, now)
@@ -120,23 +137,36 @@ func ReadStatus(l *ledger.Ledger, calendar *schedule.Calendar, now time.Time, pr
 }
 
 func (s *Status) readUnsettled(l *ledger.Ledger) error {
-	counts, err := l.CountUnsettled()
+	counts, err := l.CountUnsettledByAccount()
 	if err != nil {
 		return err
 	}
-	s.Parcels = Parcels{counts[order.Owed], counts[order.Sent], counts[order.Refused]}
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		own := Parcels{counts[name][order.Owed], counts[name][order.Sent], counts[name][order.Refused]}
+		s.account(name).Parcels = own
+		s.Parcels = Parcels{s.Parcels.Owed + own.Owed, s.Parcels.Sent + own.Sent, s.Parcels.Refused + own.Refused}
+	}
 	attempts, err := l.OpenAttempts()
 	for _, a := range attempts {
 		if !a.Direct {
-			s.OpenFeeds = append(s.OpenFeeds, Feed{a.FeedID, local(a.IntentAt, s.At.Location()), a.Size, a.Status, a.Doubt})
+			s.OpenFeeds = append(s.OpenFeeds, Feed{a.FeedID, local(a.IntentAt, s.At.Location()), a.Size, a.Status, a.Doubt, a.Account})
+			s.account(a.Account).OpenFeeds++
 		}
 	}
 	return err
 }
 
 func (s *Status) readTrouble(l *ledger.Ledger, problemsPerKind int) (err error) {
-	if s.ProblemCounts, err = l.CountOpenProblems(); err != nil {
+	if s.Open, err = l.CountOpenProblems(); err != nil {
 		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Open)) {
+		if name != "" {
+			s.account(name).ProblemCounts = s.Open[name]
+		}
+		for kind, n := range s.Open[name] {
+			s.ProblemCounts[kind] += n
+		}
 	}
 	for _, kind := range ledger.ProblemKinds {
 		if s.ProblemCounts[kind] == 0 || problemsPerKind == 0 {
@@ -180,17 +210,13 @@ func (s State) Title() string {
 
 // Reason says why tonight is in its state. It claims nothing about the queue, which was not read.
 func (s Status) Reason() string {
-	problems := 0
-	for _, n := range s.ProblemCounts {
-		problems += n
-	}
 	var parts []string
 	add := func(n int, noun string) {
 		if n > 0 {
 			parts = append(parts, plain.Count(n, noun))
 		}
 	}
-	add(problems, "open problem")
+	add(sum(s.ProblemCounts), "open problem")
 	add(len(s.Overdue), "overdue slot")
 	add(len(s.UndeliveredAlerts), "undelivered alert")
 	add(s.Parcels.Owed+s.Parcels.Sent+s.Parcels.Refused, "unconfirmed parcel")
@@ -211,9 +237,4 @@ func (s Status) Reason() string {
 func (s Status) TimeLeft() string { return plain.Duration(s.CutOff.Sub(s.At)) }
 
 // CutOffText writes midnight as the end of the day that it closes.
-func (s Status) CutOffText() string {
-	if before := s.CutOff.Add(-time.Second); before.Day() != s.CutOff.Day() {
-		return before.Format("Mon 2 Jan") + " 24:00"
-	}
-	return When(s.CutOff)
-}
+func (s Status) CutOffText() string { return endOfDay(s.CutOff) }

@@ -16,7 +16,7 @@ import (
 )
 
 func statusAt(s *rt.Shop, clock string) report.Status {
-	status, err := report.ReadStatus(s.Ledger, s.Calendar, s.At(clock), 2)
+	status, err := report.ReadStatus(s.Ledger, s.Config, s.At(clock), 2)
 	s.Must(err)
 	return status
 }

@@ -25,3 +25,11 @@ func local(t time.Time, zone *time.Location) time.Time {
 	}
 	return t.In(zone).Truncate(time.Second)
 }
+
+// endOfDay is [When] for a cut-off. It writes midnight as the end of the day that it closes.
+func endOfDay(t time.Time) string {
+	if before := t.Add(-time.Second); before.Day() != t.Day() {
+		return before.Format("Mon 2 Jan") + " 24:00"
+	}
+	return When(t)
+}

@@ -29,11 +29,8 @@ var verdictTitles = map[Verdict]string{
 	Unconfirmed:   "Late: past its deadline, and not known to be confirmed",
 	NotYetDue:     "Not confirmed yet, and its deadline has not passed",
 	NoDeadline:    "Its deadline was never read, so it is not in the late rate",
-	NotCounted:    "Not in the late rate: it is cancelled, unknown to Amazon or another channel's",
+	NotCounted:    "Not in the late rate: it is cancelled, unknown to {market} or another channel's",
 }
-
-// Title is the verdict in words.
-func (v Verdict) Title() string { return verdictTitles[v] }
 
 // Late reports whether the verdict counts against the seller.
 func (v Verdict) Late() bool { return v == LeftLate || v == ConfirmedLate || v == Unconfirmed }

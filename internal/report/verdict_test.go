@@ -62,7 +62,7 @@ func TestTheRateAndTheHistoryJudgeEachOrderAlike(t *testing.T) {
 			{"never read", report.NoDeadline, []rt.Step{left, rt.Accepted(evening, "A")}},
 			{"due tonight", report.NotYetDue, []rt.Step{left, rt.Read(noon, feed.Order{Status: feed.Unshipped, Deadline: deadline.AddDate(0, 0, 1)})}},
 		} {
-			found, err := report.FindOrders(s.Ledger, s.Calendar, timing, now, s.Orders(1, c.steps...)[0])
+			found, err := report.FindOrders(s.Ledger, s.Config, now, s.Orders(1, c.steps...)[0], "")
 			s.Must(err)
 			same(t, c.name, found[0].Verdict, c.want)
 
@@ -73,7 +73,7 @@ func TestTheRateAndTheHistoryJudgeEachOrderAlike(t *testing.T) {
 				want.Orders++
 			}
 			want.Rate = float64(want.Late) / float64(want.Orders)
-			rate, err := report.ReadLateRate(s.Ledger, s.Calendar, now)
+			rate, err := report.ReadLateRate(s.Ledger, s.Config, now, "")
 			s.Must(err)
 			if got := rate.Windows[0].Tally; got != want {
 				t.Fatalf("the rate after %q:\n got %+v\nwant %+v", c.name, got, want)

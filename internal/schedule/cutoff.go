@@ -155,3 +155,11 @@ func (c *Calendar) DayToReconcile(t time.Time) time.Time {
 func (c *Calendar) NightStart(day time.Time) time.Time {
 	return plain.Later(day, c.CutOff(c.AddDays(day, -1)))
 }
+
+// EachInItsOwnZone returns a calendar for each of [Calendar.CutOffs], whose days are that marketplace's own. They have no slots.
+func (c *Calendar) EachInItsOwnZone() (all []*Calendar) {
+	for _, each := range c.cutOffs {
+		all = append(all, &Calendar{zone: each.Zone, own: each, cutOffs: []cutOff{each}})
+	}
+	return all
+}

@@ -145,6 +145,16 @@ func TestInChromium(t *testing.T) {
 		b.inEveryLook("order", "/order?q="+refused)
 	})
 
+	t.Run("several accounts fit a phone, and a rate stays unfolded through a refresh", func(t *testing.T) {
+		b := newTab(browser, t)
+		b.site.withAccounts(time.Now())
+		b.inEveryLook("accounts", "/")
+		b.shows("forwards its messages", "despatch retry 'bq:10 & 1-A'")
+		b.eval(`(document.querySelector("#rate-ebay- summary").click(), refresh())`)
+		b.shows("eBay judges lateness by carrier scans")
+		b.holds(`document.querySelector("#rate-ebay- .limit") === null`)
+	})
+
 	t.Run("text from messages stays text", func(t *testing.T) {
 		b := newTab(browser, t)
 		for name, path := range map[string]string{"markup": "/", "markup-order": "/order?q=" + b.site.withMarkup(time.Now())} {
@@ -163,7 +173,7 @@ func TestInChromium(t *testing.T) {
 
 		b.site.Must(b.site.Ledger.Raise(time.Now(), ledger.Problem{ID: "credentials", Kind: ledger.Credentials}))
 		b.holds(`refresh().then(() => stale.hidden && document.title.startsWith("Needs a person"))`)
-		b.shows(ledger.Credentials.Title())
+		b.shows("Amazon or AWS refuses us")
 		b.down.Store(true)
 		b.eval(`refresh()`)
 		b.shows("this page is out of date")

@@ -37,13 +37,16 @@ type gridLine struct {
 }
 
 // scaleFor picks the top of the chart and the step of its grid, in per cent.
-// It stops at 20, so that one dreadful day cannot flatten the limit's line against the floor.
-func scaleFor(days []report.Day) (top, step int) {
-	worst := 0.0
-	for _, day := range days {
+// It stops at 20 unless the limit is higher, so that one dreadful day cannot flatten the limit's line against the floor.
+func scaleFor(r report.Rate) (top, step int) {
+	limit := 100 * float64(r.Limit)
+	worst := limit
+	for _, day := range r.Days {
 		worst = max(worst, 100*day.Rate)
 	}
 	switch {
+	case limit > 20:
+		return 100, 20
 	case worst <= 6:
 		return 6, 2
 	case worst <= 8:
@@ -54,10 +57,11 @@ func scaleFor(days []report.Day) (top, step int) {
 	return 20, 4
 }
 
-func chartOf(days []report.Day) chart {
-	top, step := scaleFor(days)
+func chartOf(r report.Rate) chart {
+	days := r.Days
+	top, step := scaleFor(r)
 	height := func(rate float64) percent { return percent(100 * 100 * rate / float64(top)) }
-	c := chart{Limit: 100 - height(report.Limit)}
+	c := chart{Limit: 100 - height(float64(r.Limit))}
 	for level := 0; level <= top; level += step {
 		c.Grid = append(c.Grid, gridLine{100 - height(float64(level)/100), fmt.Sprint(level, "%")})
 	}

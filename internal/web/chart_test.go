@@ -14,7 +14,7 @@ func TestBarsAreDrawnToTheScaleOfTheLimit(t *testing.T) {
 		"33.33% false [{left_late 83.33% 16.67%} {confirmed_late 33.33% 50.00%}]": {atLimit, {}},
 		"80.00% true [{left_late 75.00% 25.00%} {unconfirmed 0.00% 75.00%}]":      {dreadful, atLimit},
 	} {
-		if c := chartOf(days); fmt.Sprint(c.Limit, c.Clipped, c.Bars[0].Parts) != want {
+		if c := chartOf(report.Rate{Limit: report.AmazonLimit, Days: days}); fmt.Sprint(c.Limit, c.Clipped, c.Bars[0].Parts) != want {
 			t.Errorf("got %v %v %v, want %s", c.Limit, c.Clipped, c.Bars[0].Parts, want)
 		}
 	}

@@ -32,9 +32,14 @@ type site struct {
 
 func newSite(t *testing.T) *site {
 	s := &site{Shop: rt.Open(t, filepath.Join(t.TempDir(), "ledger.db"))}
-	s.Handler = web.Handler(web.Options{Ledger: s.Ledger, Calendar: s.Calendar, Notice: notice, Log: zap.NewNop(),
-		Password: func() (string, error) { return s.password, s.passwordErr }})
+	s.configure("")
 	return s
+}
+
+func (s *site) configure(yaml string) {
+	s.Configure(yaml)
+	s.Handler = web.Handler(web.Options{Ledger: s.Ledger, Config: s.Config, Notice: notice, Log: zap.NewNop(),
+		Password: func() (string, error) { return s.password, s.passwordErr }})
 }
 
 // inTheEvening runs a test at 22:12 on a virtual clock.
@@ -103,4 +108,18 @@ func (s *site) withMarkup(now time.Time) string {
 	s.Pass(schedule.Run, now, ledger.Unfinished, ledger.Summary{Causes: []string{markup}})
 	return s.Orders(1, rt.Leaves(at, feed.Parcel{TrackingNumber: markup, Warehouse: markup + strings.Repeat("w", 80)}),
 		rt.Read(at, feed.Order{Status: feed.Unshipped, Deadline: at}), rt.Refused(at, feed.TrackingKey(markup), markup+strings.Repeat("x", 300)))[0]
+}
+
+// withAccounts adds other accounts' orders, among them a refused one whose number must be quoted.
+func (s *site) withAccounts(now time.Time) {
+	const hour = time.Hour
+	s.configure(rt.Accounts)
+	for account, marketplace := range map[string]string{"amazon": rt.Germany, "bq": "", "ebay": ""} {
+		s.Of(account, marketplace).Due(now.AddDate(0, 0, -3), 15, "Leeds", 9*hour, 10*hour)
+		s.Of(account, marketplace).Due(now.AddDate(0, 0, -3), 1, "Leeds", 9*hour, 33*hour)
+	}
+	left := rt.Leaves(now, feed.Parcel{TrackingNumber: "A"})
+	s.Of("ebay", "").Orders(3, left)
+	s.Of("decathlon", "").Numbered([]string{"10 & 1-A"}, left)
+	s.Of("bq", "").Numbered([]string{"10 & 1-A"}, left, rt.Refused(now, "A", "the carrier is not one of the operator's"))
 }

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/report"
 )
@@ -17,11 +18,12 @@ import (
 const (
 	problemsPerKind = 10
 	recentPasses    = 8
-	longestQuery    = 100
+	// longestQuery has room for an account's name and its longest order number.
+	longestQuery = 140
 )
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"when": report.When, "exactly": report.Exactly, "noun": report.Noun, "count": plain.Count, "text": plain.Text, "words": strings.Fields,
+	"when": report.When, "exactly": report.Exactly, "noun": report.Noun, "count": plain.Count, "text": plain.Text, "words": strings.Fields, "orderID": order.ID,
 	"number": func(n int) string { return strings.Fields(plain.Count(n, "thing"))[0] },
 }).ParseFS(files, "templates/*.html"))
 
@@ -35,14 +37,29 @@ type tonightPage struct {
 	report.Status
 	Groups []problemGroup
 	Passes []report.Pass
-	Rate   report.LateRate
-	Chart  chart
+	// Rates has the first in full view, and the others folded.
+	Rates []ratePanel
 }
 
-// A problemGroup is the open problems of one kind. More counts those that are not listed.
+// Awaiting ends the heading over the parcels that were sent.
+func (p tonightPage) Awaiting() string {
+	if len(p.Accounts) == 1 {
+		return order.MarketName(p.Accounts[0].Name)
+	}
+	return "outcome"
+}
+
+type ratePanel struct {
+	report.Rate
+	Heading string
+	// ID ends the ids of its elements, by which a refresh keeps them open.
+	ID    string
+	Chart chart
+}
+
+// A problemGroup is the open problems of one account and kind. More counts those that are not listed.
 type problemGroup struct {
-	Kind     ledger.ProblemKind
-	Problems []report.Problem
+	Problems []ledger.Problem
 	More     int
 }
 
@@ -58,36 +75,48 @@ type failurePage struct {
 
 func (s *site) tonight(w http.ResponseWriter, _ *http.Request) {
 	var page tonightPage
+	var rate report.LateRate
 	var err error
-	if page.Status, err = report.ReadStatus(s.Ledger, s.Calendar, time.Now(), problemsPerKind); err == nil {
-		page.Passes, err = report.RecentPasses(s.Ledger, s.Calendar.Zone(), recentPasses)
+	if page.Status, err = report.ReadStatus(s.Ledger, s.Config, time.Now(), problemsPerKind); err == nil {
+		page.Passes, err = report.RecentPasses(s.Ledger, s.Config.Calendar.Zone(), recentPasses)
 	}
 	if err == nil {
-		page.Rate, err = s.lateRate()
+		rate, err = s.lateRate()
 	}
 	if err != nil {
 		s.fail(w, err)
 		return
 	}
 	page.frame = frame{Title: page.State.Title(), Notice: s.Notice}
-	page.Groups, page.Chart = groupsOf(page.Status), chartOf(page.Rate.Days)
+	page.Groups, page.Rates = groupsOf(page.Status), panelsOf(rate)
 	s.render(w, http.StatusOK, "tonight.html", page)
 }
 
 func groupsOf(status report.Status) (groups []problemGroup) {
-	for _, p := range status.Problems {
-		if len(groups) == 0 || groups[len(groups)-1].Kind != p.Kind {
-			groups = append(groups, problemGroup{Kind: p.Kind, More: status.ProblemCounts[p.Kind]})
-		}
-		g := &groups[len(groups)-1]
-		g.Problems, g.More = append(g.Problems, p), max(g.More-1, 0)
+	listed := make([]ledger.Problem, len(status.Problems))
+	for i, p := range status.Problems {
+		listed[i] = p.Stored()
+	}
+	for _, group := range ledger.GroupProblems(listed) {
+		groups = append(groups, problemGroup{group, max(status.Open.InGroupOf(group[0])-len(group), 0)})
 	}
 	return groups
 }
 
+func panelsOf(all report.LateRate) (panels []ratePanel) {
+	for i, r := range all.Accounts {
+		panel := ratePanel{Rate: r, Heading: all.Heading(r), Chart: chartOf(r)}
+		if i > 0 {
+			panel.ID = "-" + r.Account + "-" + r.Country
+		}
+		panels = append(panels, panel)
+	}
+	return panels
+}
+
 func (s *site) order(w http.ResponseWriter, r *http.Request) {
 	query := plain.Clip(strings.TrimSpace(r.URL.Query().Get("q")), longestQuery)
-	orders, err := report.FindOrders(s.Ledger, s.Calendar, s.Feed, time.Now(), query)
+	orders, err := report.FindOrders(s.Ledger, s.Config, time.Now(), query, strings.ToLower(r.URL.Query().Get("account")))
 	if err != nil {
 		s.fail(w, err)
 		return

@@ -13,7 +13,7 @@ import (
 func TestALateRateThatWasSlowToReadIsKeptForAWhile(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		shop := reporttest.Open(t, filepath.Join(t.TempDir(), "ledger.db"))
-		s := &site{Options: Options{Ledger: shop.Ledger, Calendar: shop.Calendar}}
+		s := &site{Options: Options{Ledger: shop.Ledger, Config: shop.Config}}
 		wantOrders := func(want int) {
 			t.Helper()
 			if rate, err := s.lateRate(); err != nil || rate.Longest().Orders != want {

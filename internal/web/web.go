@@ -14,7 +14,6 @@ import (
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/report"
-	"github.com/despatchfeed/despatch/internal/schedule"
 )
 
 //go:embed assets templates
@@ -25,9 +24,8 @@ const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src
 
 // Options are what the page is made from. Only Notice may be left out.
 type Options struct {
-	Ledger   *ledger.Ledger
-	Calendar *schedule.Calendar
-	Feed     config.Feed
+	Ledger *ledger.Ledger
+	Config *config.Config
 	// Password is asked at each request, so that it can be rotated. With "", only this machine's names are answered.
 	Password func() (string, error)
 	// Notice is a banner on every page.
@@ -66,7 +64,7 @@ func Handler(o Options) http.Handler {
 
 // health answers anyone, so the ledger's own error, which names its place, goes only to the log.
 func (s *site) health(w http.ResponseWriter, _ *http.Request) {
-	overdue, err := report.OverdueSlots(s.Ledger, s.Calendar, time.Now())
+	overdue, err := report.OverdueSlots(s.Ledger, s.Config.Calendar, time.Now())
 	switch {
 	case err != nil:
 		s.logUnreadable(err)
@@ -93,7 +91,7 @@ func (s *site) lateRate() (report.LateRate, error) {
 	s.rateMu.Lock()
 	defer s.rateMu.Unlock()
 	if now := time.Now(); !now.Before(s.rateUntil) {
-		rate, err := report.ReadLateRate(s.Ledger, s.Calendar, now)
+		rate, err := report.ReadLateRate(s.Ledger, s.Config, now, "")
 		if err != nil {
 			return rate, err
 		}

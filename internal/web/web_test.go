@@ -168,3 +168,32 @@ func TestASearchThatFindsNothingSaysSo(t *testing.T) {
 		want(t, s.ask("GET /order?q="+url.QueryEscape("\x00"+markup)), 404, "No such order", "&lt;b&gt;bold")
 	})
 }
+
+func TestThePageAndTheMetricsShowEachAccount(t *testing.T) {
+	inTheEvening(t, func(t *testing.T, s *site) {
+		if page := s.ask("GET /").Body.String(); strings.Contains(page, "Accounts") || !strings.Contains(page, "Awaiting Amazon") {
+			t.Errorf("a shop with one account has another page:\n%s", page)
+		}
+		s.withAccounts(time.Now())
+		want(t, s.ask("GET /"), 200, "Awaiting outcome", "3 parcels owed", "cut-off Tue 10 Nov 23:00 (DE)", "bq: A parcel was refused",
+			`href="order?q=bq%3a10%20%26%201-A"`, "ebay: Confirmed after ship-by", "past 5%, under the 10% limit")
+		for query, orders := range map[string]int{"10+%26+1-A": 2, "bq%3a10%20%26%201-A": 1, "10+%26+1-A&account=decathlon": 1} {
+			if page := s.ask("GET /order?q=" + query).Body.String(); strings.Count(page, ":10 &amp; 1-A</h1>") != orders || strings.Contains(page, "Amazon") {
+				t.Errorf("%s should find %d:\n%s", query, orders, page)
+			}
+		}
+
+		metrics := s.ask("GET /metrics")
+		want(t, metrics, 200, `despatch_parcels{state="owed"} 4`, `despatch_account_parcels{account="ebay",state="owed"} 3`,
+			`despatch_account_open_problems{account="bq",kind="refused"} 1`, `despatch_due_orders{window="10d"} 0`,
+			`despatch_account_late_ratio{account="amazon",marketplace="DE",window="10d"} 0.0625`,
+			`despatch_account_late_limit_ratio{account="bq",marketplace=""} 0.1`,
+			seconds(`despatch_account_cut_off_timestamp_seconds{account="amazon-us",marketplace="US"}`, s.At("2026-11-11 08:00")))
+		s.Must(s.Ledger.Close())
+		unreadable := s.ask("GET /metrics")
+		want(t, unreadable, 200, `despatch_account_late_ratio{account="ebay",marketplace="",window="30d"} NaN`)
+		if before, after := strings.Count(metrics.Body.String(), "\n"), strings.Count(unreadable.Body.String(), "\n"); before != after {
+			t.Errorf("%d lines became %d", before, after)
+		}
+	})
+}

@@ -2,37 +2,69 @@
 package reporttest
 
 import (
+	"cmp"
 	"fmt"
 	"testing"
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/schedule"
 )
 
-// A Shop is a ledger with the default schedule.
+// A Shop is a ledger with a configuration, which at first is the default one.
 type Shop struct {
 	Ledger   *ledger.Ledger
+	Config   *config.Config
 	Calendar *schedule.Calendar
 
 	t      testing.TB
-	orders int
+	orders *int
+	// account and marketplace are those of the orders that it writes.
+	account, marketplace string
 }
 
 // Open opens a ledger for the length of the test.
 func Open(t testing.TB, location string) *Shop {
 	t.Helper()
-	s := &Shop{t: t}
-	zone, err := time.LoadLocation("Europe/London")
-	s.Must(err)
-	s.Calendar, err = schedule.NewCalendar(zone, []string{"30 17 * * *", "30 21 * * *"}, []string{"0 23 * * *", "40 23 * * *"}, "24:00")
-	s.Must(err)
+	s := &Shop{t: t, orders: new(int)}
+	s.Configure("")
+	var err error
 	s.Ledger, err = ledger.Open(location)
 	s.Must(err)
 	t.Cleanup(func() { _ = s.Ledger.Close() })
 	return s
+}
+
+// Accounts configures two of Amazon's marketplaces, a second Amazon account, eBay, two Mirakl operators and a forward account.
+const Accounts = `
+amazon: {other_marketplaces: [DE]}
+accounts:
+  amazon-us: {kind: amazon, marketplace_id: US}
+  ebay: {kind: ebay}
+  bq: {kind: mirakl, endpoint: "https://bq.example", late_limit: 10, cut_off: "16:00"}
+  decathlon: {kind: mirakl, endpoint: "https://decathlon.example"}
+  shop: {kind: forward, queue_url: "https://sqs.eu-west-2.amazonaws.com/123456789012/shop"}
+`
+
+// Germany is the id of the second marketplace in [Accounts].
+const Germany = "A1PA6795UKMFR9"
+
+// Configure replaces the configuration.
+func (s *Shop) Configure(yaml string) {
+	s.t.Helper()
+	cfg, err := config.Parse([]byte(yaml), "")
+	s.Must(err)
+	s.Config, s.Calendar = cfg, cfg.Calendar
+}
+
+// Of is the same shop, but writes one account's orders. [Shop.Due] gives them a marketplace, which may be empty.
+func (s *Shop) Of(account, marketplace string) *Shop {
+	of := *s
+	of.account, of.marketplace = account, marketplace
+	return &of
 }
 
 // Must ends the test on an error.
@@ -57,18 +89,25 @@ type Step struct {
 	Do func(*order.Order)
 }
 
-// Orders takes n new orders through the steps, and returns their numbers.
+// Orders takes n new orders through the steps, and returns their ids.
 func (s *Shop) Orders(n int, steps ...Step) []string {
 	s.t.Helper()
 	numbers := make([]string, n)
 	for i := range numbers {
-		s.orders++
-		numbers[i] = fmt.Sprintf("203-%07d-%07d", s.orders*7919%10_000_000, s.orders)
+		*s.orders++
+		numbers[i] = fmt.Sprintf("203-%07d-%07d", *s.orders*7919%10_000_000, *s.orders)
 	}
+	return s.Numbered(numbers, steps...)
+}
+
+// Numbered is [Shop.Orders] for orders with the given numbers.
+func (s *Shop) Numbered(numbers []string, steps ...Step) []string {
+	s.t.Helper()
+	ids := order.IDsOf(s.account, numbers)
 	for _, step := range steps {
-		s.Must(s.Ledger.Update(step.At, numbers, step.Do, nil))
+		s.Must(s.Ledger.Update(step.At, ids, step.Do, nil))
 	}
-	return numbers
+	return ids
 }
 
 // Leaves records a parcel that leaves at the time of the step.
@@ -100,10 +139,10 @@ const Tracking = "AB123456785GB"
 // Due writes n orders that are due at the cut-off of a day. They leave, and are confirmed, so long after its start; 0 is never confirmed.
 func (s *Shop) Due(day time.Time, n int, warehouse string, left, confirmed time.Duration) []string {
 	s.t.Helper()
-	start := s.Calendar.Day(day)
+	start, cutOff := s.Calendar.Day(day), s.Calendar.OfAccount(cmp.Or(s.account, order.FirstAccount)).OfMarketplace(s.marketplace).CutOff(day)
 	steps := []Step{
 		Leaves(start.Add(left), feed.Parcel{TrackingNumber: Tracking, Warehouse: warehouse}),
-		Read(start.Add(left), feed.Order{Status: feed.Unshipped, Deadline: s.Calendar.CutOff(day).Add(-time.Second)}),
+		Read(start.Add(left), feed.Order{Status: feed.Unshipped, Marketplace: s.marketplace, Deadline: cutOff.Add(-time.Second)}),
 	}
 	if confirmed != 0 {
 		steps = append(steps, Accepted(start.Add(confirmed), Tracking))

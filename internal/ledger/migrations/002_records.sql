@@ -54,3 +54,15 @@ CREATE TABLE book_sync (
     search_full_at  BIGINT NOT NULL,
     failure         TEXT   NOT NULL
 );
+
+-- They find an order by its number alone, under any account. The amazon account's orders are not in them.
+CREATE INDEX parcel_number ON parcel
+    (UPPER(REPLACE(REPLACE(REPLACE(LTRIM(order_number, 'abcdefghijklmnopqrstuvwxyz0123456789-'), '-', ''), ' ', ''), '#', '')))
+    WHERE order_number LIKE '%:%';
+CREATE INDEX marketplace_order_number ON marketplace_order
+    (UPPER(REPLACE(REPLACE(REPLACE(LTRIM(order_number, 'abcdefghijklmnopqrstuvwxyz0123456789-'), '-', ''), ' ', ''), '#', '')))
+    WHERE order_number LIKE '%:%';
+
+-- It still holds all that the late rate needs of an order.
+DROP INDEX marketplace_order_deadline;
+CREATE INDEX marketplace_order_deadline ON marketplace_order (deadline, order_number, trouble, marketplace);
