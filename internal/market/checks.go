@@ -18,6 +18,9 @@ func IsWebURL(s string) bool {
 	return err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Host != ""
 }
 
+// Unsound makes an error wrap ErrUnsoundReport, and leaves its text as it is.
+func Unsound(err error) error { return marked{err, ErrUnsoundReport} }
+
 // Refuse is the answer to a request that is too wrong to be worth sending.
 func Refuse(format string, args ...any) error {
 	return &Refusal{Status: http.StatusBadRequest, Reason: fmt.Sprintf(format, args...)}

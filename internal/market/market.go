@@ -124,7 +124,7 @@ var (
 	ErrCredentials = errors.New("the marketplace refused the credentials")
 	// ErrNotApplied marks a write that certainly had no effect. A write that fails without it may have had one.
 	ErrNotApplied = errors.New("not applied")
-	// ErrUnsoundReport marks a feed's report that was fetched, and proves nothing.
+	// ErrUnsoundReport marks a report, of a feed or of orders, that proves nothing and never will.
 	ErrUnsoundReport = errors.New("its report cannot be trusted")
 	// ErrRateLimited marks a call that the rate limits do not allow before the context's deadline.
 	ErrRateLimited = errors.New("rate limit reached")

@@ -36,6 +36,9 @@ type Message struct {
 	Timeout     time.Duration // 30 seconds if zero
 	Limit       int64         // on the reply's body; 16 MiB if zero
 	Secrets     []string      // to redact, besides the credentials
+	// Stream, unless nil, reads the body of a success as it arrives, and the Reply then has none.
+	// Its error is returned as it is, unless the download itself failed.
+	Stream func(header http.Header, body io.Reader) error
 }
 
 // A Reply is an HTTP response, read whole.
@@ -64,7 +67,7 @@ func (r Reply) RetryAfter() (wait time.Duration) {
 	return min(max(wait, 0), time.Hour)
 }
 
-// Send makes exactly one request, without the token, and reads the whole reply. Its errors hold no secret,
+// Send makes exactly one request, without the token, and reads or streams the whole reply. Its errors hold no secret,
 // and wrap errNotConnected if the request certainly never left.
 func (c *Client) Send(ctx context.Context, m Message) (Reply, error) {
 	if err := ctx.Err(); err != nil {
@@ -92,7 +95,7 @@ func (c *Client) Send(ctx context.Context, m Message) (Reply, error) {
 		err = withURL.Err
 	}
 	switch {
-	case errors.Is(err, ErrTooLarge):
+	case errors.Is(err, ErrTooLarge), errors.Is(err, errTimeout), errors.As(err, new(streamError)):
 	case ctx.Err() != nil:
 		err = ctx.Err()
 	case try.Err() != nil:
@@ -107,6 +110,10 @@ func (c *Client) Send(ctx context.Context, m Message) (Reply, error) {
 }
 
 func (c *Client) roundTrip(ctx context.Context, m Message) (Reply, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stall := newStallTimer(m, cancel)
+	defer stall.stop()
 	request, err := http.NewRequestWithContext(ctx, m.Method, m.URL, bytes.NewReader(m.Body))
 	if err != nil {
 		return Reply{}, err
@@ -116,7 +123,7 @@ func (c *Client) roundTrip(ctx context.Context, m Message) (Reply, error) {
 	request.Header.Set("User-Agent", c.api.UserAgent)
 	response, err := c.http.Do(request)
 	if err != nil {
-		return Reply{}, err
+		return Reply{}, stall.explain(err)
 	}
 	defer response.Body.Close()
 
@@ -128,12 +135,11 @@ func (c *Client) roundTrip(ctx context.Context, m Message) (Reply, error) {
 	if response.ContentLength > m.Limit {
 		return Reply{}, ErrTooLarge
 	}
-	got.Body, err = io.ReadAll(io.LimitReader(response.Body, m.Limit+1))
-	switch size := int64(len(got.Body)); {
-	case size > m.Limit:
-		return Reply{}, ErrTooLarge
-	case err == nil && size < response.ContentLength:
-		return Reply{}, io.ErrUnexpectedEOF
+	body := &replyBody{from: response.Body, promised: response.ContentLength, limit: m.Limit, stall: stall}
+	if m.Stream == nil {
+		got.Body, err = io.ReadAll(body)
+	} else if err = m.Stream(response.Header, body); err != nil {
+		err = streamError{err}
 	}
-	return got, err
+	return got, cmp.Or(body.failure, err)
 }

@@ -23,7 +23,7 @@ func (c *Client) Share(parcels []feed.Parcel) float64 {
 func (c *Client) Stage(ctx context.Context, parcels []feed.Parcel) (documentID string, taken int, err error) {
 	document, taken, err := c.document(parcels)
 	if err != nil {
-		return "", 0, refuse("%v", err)
+		return "", 0, market.Refuse("%v", err)
 	}
 	documentID, err = c.upload(ctx, document)
 	return documentID, taken, err

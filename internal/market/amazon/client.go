@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"runtime"
 	"strings"
 	"time"
@@ -69,10 +68,10 @@ func New(o Options) (*Client, error) {
 			o.setting("marketplace_id"), o.MarketplaceID, o.setting("endpoint"))
 	}
 	o.TokenURL = cmp.Or(o.TokenURL, "https://api.amazon.com/auth/o2/token")
-	if !isWebURL(o.Endpoint) {
+	if !market.IsWebURL(o.Endpoint) {
 		return nil, errors.New(o.setting("endpoint") + " must be an http or https URL, or empty for Amazon's own")
 	}
-	if !isWebURL(o.TokenURL) {
+	if !market.IsWebURL(o.TokenURL) {
 		return nil, errors.New(o.setting("token_url") + " must be an http or https URL, or empty for Amazon's own")
 	}
 	warehouses, err := feed.NewWarehouses(o.ShipFrom)
@@ -108,13 +107,3 @@ func (c *Client) call(ctx context.Context, r market.Request) error {
 }
 
 func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
-
-// isID reports whether s can be stored, shown and put in a URL's path as the name of something.
-func isID(s string) bool {
-	return strings.Trim(s, ".") != "" && len(s) <= 512 && market.Printable(s) == s
-}
-
-func isWebURL(s string) bool {
-	u, err := url.Parse(s)
-	return err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Host != ""
-}

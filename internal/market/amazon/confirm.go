@@ -36,12 +36,12 @@ type confirmedItem struct {
 func (c *Client) Confirm(ctx context.Context, s market.Shipment) error {
 	p := s.Parcel
 	switch {
-	case !isID(p.OrderNumber):
-		return refuse("%q is not an order number", p.OrderNumber)
+	case !market.IsID(p.OrderNumber):
+		return market.Refuse("%q is not an order number", p.OrderNumber)
 	case p.TrackingNumber == "":
-		return refuse("a direct confirmation needs a tracking number; untracked post goes by feed")
+		return market.Refuse("a direct confirmation needs a tracking number; untracked post goes by feed")
 	case len(p.Items) == 0:
-		return refuse("a direct confirmation needs the parcel's items")
+		return market.Refuse("a direct confirmation needs the parcel's items")
 	}
 	shipping := c.shipping(p)
 	detail := packageDetail{
@@ -52,7 +52,7 @@ func (c *Client) Confirm(ctx context.Context, s market.Shipment) error {
 	codes := p.CodesByItem()
 	for i, item := range p.Items {
 		if item.ID == "" || item.Quantity < 1 {
-			return refuse("a direct confirmation needs an id and a quantity for each item")
+			return market.Refuse("a direct confirmation needs an id and a quantity for each item")
 		}
 		detail.Items = append(detail.Items, confirmedItem{packageItem{item.ID, item.Quantity}, codes[i]})
 	}

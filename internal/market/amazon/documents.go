@@ -1,6 +1,7 @@
 package amazon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,8 +26,9 @@ const (
 var storageCode = regexp.MustCompile(`<Code>(\w{1,60})</Code>`)
 
 type wireDocument struct {
-	ID  string `json:"feedDocumentId"`
-	URL string `json:"url"`
+	ID               string `json:"feedDocumentId"`
+	ReportDocumentID string `json:"reportDocumentId"` // in place of ID, in the Reports API
+	URL              string `json:"url"`
 }
 
 // upload stores a feed document and returns its id. That confirms nothing, so it is always safe to repeat.
@@ -40,18 +42,20 @@ func (c *Client) upload(ctx context.Context, document []byte) (documentID string
 // download fetches a processing report whole, and returns it as served, which may be gzipped.
 // A *market.Refusal means that it will never be had.
 func (c *Client) download(ctx context.Context, reportID string) ([]byte, error) {
-	if !isID(reportID) {
-		return nil, refuse("%q is not a report id", reportID)
+	if !market.IsID(reportID) {
+		return nil, market.Refuse("%q is not a report id", reportID)
 	}
-	asServed := http.Header{"Accept-Encoding": {"identity"}} // Otherwise net/http unzips it.
 	_, report, err := c.transfer(ctx,
 		market.Request{Call: getFeedDocument, Method: http.MethodGet, Path: documentsPath + "/" + url.PathEscape(reportID)},
-		market.Message{Call: "download the report", Method: http.MethodGet, Header: asServed, Limit: maxReport})
+		market.Message{Call: "download the report", Method: http.MethodGet, Header: asServed(), Limit: maxReport})
 	if errors.Is(err, market.ErrTooLarge) {
 		return nil, &market.Refusal{Status: http.StatusRequestEntityTooLarge, Reason: fmt.Sprintf("the report is larger than %d MiB", maxReport>>20)}
 	}
 	return report, err
 }
+
+// asServed keeps net/http from unzipping a download.
+func asServed() http.Header { return http.Header{"Accept-Encoding": {"identity"}} }
 
 // transfer asks for a document's signed URL, and sends m to it without the access token.
 func (c *Client) transfer(ctx context.Context, ask market.Request, m market.Message) (documentID string, body []byte, err error) {
@@ -63,7 +67,7 @@ func (c *Client) transfer(ctx context.Context, ask market.Request, m market.Mess
 				return "", nil, err
 			}
 		}
-		m.URL, m.Secrets, m.Timeout = place.URL, signedParts(place.URL), transferTimeout
+		m.URL, m.Secrets, m.Timeout = place.URL, signedParts(place.URL), cmp.Or(m.Timeout, transferTimeout)
 		got, err := c.api.Send(ctx, m)
 		if got.OK() {
 			return place.ID, got.Body, nil
@@ -73,7 +77,7 @@ func (c *Client) transfer(ctx context.Context, ask market.Request, m market.Mess
 		if err == nil {
 			err = errors.New(c.api.Redact(storageReason(got), m.Secrets...))
 		}
-		if !errors.Is(err, market.ErrTooLarge) {
+		if !errors.Is(err, market.ErrTooLarge) && !errors.Is(err, market.ErrUnsoundReport) {
 			err = retries.AfterFailure(ctx, err)
 		}
 		if err != nil {
@@ -86,7 +90,7 @@ func (c *Client) transfer(ctx context.Context, ask market.Request, m market.Mess
 func (c *Client) locate(ctx context.Context, r market.Request) (wireDocument, error) {
 	var place wireDocument
 	r.Read = market.ReadJSON(func(w wireDocument) error {
-		if !isID(w.ID) || !isWebURL(w.URL) {
+		if !market.IsID(cmp.Or(w.ID, w.ReportDocumentID)) || !market.IsWebURL(w.URL) {
 			return errors.New("no document id or URL")
 		}
 		if strings.HasPrefix(c.options.Endpoint, "https:") && !strings.HasPrefix(w.URL, "https:") {

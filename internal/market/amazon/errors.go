@@ -3,10 +3,7 @@ package amazon
 import (
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"regexp"
-
-	"github.com/despatchfeed/despatch/internal/market"
 )
 
 const deniedAdvice = "check in Seller Central that the client secret has not expired, and that the app has the Inventory and Order Tracking role " +
@@ -37,9 +34,4 @@ func (o Options) grantAdvice(code string) string {
 		return "authorise the app again in Seller Central, and use the new refresh token"
 	}
 	return "check " + o.setting("token_url") + ", " + o.setting("client_id") + ", the client secret and the refresh token"
-}
-
-// refuse is the answer to a request that is too wrong to be worth sending.
-func refuse(format string, args ...any) error {
-	return &market.Refusal{Status: http.StatusBadRequest, Reason: fmt.Sprintf(format, args...)}
 }

@@ -27,7 +27,7 @@ type wireFeed struct {
 }
 
 func (w wireFeed) check() error {
-	if !isID(w.ID) || !isID(string(w.Status)) {
+	if !market.IsID(w.ID) || !market.IsID(string(w.Status)) {
 		return errors.New("a feed lacks its id or status")
 	}
 	return nil
@@ -45,7 +45,7 @@ func (c *Client) CreateFeed(ctx context.Context, documentID string) (feedID stri
 		Call: createFeed, Method: http.MethodPost, Path: feedsPath, Write: true,
 		Body: specification{feedType, []string{c.options.MarketplaceID}, documentID},
 		Read: market.ReadJSON(func(w wireFeed) error {
-			if !isID(w.ID) {
+			if !market.IsID(w.ID) {
 				return errors.New("no feed id")
 			}
 			feedID = w.ID
@@ -57,8 +57,8 @@ func (c *Client) CreateFeed(ctx context.Context, documentID string) (feedID stri
 
 // Feed reads one feed. An unknown id is a *market.Refusal.
 func (c *Client) Feed(ctx context.Context, id string) (market.Feed, error) {
-	if !isID(id) {
-		return market.Feed{}, refuse("%q is not a feed id", id)
+	if !market.IsID(id) {
+		return market.Feed{}, market.Refuse("%q is not a feed id", id)
 	}
 	var found market.Feed
 	err := c.call(ctx, market.Request{
@@ -117,8 +117,8 @@ func (c *Client) FeedsSince(ctx context.Context, since time.Time) ([]market.Feed
 
 // CancelFeed stops a feed that is still queued. Nil means that the feed is cancelled; a *market.Refusal, that it is too late.
 func (c *Client) CancelFeed(ctx context.Context, id string) error {
-	if !isID(id) {
-		return refuse("%q is not a feed id", id)
+	if !market.IsID(id) {
+		return market.Refuse("%q is not a feed id", id)
 	}
 	err := c.call(ctx, market.Request{Call: cancelFeed, Method: http.MethodDelete, Path: feedsPath + "/" + url.PathEscape(id), Read: readNothing})
 	if _, refused := errors.AsType[*market.Refusal](err); !refused {

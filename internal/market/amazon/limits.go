@@ -10,7 +10,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
-// The calls of the Feeds API, as it names them.
+// The calls of the Feeds and Reports APIs, as they name them.
 const (
 	createFeedDocument market.Call = "createFeedDocument"
 	createFeed         market.Call = "createFeed"
@@ -18,6 +18,9 @@ const (
 	getFeeds           market.Call = "getFeeds"
 	cancelFeed         market.Call = "cancelFeed"
 	getFeedDocument    market.Call = "getFeedDocument"
+	createReport       market.Call = "createReport"
+	getReport          market.Call = "getReport"
+	getReportDocument  market.Call = "getReportDocument"
 )
 
 func publishedLimits() map[market.Call]*bucket {
@@ -28,6 +31,9 @@ func publishedLimits() map[market.Call]*bucket {
 		getFeeds:               newBucket(0.0222, 10),
 		cancelFeed:             newBucket(2, 15),
 		getFeedDocument:        newBucket(0.0222, 10),
+		createReport:           newBucket(0.0167, 15),
+		getReport:              newBucket(2, 15),
+		getReportDocument:      newBucket(0.0167, 15),
 		market.SearchOrders:    newBucket(0.0056, 20),
 		market.GetOrder:        newBucket(0.5, 30),
 		market.ConfirmShipment: newBucket(2, 10),
@@ -46,6 +52,25 @@ func (c *Client) Allowance(call market.Call, until time.Time) int {
 	now := time.Now()
 	emptyAt := plain.Later(b.fullAt, now).Add(-b.span(b.burst))
 	return max(0, int(plain.Later(until, now).Sub(emptyAt)/b.interval))
+}
+
+// Ration implements [market.Rationed].
+func (c *Client) Ration() market.Ration {
+	b := c.buckets[market.SearchOrders]
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return market.Ration{Burst: b.burst, Interval: b.interval, FullAt: b.fullAt}
+}
+
+// Spent implements [market.Rationed]. A bucket cannot be emptier than empty, whatever the other command's clock said.
+func (c *Client) Spent(fullAt time.Time) {
+	b := c.buckets[market.SearchOrders]
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if ifEmpty := time.Now().Add(b.span(b.burst)); fullAt.After(ifEmpty) {
+		fullAt = ifEmpty
+	}
+	b.fullAt = plain.Later(b.fullAt, fullAt)
 }
 
 // A bucket is a [market.Limiter] that mirrors one of Amazon's token buckets.

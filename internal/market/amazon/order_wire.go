@@ -59,9 +59,9 @@ func readOrder(raw json.RawMessage) (feed.Order, error) {
 		var id struct{ OrderID string }
 		_ = json.Unmarshal(raw, &id) // The first decoding may have stopped before the id.
 		return feed.Order{Number: id.OrderID}, err
-	case !isID(w.OrderID):
+	case !market.IsID(w.OrderID):
 		return feed.Order{}, errors.New("an order lacks its id")
-	case !isID(string(w.Fulfillment.FulfillmentStatus)):
+	case !market.IsID(string(w.Fulfillment.FulfillmentStatus)):
 		return feed.Order{Number: w.OrderID}, fmt.Errorf("order %s lacks its status", w.OrderID)
 	}
 	// A cancelled label is still listed, but nothing travels under it.

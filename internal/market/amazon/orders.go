@@ -8,9 +8,9 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/market"
@@ -25,8 +25,9 @@ const (
 // Search reads one page of merchant-fulfilled orders, from all of the account's marketplaces. An order's absence proves nothing.
 func (c *Client) Search(ctx context.Context, s market.Search) (market.Page, error) {
 	type result struct {
-		Orders     []json.RawMessage // each is decoded alone, so that one bad order does not spoil its page
-		Pagination struct{ NextToken string }
+		Orders            []json.RawMessage // each is decoded alone, so that one bad order does not spoil its page
+		Pagination        struct{ NextToken string }
+		LastUpdatedBefore string
 	}
 	var found market.Page
 	err := c.call(ctx, market.Request{
@@ -35,13 +36,13 @@ func (c *Client) Search(ctx context.Context, s market.Search) (market.Page, erro
 			if r.Orders == nil {
 				return errors.New("no list of orders")
 			}
-			page := market.Page{Next: r.Pagination.NextToken}
+			page := market.Page{Next: r.Pagination.NextToken, Through: c.pastTime(r.LastUpdatedBefore)}
 			for _, raw := range r.Orders {
 				order, err := readOrder(raw)
 				switch {
 				case err == nil:
 					page.Orders = append(page.Orders, order)
-				case isID(order.Number):
+				case market.IsID(order.Number):
 					page.Unreadable = append(page.Unreadable, order.Number)
 				default: // Nobody could ask for it by number, so the page would hide it.
 					return err
@@ -54,12 +55,23 @@ func (c *Client) Search(ctx context.Context, s market.Search) (market.Page, erro
 	return found, err
 }
 
+// pastTime reads a time in a reply. It is zero if the time is unreadable, or ahead of the server's own clock.
+func (c *Client) pastTime(text string) time.Time {
+	now, _, known := c.ServerTime()
+	if !known {
+		now = time.Now()
+	}
+	at, err := time.Parse(time.RFC3339, text)
+	if err != nil || at.Truncate(time.Second).After(now) {
+		return time.Time{}
+	}
+	return at
+}
+
 func (c *Client) searchQuery(s market.Search) url.Values {
-	ids := append([]string{c.options.MarketplaceID}, c.options.OtherMarketplaces...)
-	slices.Sort(ids)
 	query := url.Values{
 		"lastUpdatedAfter":  {timestamp(s.UpdatedAfter)},
-		"marketplaceIds":    {strings.Join(slices.Compact(ids), ",")},
+		"marketplaceIds":    {strings.Join(c.options.marketplaceIDs(), ",")},
 		"fulfilledBy":       {"MERCHANT"},
 		"includedData":      {includedData},
 		"maxResultsPerPage": {strconv.Itoa(market.PageSize)},
@@ -92,7 +104,7 @@ func (c *Client) Orders(ctx context.Context, numbers []string) (found []feed.Ord
 // Order reads one order. One that the marketplace does not know has the status feed.NotFound.
 func (c *Client) Order(ctx context.Context, number string) (feed.Order, error) {
 	unknown := feed.Order{Number: number, Status: feed.NotFound}
-	if !isID(number) {
+	if !market.IsID(number) {
 		return unknown, nil
 	}
 	var found feed.Order

@@ -1,6 +1,7 @@
 package amazonsim
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"net/http"
@@ -41,20 +42,23 @@ func (s *Server) createFeedDocument(c call) answer {
 	return answer{http.StatusCreated, object{"feedDocumentId": id, "url": presign(c, http.MethodPut, id, request.ContentType)}}
 }
 
-func (s *Server) getFeedDocument(c call) answer {
-	id := c.PathValue("id")
-	d := s.documents[id]
-	switch {
-	case d == nil:
-		return apiError(http.StatusNotFound, "NotFound", "There is no such document.")
-	case !d.report:
-		return s.malformed(c, "an input document cannot be fetched back")
+// locate answers getFeedDocument and getReportDocument, which differ in what they call the id.
+func (s *Server) locate(idKey string) func(call) answer {
+	return func(c call) answer {
+		id := c.PathValue("id")
+		d := s.documents[id]
+		switch {
+		case d == nil:
+			return apiError(http.StatusNotFound, "NotFound", "There is no such document.")
+		case !d.report:
+			return s.malformed(c, "an input document cannot be fetched back")
+		}
+		body := object{idKey: id, "url": presign(c, http.MethodGet, id, "")}
+		if d.gzipped {
+			body["compressionAlgorithm"] = "GZIP"
+		}
+		return answer{http.StatusOK, body}
 	}
-	body := object{"feedDocumentId": id, "url": presign(c, http.MethodGet, id, "")}
-	if d.gzipped {
-		body["compressionAlgorithm"] = "GZIP"
-	}
-	return answer{http.StatusOK, body}
 }
 
 func (s *Server) upload(c call) answer {
@@ -75,7 +79,7 @@ func (s *Server) download(c call) answer {
 	if d == nil {
 		return refusal
 	}
-	return answer{http.StatusOK, d.content}
+	return answer{http.StatusOK, file{cmp.Or(d.contentType, "text/xml"), d.content}}
 }
 
 func presign(c call, method, id, contentType string) string {

@@ -27,10 +27,16 @@ type call struct {
 	now   time.Time
 }
 
-// An answer's body is nil, bytes to send as they are, or a value to send as JSON.
+// An answer's body is nil, bytes or a file to send as they are, or a value to send as JSON.
 type answer struct {
 	status int
 	body   any
+}
+
+// A file is a body with a content type of its own.
+type file struct {
+	contentType string
+	content     []byte
 }
 
 // object is a JSON object on its way out. Spelling each key at its use keeps the wire format in plain sight.
@@ -48,11 +54,14 @@ func (s *Server) route() {
 		})
 	}
 	api("POST /feeds/2021-06-30/documents", "createFeedDocument", 0.5, 15, s.createFeedDocument)
-	api("GET /feeds/2021-06-30/documents/{id}", "getFeedDocument", 0.0222, 10, s.getFeedDocument)
+	api("GET /feeds/2021-06-30/documents/{id}", "getFeedDocument", 0.0222, 10, s.locate("feedDocumentId"))
 	api("POST /feeds/2021-06-30/feeds", "createFeed", 0.0083, 15, s.createFeed)
 	api("GET /feeds/2021-06-30/feeds", "getFeeds", 0.0222, 10, s.getFeeds)
 	api("GET /feeds/2021-06-30/feeds/{id}", "getFeed", 2, 15, s.getFeed)
 	api("DELETE /feeds/2021-06-30/feeds/{id}", "cancelFeed", 2, 15, s.cancelFeed)
+	api("POST "+reportsAPI+"reports", "createReport", 0.0167, 15, s.createReport)
+	api("GET "+reportsAPI+"reports/{id}", "getReport", 2, 15, s.getReport)
+	api("GET "+reportsAPI+"documents/{id}", "getReportDocument", 0.0167, 15, s.locate("reportDocumentId"))
 	api("GET /orders/2026-01-01/orders", "searchOrders", 0.0056, 20, s.searchOrders)
 	api("GET /orders/2026-01-01/orders/{id}", "getOrder", 0.5, 30, s.getOrder)
 	api("POST /orders/v0/orders/{id}/shipmentConfirmation", "confirmShipment", 2, 10, s.confirmShipment)
@@ -97,7 +106,10 @@ func (a answer) write(w http.ResponseWriter) {
 	w.Header().Set("Date", time.Now().UTC().Format(http.TimeFormat))
 	w.Header().Set("X-Amzn-Requestid", rand.Text())
 	body, raw := a.body.([]byte)
-	if !raw && a.body != nil {
+	if f, isFile := a.body.(file); isFile {
+		w.Header().Set("Content-Type", f.contentType)
+		body = f.content
+	} else if !raw && a.body != nil {
 		w.Header().Set("Content-Type", "application/json")
 		body, _ = json.Marshal(a.body) // only strings, numbers and lists of them
 	}
@@ -135,6 +147,8 @@ func (s *Server) admit(c call) (refusal answer, refused bool) {
 		return denial("The access token is missing, unknown or expired."), true
 	case s.settings.SecretOverdue:
 		return denial("The LWA secret token you provided has expired."), true
+	case s.settings.NoReportRole && strings.HasPrefix(c.URL.Path, reportsAPI):
+		return denial(""), true
 	case !s.settings.NoRateLimits && !s.limiters[c.op].AllowN(c.now, 1):
 		s.throttled++
 		return apiFault(http.StatusTooManyRequests), true

@@ -1,6 +1,7 @@
 package amazonsim
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -40,11 +41,15 @@ func (s *Server) searchOrders(c call) answer {
 	if !ok {
 		return s.malformed(c, "maxResultsPerPage must be from 1 to 100")
 	}
-	position, err := searchPosition(c)
+	position, began, err := searchPosition(c)
 	if err != nil {
 		return s.malformed(c, "%v", err)
 	}
 	body, orders, included := object{}, []object{}, s.included(c)
+	if c.query.Has("lastUpdatedAfter") {
+		// Every page gives the first one's time, since a later change to an order that was passed is not listed.
+		body["lastUpdatedBefore"] = cmp.Or(c.query.Get("lastUpdatedBefore"), stamp(began.Add(-s.settings.SearchLag)))
+	}
 	for ; position < len(s.All()); position++ {
 		o := s.All()[position]
 		shown := o.Shown(c.now)
@@ -52,7 +57,7 @@ func (s *Server) searchOrders(c call) answer {
 			continue
 		}
 		if len(orders) == size {
-			token := fmt.Append(nil, position, c.now.Unix(), searchDigest(c))
+			token := fmt.Append(nil, position, began.UnixMilli(), searchDigest(c))
 			body["pagination"] = object{"nextToken": "+/" + base64.StdEncoding.EncodeToString(token)} // it needs escaping
 			break
 		}
@@ -88,6 +93,9 @@ func (s *Server) searchFilter(c call) (func(*ordersim.Live, ordersim.View) bool,
 			return nil, fmt.Errorf("%q is not a fulfilment status", status)
 		}
 	}
+	if newest := c.now.Add(-s.settings.SearchLag); to.After(newest) {
+		to = newest
+	}
 	findsNothing := len(markets) > 1 && s.settings.EmptySearchOfSeveral
 	return func(o *ordersim.Live, shown ordersim.View) bool {
 		at := shown.Updated
@@ -103,9 +111,10 @@ func allows(filter []string, value string) bool {
 	return len(filter) == 0 || slices.Contains(filter, value)
 }
 
-func searchPosition(c call) (int, error) {
+// searchPosition returns where a page starts, and when the first page was asked for.
+func searchPosition(c call) (int, time.Time, error) {
 	if !c.query.Has("paginationToken") {
-		return 0, nil
+		return 0, c.now, nil
 	}
 	var position, digest uint32
 	var issued int64
@@ -113,12 +122,12 @@ func searchPosition(c call) (int, error) {
 	token, _ := base64.StdEncoding.DecodeString(encoded)
 	_, err := fmt.Sscan(string(token), &position, &issued, &digest)
 	switch {
-	case err != nil || !intact || c.now.Sub(time.Unix(issued, 0)) > 24*time.Hour:
-		return 0, errors.New("the paginationToken is damaged or expired")
+	case err != nil || !intact || c.now.Sub(time.UnixMilli(issued)) > 24*time.Hour:
+		return 0, c.now, errors.New("the paginationToken is damaged or expired")
 	case digest != searchDigest(c):
-		return 0, errors.New("the parameters differ from the first page's")
+		return 0, c.now, errors.New("the parameters differ from the first page's")
 	}
-	return int(position), nil
+	return int(position), time.UnixMilli(issued), nil
 }
 
 // searchDigest covers the parameters that must not change between pages.

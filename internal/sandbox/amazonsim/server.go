@@ -45,6 +45,15 @@ type Settings struct {
 	// ListLag is how long getFeeds takes to show a new feed.
 	ListLag time.Duration
 
+	// An order report takes ReportTime to make. It shows the orders as they were ReportLag before it was asked for.
+	ReportTime, ReportLag time.Duration
+	// ReportOutcome decides the fate of the nth order report, counting from 1. It must not call the Server.
+	ReportOutcome func(n int) ReportOutcome
+	// NoReportRole refuses every call of the Reports API with a 403.
+	NoReportRole bool
+
+	// SearchLag has a search leave out the orders that changed this recently. Amazon's is about two minutes.
+	SearchLag time.Duration
 	// OrderLag is how long an order takes to show a confirmation.
 	OrderLag time.Duration
 	// RefuseRepeats makes a feed message for what is already shipped an error. Otherwise it overwrites the tracking.
@@ -94,15 +103,16 @@ type Server struct {
 	Faults sandbox.Faults
 	mux    *http.ServeMux
 
-	settings   Settings
-	changed    time.Time // when the settings last did
-	tokens     map[string]time.Time
-	limiters   map[string]*rate.Limiter
-	throttled  int
-	documents  map[string]*document
-	feeds      []*feed // as created
-	feedsEnded int     // how many at the front of feeds need no more work
-	idleSince  time.Time
+	settings     Settings
+	changed      time.Time // when the settings last did
+	tokens       map[string]time.Time
+	limiters     map[string]*rate.Limiter
+	throttled    int
+	documents    map[string]*document
+	feeds        []*feed // as created
+	feedsEnded   int     // how many at the front of feeds need no more work
+	idleSince    time.Time
+	orderReports []*orderReport // as created
 }
 
 // New returns a marketplace with no orders.

@@ -15,6 +15,8 @@ type Live struct {
 	Invented bool
 	// stale holds earlier views that the API still shows, oldest first.
 	stale []View
+	// history holds every earlier view, oldest first.
+	history []View
 }
 
 // A View is the part of an order that lags. Packages are copied on write, so views can share them.
@@ -38,8 +40,26 @@ func (o *Live) Shown(now time.Time) View {
 		}
 		o.stale = o.stale[1:]
 	}
-	return View{Status: o.Status, Packages: o.Packages, Updated: o.Updated}
+	return o.view()
 }
+
+// AsOf is what the order truly was at a time. It returns false if the order had not been placed.
+func (o *Live) AsOf(at time.Time) (View, bool) {
+	if !o.Updated.After(at) {
+		return o.view(), true
+	}
+	for _, earlier := range slices.Backward(o.history) {
+		if !earlier.Updated.After(at) {
+			return earlier, true
+		}
+	}
+	return View{}, false
+}
+
+func (o *Live) view() View { return View{Status: o.Status, Packages: o.Packages, Updated: o.Updated} }
+
+// remember is called before each change.
+func (o *Live) remember() { o.history = append(o.history, o.view()) }
 
 func (o *Live) snapshot() Order {
 	copied := o.Order
@@ -82,6 +102,7 @@ func (o *Live) Overwrite(i int, p Package, at time.Time) {
 
 // Put sets the ith package, which may be a new last one.
 func (o *Live) Put(i int, p Package, at time.Time) {
+	o.remember()
 	o.Packages = slices.Clone(o.Packages)
 	if i == len(o.Packages) {
 		o.Packages = append(o.Packages, Package{Created: at})

@@ -83,6 +83,9 @@ func (s *Store) Add(given Order, now time.Time) *Live {
 	if o.Status == Shipped && len(o.Packages) == 0 {
 		o.Put(0, Package{ShipDate: o.Created, Items: o.Items}, o.Created)
 	}
+	if o.Created.Equal(now.Truncate(time.Second)) {
+		o.Updated, o.history = now, nil // Otherwise it would have changed before a search that was made earlier in this second.
+	}
 	if s.byNumber == nil {
 		s.byNumber = map[string]*Live{}
 	}
@@ -119,6 +122,7 @@ func (s *Store) SetQuirks(number string, quirks Quirks) {
 // SetStatus cancels an order, clears its payment and so on, at once. Unshipped also makes it forget its packages.
 func (s *Store) SetStatus(number string, status Status) {
 	s.amend(number, func(o *Live, now time.Time) {
+		o.remember()
 		o.Status, o.Updated, o.stale = status, now, nil
 		if status == Unshipped {
 			o.Packages = nil
