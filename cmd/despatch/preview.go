@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/despatchfeed/despatch/internal/config"
+	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/warehouse"
 )
 
@@ -23,7 +24,8 @@ func (a *app) previewCommand() *cobra.Command {
 		Short: "Show, offline, how an export or saved messages are read",
 		Long: `Show the parcels and problems in a warehouse export, read by the first file source's settings, or in saved messages:
 message bodies one after another, or the output of "aws sqs receive-message".
-For each message it says which shape read it, which of its keys went unused, and whether it would be forwarded. Nothing is sent or recorded.`,
+For each message it says which shape read it, which of its keys went unused, and whether it would be forwarded. Nothing is sent or recorded.
+A record that no channel or shape places is looked up in the order books, if there is a ledger.`,
 		Example: `  despatch preview exports/despatches-2026-12-23.csv
   despatch preview messages.jsonl --as messages --json`,
 		Args: needs(1, 1, "one file"),
@@ -44,7 +46,9 @@ For each message it says which shape read it, which of its keys went unused, and
 			if err != nil {
 				return err
 			}
-			return a.showPreview(previewFile(command.Context(), cfg, source, args[0], readAs, a.json))
+			books, closeBooks := job.OpenBooks(cfg)
+			defer closeBooks()
+			return a.showPreview(previewFile(command.Context(), cfg, books, source, args[0], readAs, a.json))
 		},
 	}
 	command.Flags().StringVar(&readAs, "as", "", "read a JSON file as an export or as messages (default: whichever fits)")
@@ -86,15 +90,15 @@ func (a *app) showPreview(p *preview) error {
 }
 
 // previewFile takes a JSON file for messages, unless the source's settings are meant for it or only they can read it.
-func previewFile(ctx context.Context, cfg *config.Config, source config.Source, path, readAs string, asJSON bool) *preview {
+func previewFile(ctx context.Context, cfg *config.Config, books *job.Books, source config.Source, path, readAs string, asJSON bool) *preview {
 	if readAs == asExport || readAs == "" && !mayBeMessages(path) {
-		return previewExport(ctx, cfg, source, path, asJSON)
+		return previewExport(ctx, cfg, books, source, path, asJSON)
 	}
-	messages := previewMessages(ctx, cfg, path, asJSON)
+	messages := previewMessages(ctx, cfg, books, path, asJSON)
 	if readAs == asMessages {
 		return messages
 	}
-	export := previewExport(ctx, cfg, source, path, asJSON)
+	export := previewExport(ctx, cfg, books, source, path, asJSON)
 	meant := strings.Contains(strings.ToLower(source.File), "json") || len(source.Columns) > 0
 	if export.parcels.count > 0 && (meant || messages.parcels.count == 0) {
 		return export
@@ -105,9 +109,9 @@ func previewFile(ctx context.Context, cfg *config.Config, source config.Source, 
 	return messages
 }
 
-func previewExport(ctx context.Context, cfg *config.Config, source config.Source, path string, asJSON bool) *preview {
+func previewExport(ctx context.Context, cfg *config.Config, books *job.Books, source config.Source, path string, asJSON bool) *preview {
 	p := newPreview(asExport, cfg, asJSON)
-	headings, err := warehouse.New(source, cfg.Rules, nil).Preview(ctx, path, p)
+	headings, err := warehouse.New(source, cfg.Rules, nil).Preview(ctx, path, books, p)
 	if err != nil {
 		p.problems.add(line{0, err.Error()})
 	}

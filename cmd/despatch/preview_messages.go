@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/config"
+	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/record"
 	"github.com/despatchfeed/despatch/sqsdrain"
@@ -26,7 +27,7 @@ func mayBeMessages(path string) bool {
 	return err == nil && statErr == nil && info.Size() <= maxSavedMessages && len(start) > 0 && (start[0] == '{' || start[0] == '[')
 }
 
-func previewMessages(ctx context.Context, cfg *config.Config, path string, asJSON bool) *preview {
+func previewMessages(ctx context.Context, cfg *config.Config, books *job.Books, path string, asJSON bool) *preview {
 	p := newPreview(asMessages, cfg, asJSON)
 	text, err := readSaved(path, maxSavedMessages+1)
 	if len(text) > maxSavedMessages {
@@ -47,7 +48,7 @@ func previewMessages(ctx context.Context, cfg *config.Config, path string, asJSO
 			body, _, _ = bytes.Cut(trimmed, []byte("\n"))
 		}
 		for _, m := range savedMessages(body) {
-			p.addMessage(ctx, cfg, number, m)
+			p.addMessage(ctx, cfg, books, number, m)
 		}
 		number, rest = number+bytes.Count(body, []byte("\n")), trimmed[len(body):]
 	}
@@ -84,13 +85,17 @@ func savedMessages(value []byte) []sqsdrain.Message {
 	return messages
 }
 
-func (p *preview) addMessage(ctx context.Context, cfg *config.Config, number int, m sqsdrain.Message) {
+func (p *preview) addMessage(ctx context.Context, cfg *config.Config, books *job.Books, number int, m sqsdrain.Message) {
 	m, err := sqsdrain.Unwrapper{}.Unwrap(ctx, m)
 	if err != nil {
 		p.problems.add(line{number, err.Error()})
 		return
 	}
-	reading := cfg.Reader.Read(record.Message{Body: m.Body, Attributes: m.Attributes, SentAt: time.Now(), Explain: true})
+	reading := cfg.Reader.Read(record.Message{Body: m.Body, Attributes: m.Attributes, SentAt: time.Now(), Explain: true, Books: books})
+	if reading.Postponed != nil {
+		p.problems.add(line{number, reading.Postponed.Error()})
+		return
+	}
 	for _, e := range reading.Entries {
 		p.messages.add(explanation{number, e.Shape, append([]string{}, e.Unused...)})
 	}

@@ -4,8 +4,12 @@ import (
 	"fmt"
 	"os"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/ledger"
 )
 
 // offline is a folder with these files, and no configuration unless it is one of them.
@@ -82,4 +86,27 @@ accounts:
 	expectJSON(t, 0, `{"parcels": [{"account": "bq", "order_number": "7-A"}], "forwarded": [{"line": 2, "account": "shop"}], "skipped": [{"line": 3}]}`, "preview", "saved.jsonl")
 	out, _ := expectExit(t, 0, "preview", "saved.jsonl")
 	expectPhrases(t, out, "bq  7-A", "queue of the account shop", "account tesco is not sent", "1 parcel, 1 forwarded, 1 passed over")
+}
+
+func TestPreviewRoutesByTheOrderBookOnlyIfThereIsALedger(t *testing.T) {
+	files := map[string]string{"despatch.yaml": "amazon: {seller_id: A1, client_id: x}\naccounts: {bq: {kind: mirakl, endpoint: \"https://bq.example.com\"}}\n",
+		"saved.json": `{"order_id": "7-A", "courier": "DPD", "tracking": "15500000000001"}`,
+		"export.csv": "Order,Carrier,Tracking,Despatch date\n7-A,DPD,15500000000001,02/06/2025 15:04\n"}
+	offline(t, files)
+	out, _ := expectExit(t, 3, "preview", "export.csv")
+	expectPhrases(t, out, "despatch sync", "the source's account")
+	if left, _ := os.ReadDir("."); len(left) != len(files) {
+		t.Errorf("files were left behind: %v", left)
+	}
+	l, err := ledger.Open("despatch.db")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer l.Close()
+	if err := l.SaveReadings("bq", []feed.Order{{Number: "7-A", Status: feed.Unshipped}}, time.Now()); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"saved.json", "export.csv"} {
+		expectJSON(t, 0, `{"parcels": [{"account": "bq", "order_number": "7-A"}]}`, "preview", name)
+	}
 }

@@ -83,6 +83,7 @@ type Feed struct {
 // A Source is one warehouse's despatch records: File, or SQL with Query.
 type Source struct {
 	Name         string            `yaml:"name"`
+	Account      string            `yaml:"account"`
 	File         string            `yaml:"file"`
 	Sheet        string            `yaml:"sheet"`
 	SQL          string            `yaml:"sql"`

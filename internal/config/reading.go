@@ -98,8 +98,10 @@ func (c *Config) buildRouter() *record.Router {
 		case Amazon:
 			routed.HasShape, routed.Strict, routed.Example = feed.IsOrderNumber, true, "203-1234567-1234567"
 		case Ebay:
-			routed.HasShape = ebay.IsOrderNumber
-		case Mirakl, Forward:
+			routed.HasShape, routed.IsForeign = ebay.IsOrderNumber, feed.IsOrderNumber
+		case Mirakl:
+			routed.IsForeign = func(number string) bool { return feed.IsOrderNumber(number) || ebay.IsOrderNumber(number) }
+		case Forward:
 		}
 	}
 	return record.NewRouter(accounts...)

@@ -41,6 +41,7 @@ func (c *Config) checkSources(p *problems, zone *time.Location) {
 		default:
 			s.checkSQL(p, key)
 		}
+		c.checkSourceAccount(p, key+".account", s)
 		s.checkColumns(p, key)
 		s.checkDates(p, key)
 		if s.Timezone == "" {
@@ -48,6 +49,17 @@ func (c *Config) checkSources(p *problems, zone *time.Location) {
 		} else {
 			s.Location = loadZone(p, key+".timezone", s.Timezone)
 		}
+	}
+}
+
+func (c *Config) checkSourceAccount(p *problems, key string, s *Source) {
+	s.Account = strings.ToLower(s.Account)
+	var names []string
+	for _, a := range c.Confirmed() {
+		names = append(names, a.Name)
+	}
+	if s.Account != "" && !slices.Contains(names, s.Account) {
+		p.add(key, "is %q, which is no account whose orders despatch confirms; use one of %s", s.Account, strings.Join(names, ", "))
 	}
 }
 

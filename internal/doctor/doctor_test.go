@@ -15,6 +15,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/intake"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/record"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 )
@@ -143,7 +144,7 @@ type deadMount struct {
 	mended chan struct{}
 }
 
-func (m deadMount) Read(context.Context, time.Time, int) (intake.Rows, error) {
+func (m deadMount) Read(context.Context, time.Time, int, record.Books) (intake.Rows, error) {
 	<-m.mended
 	return intake.Rows{}, errors.New("stale file handle")
 }

@@ -33,12 +33,14 @@ func (d *Doctor) warehouseChecks() (checks []check) {
 // checkWarehouse reads today's records, or the last working day's if today has none and none are due yet.
 func (d *Doctor) checkWarehouse(ctx context.Context, n *notes, w job.Warehouse, source config.Source) {
 	calendar, now := d.Config.Calendar, time.Now()
+	books, closeBooks := job.OpenBooks(d.Config)
+	defer closeBooks()
 	read := calendar.Day(now)
-	records, err := w.Read(ctx, read, 0)
+	records, err := w.Read(ctx, read, 0, books)
 	early := calendar.DayToReconcile(calendar.Last(schedule.Reconcile, now)).Before(read)
 	if len(records.Records)+len(records.Bad) == 0 && (err == nil || early && errors.Is(err, warehouse.ErrMissingExport)) {
 		read = workingDayBefore(calendar, source, read)
-		earlier, earlierErr := w.Read(ctx, read, 0)
+		earlier, earlierErr := w.Read(ctx, read, 0, books)
 		if err == nil && errors.Is(earlierErr, warehouse.ErrMissingExport) && source.Expected(calendar.Day(now)) {
 			read = calendar.Day(now) // today's is there, though empty
 		} else {

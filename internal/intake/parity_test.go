@@ -117,7 +117,7 @@ func TestAMessageAndARowWithTheSameFieldsReadTheSame(t *testing.T) {
 		}
 
 		message := c.Reader.Read(record.Message{Body: string(body), SentAt: sentAt})
-		rows, err := warehouse.New(c.Warehouse[0], c.Rules, nil).Read(t.Context(), c.Calendar.Day(sentAt), 3)
+		rows, err := warehouse.New(c.Warehouse[0], c.Rules, nil).Read(t.Context(), c.Calendar.Day(sentAt), 3, nil)
 		if err != nil && len(rows.Records) > 0 && !strings.Contains(err.Error(), "is missing") {
 			t.Fatal(err)
 		}

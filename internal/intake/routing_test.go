@@ -28,9 +28,14 @@ func spell(text string) string { return spelt.Replace(routed.Replace(text)) }
 // checkRouting wants each body's records as "account number", its forward accounts after ">", and after a "!" part of its errors.
 func checkRouting(t *testing.T, settings string, cases map[string]string) {
 	t.Helper()
+	checkRoutingBy(t, nil, settings, cases)
+}
+
+func checkRoutingBy(t *testing.T, books record.Books, settings string, cases map[string]string) {
+	t.Helper()
 	reader := configured(t, settings).Reader
 	for body, want := range cases {
-		reading := reader.Read(record.Message{Body: spell(body), SentAt: sentAt})
+		reading := reader.Read(record.Message{Body: spell(body), SentAt: sentAt, Books: books})
 		var got []string
 		for _, r := range reading.Records {
 			got = append(got, r.Account+" "+r.OrderNumber)

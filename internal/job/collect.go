@@ -167,7 +167,9 @@ func (in *inbox) take(ctx context.Context, batch []sqsdrain.Message) error {
 	)
 	all, count := in.job.readAll(ctx, batch), 0
 	for _, c := range all {
-		count += len(c.records)
+		if count += len(c.records); ledger.IsFailure(c.postponed) {
+			return c.postponed
+		}
 	}
 	// Each message has its part of keys, which recording fills in.
 	taken, keys := make(map[string]message, len(batch)), make([]order.Key, count)

@@ -27,17 +27,17 @@ type contents struct {
 	unreadable string
 	// kept and leftOut count records as an [intake.Reading] does.
 	kept, leftOut int
-	// postponed is a passing failure to fetch its payload.
+	// postponed is a passing failure to fetch its payload, or a failure of the ledger.
 	postponed error
 }
 
 func (j *Job) readAll(ctx context.Context, batch []sqsdrain.Message) []contents {
-	all := make([]contents, len(batch))
+	all, books := make([]contents, len(batch)), newBooks(j.Ledger)
 	var workers sync.WaitGroup
 	for worker := range payloadFetches {
 		workers.Go(func() {
 			for i := worker; i < len(batch); i += payloadFetches {
-				all[i] = j.read(ctx, batch[i])
+				all[i] = j.read(ctx, batch[i], books)
 			}
 		})
 	}
@@ -46,14 +46,14 @@ func (j *Job) readAll(ctx context.Context, batch []sqsdrain.Message) []contents 
 }
 
 // read sets aside a message that causes a panic, which would otherwise come back to stop every run.
-func (j *Job) read(ctx context.Context, m sqsdrain.Message) (c contents) {
-	if err := plain.Recover(j.Log, func() error { c = j.parse(ctx, m); return nil }); err != nil {
+func (j *Job) read(ctx context.Context, m sqsdrain.Message, books *Books) (c contents) {
+	if err := plain.Recover(j.Log, func() error { c = j.parse(ctx, m, books); return nil }); err != nil {
 		return contents{unreadable: plain.Text(err.Error())}
 	}
 	return c
 }
 
-func (j *Job) parse(ctx context.Context, m sqsdrain.Message) contents {
+func (j *Job) parse(ctx context.Context, m sqsdrain.Message, books *Books) contents {
 	inner, err := j.Unwrapper.Unwrap(ctx, m)
 	if errors.Is(err, sqsdrain.ErrUnreadable) {
 		return contents{unreadable: plain.Text(err.Error())}
@@ -61,7 +61,10 @@ func (j *Job) parse(ctx context.Context, m sqsdrain.Message) contents {
 	if err != nil {
 		return contents{postponed: err}
 	}
-	reading := j.Config.Reader.Read(record.Message{Body: inner.Body, Attributes: inner.Attributes, SentAt: cmp.Or(m.SentAt, time.Now())})
+	reading := j.Config.Reader.Read(record.Message{Body: inner.Body, Attributes: inner.Attributes, SentAt: cmp.Or(m.SentAt, time.Now()), Books: books})
+	if reading.Postponed != nil {
+		return contents{postponed: reading.Postponed}
+	}
 	return contents{records: reading.Records, forward: reading.Forward, warnings: reading.Warnings, unreadable: summarise(reading.Errors), kept: reading.Kept, leftOut: reading.LeftOut}
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 // Identify turns an order as a person typed it into its [order.ID], or returns a [*MistakeError].
-// The account may be given, or come before the number as in "bq:1001-A". Otherwise the ledger or the number's shape must leave only one.
+// The account may be given, or come before the number as in "bq:1001-A". Otherwise the ledger, its order books or the number's shape must leave only one.
 func (j *Job) Identify(typed, account string) (id string, err error) {
 	typed, account = strings.TrimSpace(plain.Text(typed)), strings.ToLower(strings.TrimSpace(account))
 	router := j.Config.Rules.Router
@@ -33,8 +33,15 @@ func (j *Job) Identify(typed, account string) (id string, err error) {
 
 func (j *Job) onlyAccountOf(typed string) (string, error) {
 	possible, err := j.holders(typed)
-	if len(possible) == 0 {
+	advice := "say which with --account"
+	if len(possible) == 1 {
+		var stale []string
+		stale, err = j.staleRivals(possible[0], typed)
+		possible = append(possible, stale...)
+		advice += ", or bring the order books up to date with despatch sync"
+	} else if len(possible) == 0 {
 		possible = j.Config.Rules.Router.ByShape(typed)
+		advice += ", or run despatch sync so that an order book holds it"
 	}
 	if len(possible) == 0 {
 		for _, a := range j.Config.Confirmed() {
@@ -42,35 +49,52 @@ func (j *Job) onlyAccountOf(typed string) (string, error) {
 		}
 	}
 	if err == nil && len(possible) > 1 {
-		err = &MistakeError{Text: fmt.Sprintf("%s could be an order of %s; say which with --account", plain.Quote(typed), strings.Join(possible, " or "))}
+		err = &MistakeError{Text: fmt.Sprintf("%s could be an order of %s; %s", plain.Quote(typed), strings.Join(possible, " or "), advice)}
 	}
 	return possible[0], err
 }
 
-// holders lists the accounts under which the ledger has an order with that number.
+// holders lists the accounts under which the ledger or its order book has an order with that number.
 func (j *Job) holders(typed string) (names []string, err error) {
 	for _, a := range j.Config.Confirmed() {
 		number, err := j.Config.Rules.Router.CheckNumber(a.Name, typed)
 		if err != nil {
 			continue
 		}
-		o, err := j.Ledger.Order(time.Now(), order.ID(a.Name, number))
+		held, err := j.Ledger.Holds(order.ID(a.Name, number))
 		if err != nil {
 			return nil, err
 		}
-		if o.HasRecordOfDespatch() || o.Seen.Status != "" {
+		if held {
 			names = append(names, a.Name)
 		}
 	}
 	return names, nil
 }
 
+// staleRivals has none for an order that has a parcel or a problem, since that is the one which the person was told of.
+func (j *Job) staleRivals(holder, typed string) ([]string, error) {
+	router := j.Config.Rules.Router
+	number, _ := router.CheckNumber(holder, typed) // It has passed once.
+	if recorded, err := j.hasParcelOrProblem(order.ID(holder, number)); err != nil || recorded {
+		return nil, err
+	}
+	return router.StaleRivals(holder, number, newBooks(j.Ledger))
+}
+
+func (j *Job) hasParcelOrProblem(id string) (bool, error) {
+	problem, problemErr := j.Ledger.Problem(id)
+	o, orderErr := j.Ledger.Order(time.Now(), id)
+	if err := cmp.Or(problemErr, orderErr); err != nil {
+		return false, err
+	}
+	return problem.ID != "" || o.HasRecordOfDespatch(), nil
+}
+
 // findTarget returns the id of a problem or an order. It also finds those of an account that is no longer configured.
 func (j *Job) findTarget(typed, account string) (string, error) {
 	exact := order.ID(strings.ToLower(account), strings.TrimPrefix(typed, account+":"))
-	problem, problemErr := j.Ledger.Problem(exact)
-	o, orderErr := j.Ledger.Order(time.Now(), exact)
-	if err := cmp.Or(problemErr, orderErr); err != nil || problem.ID != "" || o.HasRecordOfDespatch() {
+	if recorded, err := j.hasParcelOrProblem(exact); err != nil || recorded {
 		return exact, err
 	}
 	id, err := j.Identify(typed, account)

@@ -12,6 +12,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/intake"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/record"
 	"github.com/despatchfeed/despatch/internal/schedule"
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
@@ -23,7 +24,7 @@ const DefaultTimeout = time.Hour
 type Warehouse interface {
 	Name() string
 	// Read returns the records of a day and of the days before it. With an error it still returns what it could read.
-	Read(ctx context.Context, day time.Time, lookbackDays int) (intake.Rows, error)
+	Read(ctx context.Context, day time.Time, lookbackDays int, books record.Books) (intake.Rows, error)
 }
 
 // An Account is one seller at one company.

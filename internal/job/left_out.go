@@ -89,9 +89,10 @@ func (in *inbox) rereadBatch(ctx context.Context, ids []string, settings string)
 		// The messages may be gone from the queue, so only a problem can bring these to a person.
 		unreadable []ledger.Unreadable
 		mended     []string
+		books      = newBooks(in.job.Ledger)
 	)
 	for _, m := range messages {
-		c := in.job.read(ctx, sqsdrain.Message{Body: string(m.Body), Attributes: m.Attributes, SentAt: m.SentAt})
+		c := in.job.read(ctx, sqsdrain.Message{Body: string(m.Body), Attributes: m.Attributes, SentAt: m.SentAt}, books)
 		switch m.Settings = settings; {
 		case c.postponed != nil:
 			continue

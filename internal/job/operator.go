@@ -135,13 +135,16 @@ func (j *Job) Reread(ctx context.Context) ([]Rereading, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := make([]Rereading, len(ids))
+	all, books := make([]Rereading, len(ids)), newBooks(j.Ledger)
 	for i, id := range ids {
 		kept, err := j.Ledger.Unreadable(id)
 		if err != nil {
 			return nil, err
 		}
-		c := j.read(ctx, sqsdrain.Message{ID: kept.MessageID, Body: string(kept.Body), Attributes: kept.Attributes, SentAt: kept.SentAt})
+		c := j.read(ctx, sqsdrain.Message{ID: kept.MessageID, Body: string(kept.Body), Attributes: kept.Attributes, SentAt: kept.SentAt}, books)
+		if ledger.IsFailure(c.postponed) {
+			return nil, c.postponed
+		}
 		if c.postponed != nil {
 			c.unreadable = fmt.Sprintf("its payload could not be fetched: %v", c.postponed)
 		}

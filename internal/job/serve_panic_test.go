@@ -14,13 +14,16 @@ import (
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/market/amazon"
+	"github.com/despatchfeed/despatch/internal/record"
 	"github.com/despatchfeed/despatch/sqsdrain"
 	"github.com/despatchfeed/despatch/test/world"
 )
 
 type panicking struct{ job.Warehouse }
 
-func (panicking) Read(context.Context, time.Time, int) (intake.Rows, error) { panic("planted") }
+func (panicking) Read(context.Context, time.Time, int, record.Books) (intake.Rows, error) {
+	panic("planted")
+}
 
 func TestAPanicInOneSlotDoesNotStopTheNext(t *testing.T) {
 	world.Play(t, world.Setup{Planted: true}, func(w *world.World) {

@@ -57,12 +57,13 @@ func (r *reconciliation) readWarehouses(ctx context.Context) error {
 // readDay reads every source at once, and says which could not be read in full.
 func (j *Job) readDay(ctx context.Context, day time.Time, lookbackDays int) (all intake.Rows, gaps []string) {
 	rows, errs := make([]intake.Rows, len(j.Warehouses)), make([]error, len(j.Warehouses))
+	books := newBooks(j.Ledger)
 	var readers sync.WaitGroup
 	for i, w := range j.Warehouses {
 		readers.Go(func() {
 			// Exports come from outside, and one that trips a parser must not stop the night.
 			errs[i] = plain.Recover(j.Log, func() (err error) {
-				rows[i], err = w.Read(ctx, day, lookbackDays)
+				rows[i], err = w.Read(ctx, day, lookbackDays, books)
 				return err
 			})
 		})

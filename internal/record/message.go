@@ -62,6 +62,8 @@ type Message struct {
 	SentAt time.Time
 	// Explain asks for [Reading.Entries].
 	Explain bool
+	// Books may be nil.
+	Books Books
 }
 
 // A Reading is all that one message said, apart from its records.
@@ -72,6 +74,8 @@ type Reading struct {
 	Entries []Explanation
 	// Forward names, once each, the forward accounts that any entry is for. Those entries have no records.
 	Forward []string
+	// Postponed, unless nil, is an [ErrBooksUnread]. Nothing of the reading may then be used.
+	Postponed error
 }
 
 // An Explanation says how one entry of a message was read.

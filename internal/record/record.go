@@ -59,6 +59,10 @@ type Item struct {
 type Terms struct {
 	Router   *Router
 	Carriers Carriers
+	// Books may be nil, and then places no order.
+	Books Books
+	// Account, unless empty, has the records that point to no other.
+	Account string
 }
 
 // Carriers tells carriers apart, and knows the forms of their tracking numbers.

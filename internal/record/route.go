@@ -18,9 +18,9 @@ type Order struct {
 	Number string
 	// Name is the key or the heading that gave Number.
 	Name string
-	// Channel is the value that picked Account. It is empty if the number's shape did.
+	// Channel is the value that picked Account. It is empty if something else did.
 	Channel string
-	// Claimed is set if the channel or the number fits any account, even where it is not clear which.
+	// Claimed is set if the channel or the number points to any account, even where it is not clear which.
 	Claimed bool
 }
 
@@ -30,7 +30,8 @@ func (o Order) Forwarded() bool { return o.Account != nil && o.Account.Forward }
 // ErrNoOrderNumber means that no value has the shape of the only account's order numbers. The caller says so in that marketplace's words.
 var ErrNoOrderNumber = errors.New("no order number")
 
-// Order finds the entry's account and order number: by its channel, and failing that by the number's shape. It never guesses.
+// Order finds the entry's account and order number: by its channel, then by the number's shape, then by the settings, then by the order books.
+// It never guesses.
 func (e *Entry) Order() (Order, error) {
 	if !e.Router.ReadsChannels() {
 		return e.orderByShape()
@@ -43,13 +44,39 @@ func (e *Entry) Order() (Order, error) {
 		return e.orderAt(account, channel)
 	}
 	order, err := e.orderByShape()
-	if !errors.Is(err, ErrNoOrderNumber) {
+	shapeless := errors.Is(err, ErrNoOrderNumber)
+	if err == nil || !shapeless && !order.Claimed {
 		return order, err
 	}
-	if takeAll := e.Router.picked(""); len(takeAll) == 1 { // Its channels has *, and no other account's does.
-		return e.orderAt(takeAll[0], Value{})
+	if usual := e.usualAccount(); usual != nil && (shapeless || usual.fits(order.Number)) {
+		return e.orderAt(usual, Value{})
 	}
-	return order, e.fitsNoAccount(order.Number)
+	if shapeless {
+		if takeAll := e.Router.picked(""); len(takeAll) == 1 { // Its channels has *, and no other account's does.
+			return e.orderAt(takeAll[0], Value{})
+		}
+		err = e.fitsNoAccount(order.Number)
+	}
+	return e.orderByBook(order, err)
+}
+
+// usualAccount is the source's own account, or the shop's only one. It is nil if the entry's channel or number points elsewhere.
+func (e *Entry) usualAccount() *Account {
+	a := e.Router.Account(e.Account)
+	if len(e.Router.accounts) == 1 {
+		a = e.Router.First()
+	}
+	if a == nil || e.has(Channel, pointsElsewhere) ||
+		!a.Strict && a.IsForeign != nil && e.has(OrderNumber, func(v Value) bool { return a.IsForeign(bareNumber(v.Text)) }) {
+		return nil
+	}
+	return a
+}
+
+// pointsElsewhere reports whether a channel that fits no account may be some other place of sale. A store or a source may be only a building or a system.
+func pointsElsewhere(v Value) bool {
+	vague := isLooseChannel(v) || !v.Mapped && strings.Contains(Letters(v.Name), "store")
+	return v.Text != "" && (!vague || otherChannel.MatchString(Letters(v.Text)))
 }
 
 // accountByChannel passes over a value that fits no account, such as the store "Leeds". The others must leave one account between them.
@@ -110,7 +137,8 @@ func (e *Entry) orderByShape() (Order, error) {
 	}
 	accounts := e.Router.fitting(found.Text)
 	if order.Claimed = true; len(accounts) > 1 {
-		return order, fmt.Errorf("order %s has the shape of the orders of %s; %s", found.Text, describeAccounts(accounts), e.channelAdvice())
+		return order, fmt.Errorf("order %s has the shape of the orders of %s, and no order book holds it; %s; or %s",
+			found.Text, describeAccounts(accounts), e.channelAdvice(), e.syncAdvice())
 	}
 	order.Account = accounts[0]
 	return order, nil
@@ -213,11 +241,14 @@ var identifiers memo[bool]
 func isOtherIdentifier(name string) bool { return otherIdentifier.MatchString(Letters(name)) }
 
 func (e *Entry) fitsNoAccount(nearest string) error {
-	cause := "there is no order number"
+	cause, advice := "there is no order number", e.channelAdvice()
 	if nearest != "" {
 		cause = plain.Quote(nearest) + " has the shape of no account's order numbers"
 	}
-	return fmt.Errorf("%s; %s; if no account should have it, leave it out with %s", cause, e.channelAdvice(), e.setting("keep"))
+	if nearest != "" && e.Router.takesAnyNumber() && !e.NamesOtherChannel() {
+		cause, advice = cause+", and no order book holds it", advice+"; or "+e.syncAdvice()
+	}
+	return fmt.Errorf("%s; %s; if no account should have it, leave it out with %s", cause, advice, e.setting("keep"))
 }
 
 // channelAdvice says how the entry's channel can come to pick an account.
@@ -225,7 +256,11 @@ func (e *Entry) channelAdvice() string {
 	if v, found := e.says(Channel, hasText); found {
 		return fmt.Sprintf("%s is %s, which fits no account, so add that to the right account's channels", plain.Quote(v.Name), plain.Quote(v.Text))
 	}
-	return "no channel is named, so give an account's name or one of its channels as the channel, or " + e.mappingAdvice(Channel)
+	advice := "no channel is named, so give an account's name or one of its channels as the channel, or " + e.mappingAdvice(Channel)
+	if !e.message {
+		advice += ", or set the source's account"
+	}
+	return advice
 }
 
 const miraklOperators = `mirakl|bq$|therange|debenhams`

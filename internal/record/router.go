@@ -18,6 +18,8 @@ type Account struct {
 	Channels []string
 	// HasShape knows the usual shape of its order numbers. It is nil if they have none.
 	HasShape func(number string) bool
+	// IsForeign, unless nil, knows the shapes of other companies' order numbers, whether or not the shop has an account there.
+	IsForeign func(number string) bool
 	// Strict is set if every one of its order numbers has that shape, as Example does.
 	Strict  bool
 	Example string

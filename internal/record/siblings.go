@@ -1,6 +1,7 @@
 package record
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -38,7 +39,12 @@ func (t *messageReading) readBoxes(s *shape, boxes []box) {
 	for i := range boxes {
 		b := &boxes[i]
 		e := &Entry{Terms: t.reader.terms, message: true, values: b.values}
+		e.Books = t.message.Books
 		order, orderErr := e.Order()
+		if errors.Is(orderErr, ErrBooksUnread) {
+			t.result.Postponed = orderErr
+			return
+		}
 		if order.Forwarded() { // Whatever keep says, since the other program has its own rules and a deletion cannot be undone.
 			t.forward(order.Account)
 			continue

@@ -23,7 +23,7 @@ func checkAccounts(t *testing.T, keys, contents string, want ...string) {
 	dir := t.TempDir()
 	save(t, dir, "2025-12-03.csv", contents, evening)
 	c := must(config.Parse([]byte(accounts+`warehouse: [{file: "{date}.csv", `+keys+"}]"), dir))
-	rows, err := New(c.Warehouse[0], c.Rules, nil).Read(t.Context(), day, 0)
+	rows, err := New(c.Warehouse[0], c.Rules, nil).Read(t.Context(), day, 0, nil)
 	var got []string
 	for _, p := range rows.Records {
 		got = append(got, fmt.Sprintf("%s %s %v %v", p.Account, p.OrderNumber, p.Items, p.TransparencyCodes))
@@ -83,4 +83,21 @@ func TestTheTransparencyCodesOfAParcelsRowsAreJoined(t *testing.T) {
 	checkAccounts(t, "", lines("Order,Carrier,Tracking,SKU,Qty,Transparency codes,Cancelled",
 		box+"MUG,2,AZ:1; AZ:2,", box+"JUG,1,AZ:3,", box+"CUP,1,AZ:4,", box+"CUP,1,,yes"),
 		"amazon "+order1+" [{ MUG 2} { JUG 1}] [{ MUG AZ:1} { MUG AZ:2} { JUG AZ:3}]")
+}
+
+func TestASourcesAccountHasTheRowsThatPointToNoOther(t *testing.T) {
+	checkAccounts(t, "account: BQ", lines("Order,Carrier,Tracking,Channel",
+		"Morning collection,,,",
+		"7-A,DPD,15509900000101,",
+		"7-A,DPD,15509900000102,Tesco",
+		order1+",DPD,15509900000103,",
+		"99,DPD,15509900000104,Etsy",
+		"8-A,DPD,15509900000105,Asda",
+		"Total,5,,"),
+		"bq 7-A", "tesco 7-A", "amazon "+order1, `line 7 : "8-A" has the shape of no`)
+	for _, name := range []string{"shop", "asda"} {
+		if _, err := config.Parse([]byte(accounts+"warehouse: [{file: a.csv, account: "+name+"}]"), ""); err == nil || !strings.Contains(err.Error(), "amazon, bq, ebay, tesco") {
+			t.Errorf("account: %s gave %v", name, err)
+		}
+	}
 }

@@ -85,7 +85,7 @@ func (e *export) lookAhead(visit func(r *row)) {
 		_, err := findLayout(cells, e.config, e.rules.Router)
 		return err == nil
 	}
-	r := &row{entry: record.Entry{Terms: e.rules.Terms()}}
+	r := &row{entry: record.Entry{Terms: e.terms()}}
 	_ = e.eachRow(isHeading, func(next table.Row) error { // The reading meets the same error, and reports it.
 		if r.layout != nil {
 			r.load(next)
@@ -116,7 +116,9 @@ func (e *export) add(next table.Row) error {
 		return e.setHeadings(next.Cells)
 	}
 	e.preview.beforeRow(e)
-	r.load(next)
+	if r.load(next); errors.Is(r.orderErr, record.ErrBooksUnread) {
+		return fmt.Errorf("stopped at line %d: %w", r.Line, r.orderErr)
+	}
 	if r.order.Number != "" && !slices.Contains(e.orderHeadings, r.order.Name) {
 		e.orderHeadings = append(e.orderHeadings, r.order.Name)
 	}
@@ -129,7 +131,7 @@ func (e *export) add(next table.Row) error {
 			e.preview.passOver(r.Line, "a repeated heading")
 			return e.setHeadings(r.Cells)
 		}
-		if reason := r.nonData(); reason != nil && r.orderErr != nil {
+		if reason := r.nonData(); reason != nil && (r.orderErr != nil || r.order.Channel == "") {
 			e.preview.passOver(r.Line, reason.Error())
 			return nil
 		}
@@ -156,7 +158,7 @@ func (e *export) setHeadings(cells []string) error {
 		return fmt.Errorf("%w. The headings found are %s", err, listHeadings(l.headings))
 	}
 	if e.row.layout == nil {
-		e.now, e.row.entry.Terms = time.Now().In(e.shop()).Truncate(time.Second), e.rules.Terms()
+		e.now, e.row.entry.Terms = time.Now().In(e.shop()).Truncate(time.Second), e.terms()
 		e.precedent.numberLengths = map[feed.Shipping]lengths{}
 	}
 	e.row.layout, e.precedent.width, e.precedent.lastCells = &l, 0, map[string]bool{}

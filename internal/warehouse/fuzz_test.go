@@ -54,7 +54,7 @@ func BenchmarkExport(b *testing.B) {
 			b.ReportAllocs()
 			text.Reset()
 			for b.Loop() {
-				if records, err := s.Read(b.Context(), day, 3); err != nil || len(records.Records) != rows {
+				if records, err := s.Read(b.Context(), day, 3, nil); err != nil || len(records.Records) != rows {
 					b.Fatalf("%d parcels, %v", len(records.Records), err)
 				}
 			}

@@ -139,7 +139,7 @@ func (o outcome) check(t testing.TB, records intake.Rows, err error) {
 // from reconciles a day against a source, with three days of look-back.
 func (o outcome) from(t testing.TB, s *Source, day time.Time) {
 	t.Helper()
-	records, err := s.Read(t.Context(), day, 3)
+	records, err := s.Read(t.Context(), day, 3, nil)
 	o.check(t, records, err)
 }
 
@@ -206,6 +206,6 @@ func (v *viewed) PassedOver(line int, reason string) {
 func (v *viewed) Warning(text string) { v.warnings = append(v.warnings, text) }
 
 func view(t testing.TB, s *Source, path string) (v viewed, err error) {
-	v.headings, err = s.Preview(t.Context(), path, &v)
+	v.headings, err = s.Preview(t.Context(), path, nil, &v)
 	return v, err
 }

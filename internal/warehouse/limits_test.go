@@ -59,6 +59,6 @@ func TestAReadingThatIsStoppedSaysSo(t *testing.T) {
 	save(t, dir, "export", lines(object1), evening)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	records, err := source(t, dir, "file: export", nil).Read(ctx, day, 0)
+	records, err := source(t, dir, "file: export", nil).Read(ctx, day, 0, nil)
 	gives().andError("stopped before its end").check(t, records, err)
 }

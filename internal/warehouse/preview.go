@@ -25,14 +25,14 @@ type Viewer interface {
 type Heading struct{ Field, Heading string }
 
 // Preview reads one local file by this source's settings, whatever days it holds. With an error it has still shown all that it could read.
-func (s *Source) Preview(ctx context.Context, path string, viewer Viewer) ([]Heading, error) {
+func (s *Source) Preview(ctx context.Context, path string, books record.Books, viewer Viewer) ([]Heading, error) {
 	f, err := openLocal(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	defer f.close()
 	p := &preview{viewer: viewer, seed: maphash.MakeSeed()}
-	e := &export{Source: s, tally: newTally(s.rules.SKUs), name: path, preview: p}
+	e := &export{Source: s.with(books), tally: newTally(s.rules.SKUs), name: path, preview: p}
 	if day, named := s.config.DayInName(filepath.Base(path), s.zone); named && (s.config.Daily() || s.config.File == "") {
 		e.day = day
 	} else if s.config.Daily() {

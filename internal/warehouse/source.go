@@ -12,6 +12,7 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/intake"
+	"github.com/despatchfeed/despatch/internal/record"
 )
 
 // A Source is one entry under warehouse in the configuration.
@@ -21,6 +22,8 @@ type Source struct {
 	objects   Objects
 	zone      *time.Location
 	dateOrder string
+	// books is set only on the copy that serves one reading.
+	books record.Books
 }
 
 // New does no I/O. objects may be nil unless the source is on S3.
@@ -31,14 +34,27 @@ func New(source config.Source, rules intake.Rules, objects Objects) *Source {
 	}
 }
 
+func (s *Source) with(books record.Books) *Source {
+	reading := *s
+	reading.books = books
+	return &reading
+}
+
+func (s *Source) terms() record.Terms {
+	terms := s.rules.Terms()
+	terms.Books, terms.Account = s.books, s.config.Account
+	return terms
+}
+
 // Name is the source's own name, or else where it is. It never holds a password.
 func (s *Source) Name() string {
 	return cmp.Or(s.config.Name, s.config.File, databaseName(s.config.SQL))
 }
 
 // Read returns the records of the day that starts at day, and of the lookbackDays before it where they
-// exist. With an error it still returns all that it could read.
-func (s *Source) Read(ctx context.Context, day time.Time, lookbackDays int) (intake.Rows, error) {
+// exist. With an error it still returns all that it could read. books may be nil.
+func (s *Source) Read(ctx context.Context, day time.Time, lookbackDays int, books record.Books) (intake.Rows, error) {
+	s = s.with(books)
 	w := window{from: day.AddDate(0, 0, -lookbackDays), day: day, until: day.AddDate(0, 0, 1)}
 	t := newTally(s.rules.SKUs)
 	var err error

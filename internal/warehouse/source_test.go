@@ -103,7 +103,7 @@ func TestADayHasAllItsHoursWhenTheClocksChange(t *testing.T) {
 			return order + ",DPD,15509900000101," + start.AddDate(0, 0, days).Format(time.DateOnly) + clock
 		}
 		save(t, dir, "all", lines(headings, at(order3, -1, " 23:50"), at(order1, 0, " 00:10"), at(order2, 0, " 23:50"), at(order3, 1, " 00:10")), evening)
-		records, err := source(t, dir, "file: all", nil).Read(t.Context(), start, 0)
+		records, err := source(t, dir, "file: all", nil).Read(t.Context(), start, 0, nil)
 		want.check(t, records, err)
 	}
 }
@@ -111,7 +111,7 @@ func TestADayHasAllItsHoursWhenTheClocksChange(t *testing.T) {
 func TestABadRowIsReportedOnlyWithinTheDaysRead(t *testing.T) {
 	dir := t.TempDir()
 	path := save(t, dir, "all", lines(headings, order1+",DPD,#N/A,01/10/2025", order2+",DPD,#N/A,02/12/2025", order3+",DPD,#N/A,03/12/2025"), evening)
-	records, err := source(t, dir, "file: all", nil).Read(t.Context(), day, 3)
+	records, err := source(t, dir, "file: all", nil).Read(t.Context(), day, 3, nil)
 	gives().andBad("3: ruined", "4: ruined").check(t, records, err)
 	if bad := records.Bad; len(bad) == 2 && (bad[1].OrderNumber != order3 || bad[1].Source != path) {
 		t.Errorf("the bad rows are %+v", bad)

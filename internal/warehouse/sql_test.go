@@ -201,7 +201,7 @@ func TestThePasswordComesFromTheEnvironmentOrAFileAndIsNeverShown(t *testing.T) 
 			u.User = c.user
 			d.address = u.String()
 			s := d.source(c.query, c.keys)
-			records, err := s.Read(d.Context(), day, 0)
+			records, err := s.Read(d.Context(), day, 0, nil)
 			c.want.check(d, records, err)
 			if shown := fmt.Sprint(s.Name(), records, err); strings.Contains(shown, "s3cret") {
 				d.Errorf("the password is in %s", shown)
