@@ -142,15 +142,15 @@ func build(t *testing.T, setup Setup, dir string) *World {
 	return w
 }
 
-// Configure rewrites the configuration, for the processes that start from now on.
-func (w *World) Configure(extra string) {
+// Configure rewrites the configuration, for the processes that start from now on. edits are pairs of old and new text in the accounts' keys.
+func (w *World) Configure(extra string, edits ...string) {
 	cfg, err := config.Parse(fmt.Appendf(nil, `
 queue: {url: %q}
 %s
 alerts: {webhook_url: "http://127.0.0.1/hook", heartbeat_url: "http://127.0.0.1/hook"}
 warehouse: [{name: Leeds, file: "despatches-{date}.csv"}]
 carriers: {Second class: {code: Royal Mail, service: 2nd Class, untracked: true}}
-%s`, w.Queue.URL(), w.accountsYAML(), extra), w.Dir)
+%s`, w.Queue.URL(), strings.NewReplacer(edits...).Replace(w.accountsYAML()), extra), w.Dir)
 	w.Must(err)
 	w.Config = cfg
 }
