@@ -13,6 +13,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/schedule"
 	"github.com/despatchfeed/despatch/reconcile"
 )
@@ -137,6 +138,9 @@ func printReconciliation(w io.Writer, r job.ReconcileResult) {
 	}
 	fmt.Fprintf(w, "%s: %s\nOrders:   %d matched, %d repaired, %d for a person, %d unchecked\n", r.Date, verdict,
 		r.Matched, len(byFinding[reconcile.Repaired]), len(problems), len(byFinding[reconcile.Unchecked]))
+	if r.TrackingNotCompared > 0 {
+		fmt.Fprintf(w, "Report:   %s checked by Amazon's order report, which has no tracking numbers to compare\n", plain.Count(r.TrackingNotCompared, "order"))
+	}
 	if r.DryRun {
 		fmt.Fprintln(w, "Dry run: nothing was received, sent or recorded, and the queue was not checked. To send what is missing: despatch reconcile")
 	} else {

@@ -73,7 +73,7 @@ Exit codes:
 			root.AddCommand(command)
 		}
 	}
-	group("The evening's work:", a.runCommand(), a.reconcileCommand(), a.serveCommand())
+	group("The evening's work:", a.runCommand(), a.reconcileCommand(), a.syncCommand(), a.serveCommand())
 	group("On call:", a.statusCommand(), a.orderCommand(), a.retryCommand(), a.dismissCommand(), a.reportCommand())
 	group("Setting up:", a.demoCommand(), a.sandboxCommand(), a.initCommand(), a.doctorCommand(), a.previewCommand(), a.ledgerCommand())
 	root.AddCommand(a.versionCommand())

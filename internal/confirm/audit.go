@@ -2,10 +2,12 @@ package confirm
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/book"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/schedule"
@@ -35,13 +37,19 @@ type audit struct {
 	// auditing is set once what is due has been sent, and calls can be spent on what is probably fine.
 	auditing    bool
 	updatesOnly bool
+	// byBook is set if the book stands in for a search of all the unshipped orders. suspects then has those of its orders that
+	// are still to be read: true for one that is due, and false for one whose deadline is not known.
+	byBook bool
+	// judged has the orders that have been read since.
+	suspects, judged map[string]bool
+	reports          reportWatch
 }
 
 // Reconcile makes the lane a reconciliation's. It is called before [Lane.Start].
 func (l *Lane) Reconcile(night Night) {
 	l.audit = &audit{night: night, settings: l.settings, started: l.started, next: l.cutOffs,
 		judgedBy: eachCutOff(l.settings.Calendar, func(c *schedule.Calendar) time.Time { return c.CutOff(night.Day) }),
-		scope:    map[string]bool{}, unread: map[string]time.Time{}}
+		scope:    map[string]bool{}, judged: map[string]bool{}, unread: map[string]time.Time{}}
 	l.facts.PreferDirect, l.facts.ReadBack = true, true
 }
 
@@ -79,15 +87,31 @@ func (l *Lane) Include(records, voids []order.Record) error {
 
 // SearchUnshipped has the lane list every unshipped order, and confirm those that have left as each page arrives.
 // After that it reads all the other orders, and reads back what it sent.
-func (l *Lane) SearchUnshipped() {
+func (l *Lane) SearchUnshipped() (err error) {
+	a, open := l.audit, 0
+	if l.booked.inUse && l.searchIsScarce() {
+		if open, _, err = l.ledger.CountOpen(l.account); err != nil {
+			return err
+		}
+		l.locked(func() { a.byBook = open+len(l.orders) > largeBook })
+	}
+	if err := l.loadSuspects(); err != nil {
+		return err
+	}
 	l.locked(func() {
+		now := time.Now()
+		l.considerReports(now)
 		// What an earlier search found amiss is among the lane's orders, so if those are few, only the changes since need searching.
-		a, now := l.audit, time.Now()
-		l.searches.main = unshippedSince(now.Add(-unshippedAge))
-		if a.updatesOnly = !a.night.SearchedAt.IsZero() && len(l.orders) <= l.readableByNumber(now.Add(lookLimit)); a.updatesOnly {
+		switch a.updatesOnly = !a.byBook && !a.night.SearchedAt.IsZero() && len(l.orders) <= l.readableByNumber(now.Add(lookLimit)); {
+		case a.byBook:
+			l.searches.main = listingOf(book.OpenChanges)
+		case a.updatesOnly:
 			l.searches.main = unshippedSince(a.night.SearchedAt.Add(-clockSkew))
+		default:
+			l.searches.main = unshippedSince(now.Add(-book.OpenAge))
 		}
 	})
+	return nil
 }
 
 // Searched reports whether every unshipped order has been listed.
@@ -103,7 +127,7 @@ func (l *Lane) CostlySearch(retried bool) time.Time {
 	if retried { // serve may retry every 3 minutes, and the search quota refills one call in that time.
 		cheapPages = 1
 	}
-	if l.Searched() && l.searchIsScarce() && (l.audit.updatesOnly || l.searches.main.pages > cheapPages) {
+	if l.Searched() && l.searchIsScarce() && !l.audit.byBook && (l.audit.updatesOnly || l.searches.main.pages > cheapPages) {
 		return l.started
 	}
 	return time.Time{}
@@ -121,6 +145,10 @@ func (a *audit) recordRows(o *order.Order) {
 // observe takes in a reading, and draws at once the conclusions that a person should hear of.
 func (a *audit) observe(o *order.Order, seen feed.Order, asked time.Time) {
 	a.recordRows(o)
+	delete(a.suspects, o.ID())
+	if a.byBook && a.rows != nil {
+		a.judged[o.ID()] = true
+	}
 	o.Observe(seen, asked, a.settings.Settle)
 	o.Revive(a.started)
 	// Until the warehouse has been read, an order that lacks a parcel may only lack its row.
@@ -141,7 +169,7 @@ func (a *audit) track(o *order.Order, parcels []order.Progress) []order.Progress
 		// A row's time may be only a date.
 		since = plain.Later(a.night.From, rows[0].DespatchedAt.Add(-24*time.Hour))
 		return append(parcels, order.Progress{State: order.Owed, RowOnly: true, Old: rows[0].DespatchedAt.Before(a.night.Day),
-			Tracked: rows[0].TrackingNumber != "", Deadline: o.Seen.Deadline, Marketplace: o.Seen.Marketplace, Since: since})
+			Awaited: o.Seen.AwaitsDespatch(), Tracked: rows[0].TrackingNumber != "", Deadline: o.Seen.Deadline, Marketplace: o.Seen.Marketplace, Since: since})
 	}
 	if !a.hasRead(o) && o.AuditedAt.IsZero() {
 		for _, p := range o.Parcels {
@@ -153,13 +181,27 @@ func (a *audit) track(o *order.Order, parcels []order.Progress) []order.Progress
 }
 
 func (a *audit) addReads(p *plan, r *routes) {
-	if !a.auditing {
-		return
+	// undatedAtOnce is more than one plan reads by number.
+	const undatedAtOnce = 50
+	undated, awaited := 0, len(a.suspects)
+	for id, due := range a.suspects {
+		if due {
+			p.reads = append(p.reads, task{id: id, rank: optional, setbacks: r.setbacks[id], after: a.started, since: a.night.From})
+		} else if undated++; undated <= undatedAtOnce && a.auditing {
+			p.reads = append(p.reads, task{id: id, rank: lastResort, due: math.MaxInt64, setbacks: r.setbacks[id]})
+		}
 	}
-	for id, since := range a.unread {
-		p.reads = append(p.reads, task{id: id, rank: auditing, setbacks: r.setbacks[id], after: a.started, since: since, shipped: true})
+	if a.auditing {
+		for id, since := range a.unread {
+			t := task{id: id, rank: auditing, setbacks: r.setbacks[id], after: a.started, since: since, shipped: true}
+			if since.Before(a.reports.covers) {
+				t.rank = lastResort
+			}
+			p.reads = append(p.reads, t)
+		}
+		awaited += len(a.unread)
 	}
-	if !r.all[byNumber].health.Permanent && len(a.unread) > 0 {
-		p.toAwait, p.waitingFor = p.toAwait+len(a.unread), "the audit reads its order"
+	if !r.all[byNumber].health.Permanent && awaited > 0 {
+		p.toAwait, p.waitingFor = p.toAwait+awaited, "the audit reads its order"
 	}
 }

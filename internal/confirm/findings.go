@@ -23,6 +23,8 @@ type Finding struct {
 	Deadline       time.Time         `json:"deadline,omitzero"`
 	// Unconfirmed marks an unchecked order that the marketplace is not known to have accepted.
 	Unconfirmed bool `json:"unconfirmed,omitempty"`
+	// ByReport marks an order that only a report shows as shipped, so that its tracking number was not compared.
+	ByReport bool `json:"-"`
 	// Source, Line and Problem are set for a bad record.
 	Source  string `json:"source,omitempty"`
 	Line    int    `json:"line,omitempty"`
@@ -50,7 +52,7 @@ func (a *audit) judge(o *order.Order) Finding {
 		return Finding{}
 	}
 	e := a.evidence(o)
-	f := Finding{OrderNumber: o.Number, Account: o.Account, Deadline: o.Seen.Deadline}
+	f := Finding{OrderNumber: o.Number, Account: o.Account, Deadline: o.Seen.Deadline, ByReport: o.Seen.FromReport}
 	cutOff := a.judgedBy.of(o.Seen.Marketplace)
 	f.Finding, f.Detail = reconcile.Judge(e, cutOff)
 	// A part that waits for the rest of its order is amiss only once the order is due.

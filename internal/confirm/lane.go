@@ -11,6 +11,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/despatchfeed/despatch/internal/book"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/order"
@@ -53,6 +54,7 @@ type Lane struct {
 	ledger   *ledger.Ledger
 	market   market.Market
 	feeds    market.Batcher // nil if the marketplace takes none
+	book     *book.Keeper
 	started  time.Time
 	loop     loop
 	// watches belongs to the one worker that follows attempts.
@@ -74,6 +76,7 @@ type Lane struct {
 	pressed, beyondLimits map[int64]bool
 	routes                routes
 	searches              searches
+	booked                bookUse
 	// audit is nil unless the command is a reconciliation.
 	audit *audit
 	tally Tally
@@ -110,10 +113,11 @@ func newLane(l *ledger.Ledger, a Account, s Settings) *Lane {
 		m, feeds = readOnly(m, feeds)
 	}
 	started := time.Now().Truncate(time.Millisecond)
+	keeper := &book.Keeper{Ledger: l, Account: a.Name, Market: a.Market, Calendar: s.Calendar, Log: s.Log}
 	s.Calendar, s.Log = s.Calendar.OfAccount(a.Name), s.Log.With(zap.String("account", a.Name))
 	next := eachCutOff(s.Calendar, func(c *schedule.Calendar) time.Time { return c.NextCutOff(started) })
 	return &Lane{
-		account: a.Name, settings: s, terms: terms, cutOffs: next, ledger: l, market: m, feeds: feeds, started: started,
+		account: a.Name, settings: s, terms: terms, cutOffs: next, ledger: l, market: m, feeds: feeds, book: keeper, started: started,
 		loop: loop{wake: make(chan struct{}, 1), held: !s.OnlyAsked, heldAt: started},
 		facts: order.Facts{CutOff: next.unknown, Poll: s.Poll, Settle: s.Settle, FreshSince: started,
 			HasFeeds: hasFeeds, DirectUntracked: terms.DirectUntracked, RepeatAdds: !terms.RepeatIsSafe},
@@ -132,7 +136,7 @@ func (l *Lane) CutOff() time.Time { return l.cutOffs.unknown }
 // Start takes up what earlier commands left, giving each such order to refresh first, and works until ctx ends or [Lanes.Stop].
 // Until [Lanes.Release] it acts only for what is urgent or asked for.
 func (l *Lane) Start(ctx context.Context, refresh func(*order.Order)) error {
-	if err := cmp.Or(l.loadAttempts(), l.resolveConfigured()); err != nil {
+	if err := cmp.Or(l.loadAttempts(), l.resolveConfigured(), l.openBook()); err != nil {
 		return err
 	}
 	ids, err := l.ledger.UnsettledOrders(l.account)

@@ -29,6 +29,7 @@ func New(l *ledger.Ledger, accounts []Account, s Settings) (lanes Lanes) {
 func (ls Lanes) Record(records []order.Record, keys []order.Key) error {
 	ids, record := order.IDs(records), order.Recorder(records, keys)
 	for _, l := range ls {
+		l.locked(func() { l.loop.recordedAt = time.Now() })
 		if err := l.update(l.own(ids), record); err != nil {
 			return err
 		}
@@ -37,13 +38,13 @@ func (ls Lanes) Record(records []order.Record, keys []order.Key) error {
 }
 
 // Take applies an operator's request, and has the lanes act on it at once. It needs no lane for the request's account.
-func (ls Lanes) Take(book *ledger.Ledger, r *ledger.Request) error {
+func (ls Lanes) Take(into *ledger.Ledger, r *ledger.Request) error {
 	for _, l := range ls {
 		defer l.loop.signal()
 		l.mu.Lock()
 		defer l.mu.Unlock()
 	}
-	changed, err := book.Take(time.Now(), r)
+	changed, err := into.Take(time.Now(), r)
 	if err != nil {
 		return err
 	}
@@ -94,6 +95,7 @@ func (ls Lanes) Release(direct bool) {
 	for _, l := range ls {
 		l.locked(func() {
 			now := time.Now()
+			l.booked.expectedAt = time.Time{} // Many of those orders have just been collected.
 			l.loop.held, l.facts.PreferDirect = false, direct || l.audit != nil
 			l.loop.lookUntil = now.Add(min(lookLimit, plain.Earlier(l.CutOff(), l.settings.Stop).Sub(now)/2))
 		})

@@ -10,6 +10,7 @@ import (
 )
 
 // measureLoad finds the due times by which the rate limits do not let every parcel that is due be read and confirmed directly, or only just do.
+// The margin also allows for the orders that are due and have not left, since any of them may turn out to need a direct confirmation.
 func (l *Lane) measureLoad(now time.Time) {
 	type load struct{ parcels, unread int }
 	loads := map[int64]load{}
@@ -18,7 +19,7 @@ func (l *Lane) measureLoad(now time.Time) {
 			p := &e.parcels[i]
 			if due := p.Due(l.cutOffs.of(p.Marketplace)); awaitsConfirming(p) && l.facts.MayGoDirect(p) && !p.Pending && !p.AwaitsRest && !p.RowOnly && !due.Before(now) {
 				at := loads[due.UnixMilli()]
-				if at.parcels++; p.ReadAt.IsZero() {
+				if at.parcels++; p.ReadAt.IsZero() && !p.Direct {
 					at.unread++
 				}
 				loads[due.UnixMilli()] = at
@@ -26,13 +27,19 @@ func (l *Lane) measureLoad(now time.Time) {
 		}
 	}
 	var all load
-	exceeds := func(until time.Time) bool {
-		return all.parcels > l.market.Allowance(market.ConfirmShipment, until) || all.unread > l.readable(until)
+	exceeds := func(until time.Time, more int) bool {
+		return all.parcels+more > l.market.Allowance(market.ConfirmShipment, until) || all.unread > l.readable(until)
 	}
 	l.pressed, l.beyondLimits = map[int64]bool{}, map[int64]bool{}
 	for _, due := range slices.Sorted(maps.Keys(loads)) {
 		all = load{all.parcels + loads[due].parcels, all.unread + loads[due].unread}
-		l.pressed[due], l.beyondLimits[due] = exceeds(time.UnixMilli(due).Add(-order.UrgentWithin)), exceeds(time.UnixMilli(due))
+		expected := 0
+		for deadline, n := range l.booked.expected {
+			if deadline <= due {
+				expected += n
+			}
+		}
+		l.pressed[due], l.beyondLimits[due] = exceeds(time.UnixMilli(due).Add(-order.UrgentWithin), expected), exceeds(time.UnixMilli(due), 0)
 	}
 }
 

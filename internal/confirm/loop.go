@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
@@ -46,6 +47,8 @@ type loop struct {
 	// held is set while the queue is being read, so that its parcels share one feed.
 	held   bool
 	heldAt time.Time
+	// recordedAt is when the queue last gave a record, to any lane.
+	recordedAt time.Time
 	// lookUntil is when a feed stops waiting for orders to be read.
 	lookUntil time.Time
 	// watched is set once the open attempts have been looked at, and nextWatch is when they are again.
@@ -101,8 +104,11 @@ func (l *Lane) turn(sending, reading context.Context) (time.Time, error) {
 	defer l.mu.Unlock()
 	now := time.Now()
 	l.routes.forgetIdle(now)
+	if err := l.countExpected(now); err != nil {
+		return now, err
+	}
 	p := l.plan(now)
-	if a := l.audit; a != nil && !a.auditing && l.searches.main != nil && !l.loop.held && l.hasReached(AllSearched, p) {
+	if a := l.audit; a != nil && !a.auditing && l.searches.main != nil && !l.loop.held && l.mayAudit(p, now) {
 		a.auditing = true
 		p = l.plan(now)
 	}
@@ -132,13 +138,18 @@ func (l *Lane) turn(sending, reading context.Context) (time.Time, error) {
 		l.loop.nextWatch = now.Add(l.settings.Poll)
 		l.start(watching, now, func() error { return l.watch(reading) })
 	}
+	if a := l.audit; a != nil && a.reports.wanted && !l.routes.all[reporting].busy {
+		if p.wakeAt(a.reports.nextAt, now); !now.Before(a.reports.nextAt) {
+			l.start(reporting, now, func() error { return l.followReports(reading) })
+		}
+	}
 	if l.loop.reached != nil && l.hasReached(l.loop.goal, p) {
 		l.loop.reached <- l
 		l.loop.reached = nil
 	}
 	l.showProgress(p)
 
-	for _, at := range append(l.routes.wakeTimes(), l.loop.nextWatch, l.loop.lookUntil) {
+	for _, at := range append(l.routes.wakeTimes(), l.loop.nextWatch, l.loop.lookUntil, l.loop.recordedAt.Add(voidGrace)) {
 		p.wakeAt(at, now)
 	}
 	return p.next, l.reportFailures(p)
@@ -160,6 +171,11 @@ func (l *Lane) feedMustWait(p *plan, now time.Time) bool {
 		return true
 	}
 	return !p.urgentFeed && (!l.loop.watched || p.owedUnread > 0 && now.Before(l.loop.lookUntil) || p.nearlyOwed && l.routes.all[byNumber].health.Failures == 0)
+}
+
+// mayAudit reports whether reads can be spared for what is probably fine: all is sent, and the search has ended or is waiting for its allowance.
+func (l *Lane) mayAudit(p *plan, now time.Time) bool {
+	return l.hasReached(AllSearched, p) || l.hasReached(AllSent, p) && !l.routes.all[bySearch].busy && l.market.Allowance(market.SearchOrders, now) == 0
 }
 
 func (l *Lane) hasReached(goal Goal, p *plan) bool {

@@ -25,6 +25,8 @@ type task struct {
 	// For a read: a reading from after will do, the order cannot have been shipped before since, and shipped says that it probably is.
 	after, since time.Time
 	shipped      bool
+	// look is set if the read only spares a feed a mistake, or gives a deadline.
+	look bool
 }
 
 // The ranks of a task.
@@ -33,6 +35,8 @@ const (
 	late
 	optional
 	auditing
+	// lastResort is for an order that a report should soon cover, or that is probably not due. No search is spent on it.
+	lastResort
 )
 
 func compareTasks(a, b *task) int {
@@ -91,6 +95,7 @@ func (p *plan) wakeAt(at, now time.Time) {
 func (l *Lane) plan(now time.Time) *plan {
 	l.facts.MayLook = l.loop.held || now.Before(l.loop.lookUntil)
 	l.facts.Searched = l.searches.main != nil && l.searches.main.finished
+	l.facts.BookCurrent = l.hasAskedForChanges(now)
 	l.facts.OwnFeedSince = l.ownFeedSince()
 	l.measureLoad(now)
 	for {
@@ -103,7 +108,7 @@ func (l *Lane) plan(now time.Time) *plan {
 		case l.feeds == nil: // A crowded parcel has no other route.
 			return p
 		case l.markCrowded(p.direct, market.ConfirmShipment):
-		case !paging && !l.facts.Searched && l.routes.all[bySearch].health.Failures == 0 && l.markCrowded(p.reads, market.GetOrder):
+		case !paging && (!l.facts.Searched || l.audit.byBook) && l.routes.all[bySearch].health.Failures == 0 && l.markCrowded(p.reads, market.GetOrder):
 		default:
 			return p
 		}
@@ -154,6 +159,12 @@ func (l *Lane) isHeld(id string, p *order.Progress, step order.Step, now time.Ti
 	if _, asked := l.asked[id]; asked || !l.loop.held && !l.settings.OnlyAsked {
 		return false
 	}
+	// With no feed to share, a run need not sit out the drain's closing polls. A reconciliation has the export's voids still to read.
+	if l.feeds == nil && l.audit == nil && !l.settings.OnlyAsked && l.loop.recordedAt.After(l.loop.heldAt) {
+		if step.Do == order.Read || now.Sub(l.loop.recordedAt) >= voidGrace {
+			return false
+		}
+	}
 	mayBeVoid := l.loop.held && step.Do != order.Read && now.Sub(plain.Later(p.RecordedAt, l.loop.heldAt)) < min(voidGrace, step.Due.Sub(now)/4)
 	return !step.Urgent && !l.hurried[id] || p.RowOnly || mayBeVoid
 }
@@ -188,7 +199,12 @@ func (p *plan) count(parcel *order.Progress, step order.Step, now time.Time) {
 func (l *Lane) taskOf(id string, p *order.Progress, step order.Step, now time.Time) task {
 	t := task{id: id, setbacks: l.routes.setbacks[id], due: step.Due.UnixMilli(), repeat: p.State != order.Owed, urgent: step.Urgent,
 		recorded: p.RecordedAt.UnixMilli(), tracked: p.Tracked, after: step.At, since: p.Since}
-	t.shipped = p.State == order.Confirmed || p.State == order.Sent && l.attempts[p.AttemptID].Phase == order.OutcomeUnknown
+	t.look, t.shipped = step.Optional && p.State != order.Confirmed, p.State == order.Confirmed
+	if p.State == order.Sent && step.Do == order.Read {
+		// One page shows that none of a stuck feed's orders is shipped, which is all that their copies lack.
+		phase := l.attempts[p.AttemptID].Phase
+		t.shipped = phase == order.OutcomeUnknown || phase == order.InFeed && p.Direct && l.booked.inUse
+	}
 	switch {
 	case step.Optional && p.State == order.Confirmed:
 		t.rank = auditing

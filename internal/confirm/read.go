@@ -1,6 +1,7 @@
 package confirm
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -37,11 +38,19 @@ func (l *Lane) readOrders(ctx context.Context, tasks []*task) error {
 				}
 			}
 		})
-		if err := l.observe(seen, asked); err != nil || failure != nil {
+		if err := cmp.Or(l.observe(seen, asked), l.keep(seen, asked)); err != nil || failure != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// keep puts readings into the order book, if that is in use.
+func (l *Lane) keep(orders []feed.Order, asked time.Time) error {
+	if !l.booked.inUse {
+		return nil
+	}
+	return l.ledger.SaveReadings(l.account, orders, asked)
 }
 
 // observe records readings that were asked for at a time.

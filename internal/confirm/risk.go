@@ -124,8 +124,8 @@ func (l *Lane) Finish(warnBefore time.Time, wanted bool) (left Left, err error) 
 }
 
 // NextUrgent is when a parcel in the ledger next becomes urgent, or zero if none will as things stand. It makes no call.
-func NextUrgent(book *ledger.Ledger, accounts []Account, s Settings) (first time.Time, err error) {
-	for _, l := range New(book, accounts, s) {
+func NextUrgent(from *ledger.Ledger, accounts []Account, s Settings) (first time.Time, err error) {
+	for _, l := range New(from, accounts, s) {
 		at, err := l.nextUrgent()
 		if err != nil {
 			return first, err
@@ -141,7 +141,7 @@ func (l *Lane) nextUrgent() (at time.Time, err error) {
 	if err != nil || len(ids) == 0 {
 		return at, err
 	}
-	if err := cmp.Or(l.loadAttempts(), l.ledger.View(now, ids, l.track)); err != nil {
+	if err := cmp.Or(l.loadAttempts(), l.openBook(), l.ledger.View(now, ids, l.track), l.countExpected(now)); err != nil {
 		return at, err
 	}
 	l.measureLoad(now)

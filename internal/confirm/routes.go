@@ -28,6 +28,8 @@ const (
 	watching
 	// reaching is any read at all, before the queue is touched.
 	reaching
+	// reporting follows the order reports. Its failures are not recorded, since reads take over.
+	reporting
 	routeCount
 )
 

@@ -1,12 +1,15 @@
 package confirm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/book"
+	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/order"
 )
@@ -16,8 +19,6 @@ const (
 	fewOrders = 20
 	// runPages is all that a run may search, so that the reconciliation finds its search calls unspent.
 	runPages = 10
-	// unshippedAge is far past the week after which Amazon cancels an unconfirmed order, to take in long handling times.
-	unshippedAge = 90 * 24 * time.Hour
 	// clockSkew is how far the marketplace's clock may be from ours.
 	clockSkew = 5 * time.Minute
 )
@@ -26,6 +27,8 @@ var errEndlessPages = errors.New("the marketplace keeps returning the same page"
 
 // A search pages through orders as the rate limit allows. Absence from one proves nothing.
 type search struct {
+	// listing is set if it is one of the order book's, which keeps its own query and place.
+	listing *book.Kind
 	query   market.Search
 	shipped bool
 	// began is when its first page was asked for.
@@ -81,13 +84,20 @@ func (l *Lane) chooseSearch(reads []task, now time.Time) *search {
 		few = 0
 	}
 	var unshipped, shipped []time.Time
-	wanted := 0
+	// all counts the reads that a search may spare, and open those of them whose orders may be unshipped.
+	all, open, looks := 0, 0, 0
 	for i := range reads {
 		t := &reads[i]
-		if t.rank == auditing && !l.audit.auditing {
+		switch {
+		case t.rank == lastResort, t.rank == auditing && !l.audit.auditing:
 			continue
+		case t.look && l.booked.inUse:
+			looks++
+			continue
+		case t.rank != auditing:
+			open++
 		}
-		wanted++
+		all++
 		switch newUnshipped, newShipped := s.unshippedAt.Before(t.after), s.shippedAt.Before(t.after); {
 		case newUnshipped && t.rank != auditing && (!t.shipped || !newShipped):
 			unshipped = append(unshipped, t.since)
@@ -95,15 +105,17 @@ func (l *Lane) chooseSearch(reads []task, now time.Time) *search {
 			shipped = append(shipped, t.since)
 		}
 	}
-	switch {
-	case s.other != nil && !s.other.over() && wanted > few:
+	switch going := s.other != nil && !s.other.over(); {
+	case going && (open > few || s.other.shipped && all > few):
 		return s.other
 	case len(unshipped) > few:
-		return unshippedSince(now.Add(-unshippedAge))
+		return unshippedSince(now.Add(-book.OpenAge))
 	case len(shipped) > few:
 		// A few stragglers are cheaper by number than the pages that it would take to reach them.
 		slices.SortFunc(shipped, time.Time.Compare)
 		return &search{shipped: true, query: market.Search{UpdatedAfter: shipped[few/2].Add(-clockSkew), Statuses: []feed.OrderStatus{feed.Shipped}}}
+	case looks > few && s.main == nil:
+		return l.nextChanges(now)
 	}
 	return nil
 }
@@ -116,38 +128,64 @@ func (l *Lane) searchComesFirst(p *plan, now time.Time) bool {
 
 // readPage reads a search's next page into the ledger.
 func (l *Lane) readPage(ctx context.Context, s *search) error {
-	var page market.Page
-	asked := time.Now()
+	var (
+		page  book.Page
+		fatal error
+	)
 	failure := l.call(ctx, bySearch, order.CallLimit, "search the orders", func(ctx context.Context) (err error) {
-		if page, err = l.market.Search(ctx, s.query); err == nil && s.tokens[page.Next] {
-			err = errEndlessPages
+		if page, err = l.askPage(ctx, s); ledger.IsFailure(err) {
+			fatal, err = err, nil
 		}
 		return err
 	})
-	if failure != nil && !errors.Is(failure, errEndlessPages) {
-		return nil
+	if fatal != nil || failure != nil && !errors.Is(failure, errEndlessPages) {
+		return fatal
 	}
 	// The page is recorded first, so that nobody takes the search for finished before its orders are in the ledger.
-	err := l.observe(page.Orders, asked)
-	l.locked(func() {
-		all := &l.searches
-		if s.pages == 0 {
-			s.began, s.tokens = asked, map[string]bool{}
-		}
-		s.pages, all.pages = s.pages+1, all.pages+1
-		s.query.Token, s.tokens[page.Next], s.finished, s.endless = page.Next, true, page.Next == "", failure != nil
-		if s.shipped {
-			all.shippedAt = s.began
-		} else {
-			all.unshippedAt, all.finishedUnshipped = s.began, s.finished
-		}
-		if s != all.main {
-			all.other = s
-			return
-		}
-		for _, id := range order.IDsOf(l.account, page.Unreadable) {
-			l.audit.scope[id], l.audit.unread[id] = true, asked
-		}
-	})
+	err := l.observe(page.Orders, page.Asked)
+	if s.listing == nil {
+		err = cmp.Or(err, l.keep(page.Orders, page.Asked))
+	} else if err == nil && l.audit != nil && page.Completes(l.started) { // A sync may have read some of its pages.
+		err = l.loadSuspects()
+	}
+	l.locked(func() { l.notePage(s, page, failure != nil) })
 	return err
+}
+
+func (l *Lane) askPage(ctx context.Context, s *search) (page book.Page, err error) {
+	if s.listing != nil {
+		return l.book.ReadPage(ctx, *s.listing)
+	}
+	page.Asked = time.Now()
+	page.Began = cmp.Or(s.began, page.Asked)
+	if page.Page, err = l.market.Search(ctx, s.query); err == nil && s.tokens[page.Next] {
+		err = errEndlessPages
+	}
+	return page, cmp.Or(l.book.RecordSpending(), err)
+}
+
+// notePage moves a search on. The mutex is held.
+func (l *Lane) notePage(s *search, page book.Page, endless bool) {
+	all := &l.searches
+	if s.pages == 0 {
+		s.began, s.tokens = page.Asked, map[string]bool{}
+	}
+	s.pages, all.pages = s.pages+1, all.pages+1
+	s.query.Token, s.tokens[page.Next], s.finished, s.endless = page.Next, true, page.Completes(l.started), endless
+	switch {
+	case s.listing != nil: // It lists only what has changed, so another search may still find much.
+	case s.shipped:
+		if all.shippedAt = s.began; s.finished && l.booked.inUse {
+			l.facts.ShippedListedSince = s.query.UpdatedAfter
+		}
+	default:
+		all.unshippedAt, all.finishedUnshipped = s.began, s.finished
+	}
+	if s == all.main {
+		for _, id := range order.IDsOf(l.account, page.Unreadable) {
+			l.audit.scope[id], l.audit.unread[id] = true, page.Asked
+		}
+	} else if s.listing == nil {
+		all.other = s
+	}
 }

@@ -18,6 +18,8 @@ type ReconcileResult struct {
 	// Orders leaves out the matched.
 	Orders  []confirm.Finding `json:"orders"`
 	Matched int               `json:"matched"`
+	// TrackingNotCompared counts the orders that were checked by a report, which has no tracking numbers.
+	TrackingNotCompared int `json:"tracking_not_compared"`
 	// Sources is the number of warehouse sources that were asked.
 	Sources int `json:"sources"`
 	Result
@@ -56,9 +58,7 @@ func notChecked(lane *confirm.Lane, findings []confirm.Finding) (pressing, unaud
 	if len(unconfirmed) > 0 {
 		pressing = append(pressing, "left the warehouse, not known to be confirmed, and not read in time: "+confirm.NameOrders(unconfirmed))
 	}
-	if !lane.Searched() {
-		pressing = append(pressing, lane.Of("the search of unshipped orders was not finished, so an order that is due may have been missed"))
-	}
+	pressing = append(pressing, lane.Unsearched()...)
 	if len(accepted) > 0 {
 		unaudited = append(unaudited, "not read back in time: "+confirm.NameOrders(accepted))
 	}
@@ -80,6 +80,9 @@ func (r *reconciliation) conclude(ctx context.Context) ReconcileResult {
 	p.fail(err)
 	counts := map[string]int{}
 	for _, f := range append(slices.Concat(findings...), bad...) {
+		if f.ByReport {
+			result.TrackingNotCompared++
+		}
 		if counts[string(f.Finding)]++; f.Finding == reconcile.Matched {
 			result.Matched++
 		} else {

@@ -56,7 +56,7 @@ func (j *Job) Reconcile(ctx context.Context, day time.Time, o Options) Reconcile
 	if !o.DryRun && !p.aborted.Load() {
 		p.fail(report.WatchLateRate(j.Ledger, j.Config, time.Now()))
 		_, err := j.Ledger.Prune(time.Now().AddDate(0, 0, -j.Config.History.KeepDays))
-		p.fail(err)
+		p.fail(cmp.Or(err, j.Ledger.PruneBook(r.night.From.AddDate(0, 0, -1))))
 	}
 	result.Complete = len(p.knownCauses()) == 0
 	// However complete its check, it is unfinished while a missing parcel awaits an outcome.
@@ -114,7 +114,9 @@ func (r *reconciliation) compare(ctx context.Context) error {
 		return err
 	}
 	for _, lane := range p.lanes {
-		lane.SearchUnshipped()
+		if err := lane.SearchUnshipped(); err != nil {
+			return err
+		}
 	}
 	p.send(ctx, false, confirm.AllSearched)
 	if p.inbox.fifo() && !p.inbox.drained() { // What was still hidden has another chance.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -48,6 +49,11 @@ type Server struct {
 // Serve returns when ctx has ended and the work in hand has been put down.
 func (s *Server) Serve(ctx context.Context) {
 	s.Job.Notifier.Lasting = true
+	var beside sync.WaitGroup
+	defer beside.Wait()
+	for _, a := range s.Job.Accounts {
+		beside.Go(func() { s.Job.keepBook(ctx, a) })
+	}
 	for ctx.Err() == nil {
 		var next time.Time
 		if err := plain.Recover(s.Job.Log, func() error { next = s.step(ctx); return nil }); err != nil {

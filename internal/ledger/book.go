@@ -76,6 +76,9 @@ func (l *Ledger) SaveReadings(account string, seen []feed.Order, readAt time.Tim
 
 // SaveReported puts into the book what a report says. A report lags, so it adds orders and closes them, and never opens one again.
 func (l *Ledger) SaveReported(now time.Time, account string, reported []feed.Order) error {
+	if len(reported) == 0 {
+		return nil
+	}
 	rows := copiesOf(account, reported, time.Time{})
 	for _, c := range rows {
 		if c.State == BookShipped {
@@ -156,6 +159,28 @@ func (l *Ledger) OpenUnrecorded(account string, dueBy time.Time) ([]OpenOrder, e
 // OpenPartlyShipped lists an account's orders that are due by a time, and were partly shipped when last read.
 func (l *Ledger) OpenPartlyShipped(account string, dueBy time.Time) ([]string, error) {
 	return l.texts(`SELECT order_number FROM book WHERE state = 'open' AND account = $1 AND deadline <= $2 AND seen LIKE '%"status":"PARTIALLY_SHIPPED"%'`, account, ms(dueBy))
+}
+
+// DoubtfulCopies lists, up to a limit, an account's open orders with no live parcel that are worth reading by number:
+// those never read, those not read since their deadline passed, and those that the last listing of all open orders lacked.
+func (l *Ledger) DoubtfulCopies(account string, now, listedAt time.Time, limit int) ([]string, error) {
+	return l.texts(`SELECT order_number FROM book WHERE account = $1 AND (read_at = 0 OR read_at < deadline AND deadline < $2 OR read_at < $3)
+		AND `+unrecorded+` ORDER BY deadline LIMIT $4`, account, ms(now), ms(listedAt), limit)
+}
+
+// CountDueUnrecorded counts, by their deadline in Unix milliseconds, an account's open orders with no live parcel that are due in [from, to].
+func (l *Ledger) CountDueUnrecorded(account string, from, to time.Time) (map[int64]int, error) {
+	type row struct {
+		deadline int64
+		n        int
+	}
+	rows, err := list(l, func(r *row) []any { return []any{&r.deadline, &r.n} },
+		`SELECT deadline, COUNT(*) FROM book WHERE account = $1 AND deadline BETWEEN $2 AND $3 AND `+unrecorded+` GROUP BY deadline`, account, ms(from), ms(to))
+	counts := map[int64]int{}
+	for _, r := range rows {
+		counts[r.deadline] = r.n
+	}
+	return counts, err
 }
 
 // CountOpen returns how many open orders of an account have no live parcel, and how many of those were never read, and so have no deadline.

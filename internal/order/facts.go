@@ -30,6 +30,8 @@ type Progress struct {
 	LinesUnknown bool
 	// CodesUnplaced is set if it has Transparency codes, which can go with it only once the order is read.
 	CodesUnplaced bool
+	// CodesNeedDirect is set if a feed cannot be trusted with those codes.
+	CodesNeedDirect bool
 	// AwaitsRest is set if the order can be confirmed only whole, and some of it has not left.
 	AwaitsRest bool
 	// Spare is set if earlier parcels stand for all of its order.
@@ -72,7 +74,7 @@ func (o *Order) Progress() (all []Progress) {
 		}
 		if s.State != Confirmed && !p.Spare && !p.AwaitsRest && len(o.Seen.Items) > 0 {
 			c := o.consign(s)
-			p.Direct, p.Edit = c.Reference != "", c.Edit
+			p.Direct, p.Edit, p.CodesNeedDirect = c.Reference != "", c.Edit, !c.Direct.CodesSuitFeed()
 		}
 		all = append(all, p)
 	}
@@ -106,6 +108,10 @@ type Facts struct {
 	MayLook bool
 	// Searched is set once every unshipped order has been listed.
 	Searched bool
+	// BookCurrent is set once a run has asked what has changed, so that the order book's copies will do for its feed.
+	BookCurrent bool
+	// ShippedListedSince, unless zero, says that this command has listed every order that was shipped since then.
+	ShippedListedSince time.Time
 
 	Reads, Direct, Feeds Health
 	HasFeeds             bool

@@ -189,6 +189,8 @@ func (d *decision) whyDirect() string {
 		return "it is urgent, so it goes directly"
 	case p.Edit && d.canDirect():
 		return "it corrects a number that the order shows, which is a direct edit"
+	case p.CodesNeedDirect && d.canDirect():
+		return "its Transparency codes are serial numbers, which a feed does not take, so it goes directly"
 	case p.AfterRefusal:
 		return "it takes a refused parcel's place, and does not wait for another feed"
 	case f.PreferDirect, !f.HasFeeds:
@@ -211,7 +213,7 @@ func (d *decision) owed() Step {
 		return d.read(plain.Later(f.FreshSince, p.ReadAt), "its items must be matched to the order's lines, so the order is read first")
 	case p.CodesUnplaced && unread && !d.leaves(f.Reads):
 		return d.read(f.FreshSince, "its Transparency codes must go with the order's lines, so the order is read first")
-	case why == "" && unread && f.MayLook:
+	case why == "" && unread && f.MayLook && (!f.BookCurrent || p.ReadAt.IsZero()):
 		step := d.read(f.FreshSince, "the order is read for its deadline, and then it goes in the run's feed")
 		step.Optional = true
 		return step
@@ -240,7 +242,7 @@ func (d *decision) owed() Step {
 
 // mayGoUnread holds back an export's row until the last moment, since a feed would overwrite a number that someone else has entered.
 func (d *decision) mayGoUnread() bool {
-	return !d.p.RowOnly || !d.p.Old && !d.f.Searched && (d.f.Crowded || d.due.Sub(d.f.Now) <= feedLead)
+	return !d.p.RowOnly || !d.p.Old && (!d.f.Searched || d.p.Awaited) && (d.f.Crowded || d.due.Sub(d.f.Now) <= feedLead)
 }
 
 func (d *decision) byFeed(why string) Step {
@@ -295,8 +297,10 @@ func (d *decision) rescue() Step {
 	p, f, a := d.p, d.f, d.f.Attempt
 	readFrom := plain.Later(f.FreshSince, p.SentAt.Add(f.Poll))
 	unread := p.ReadAt.Before(readFrom)
-	// An older reading will do if reads are down, or if the feed is still open and there is no time to read every order again.
-	certain := !unread || d.urgent && f.HasFeeds && !f.Tries.Unanswered && (a.Phase == InFeed && f.Pressed || d.down(f.Reads))
+	// An older reading will do if reads are down, or if the feed is still open and there is no time to read its orders again, or none of them is listed as shipped.
+	unlisted := !f.ShippedListedSince.IsZero() && !a.Since.Before(f.ShippedListedSince)
+	certain := !unread || f.HasFeeds && !f.Tries.Unanswered &&
+		(a.Phase == InFeed && (unlisted || d.urgent && (f.Pressed || !a.Small)) || d.urgent && d.down(f.Reads))
 	switch direct := certain && p.Awaited && d.canDirect(); {
 	case a.Direct && p.Awaited && (d.leaves(f.Direct) && (d.urgent || certain) || !direct && unread && d.leaves(f.Reads)):
 		return d.byFeed("its direct confirmation got no answer, so it goes by feed too")

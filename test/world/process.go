@@ -59,7 +59,14 @@ func (w *World) Start() *Process {
 }
 
 // hideFeeds leaves the job an Amazon that is no market.Batcher.
-func hideFeeds(j *job.Job) { j.Accounts[0].Market = struct{ market.Market }{j.Accounts[0].Market} }
+func hideFeeds(j *job.Job) {
+	type allButFeeds interface {
+		market.Market
+		market.Rationed
+		market.Reporter
+	}
+	j.Accounts[0].Market = struct{ allButFeeds }{j.Accounts[0].Market.(allButFeeds)}
+}
 
 // Stop is SIGTERM.
 func (p *Process) Stop() { p.stop() }
