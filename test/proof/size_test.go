@@ -22,5 +22,3 @@ func bySize(sample, whole int) int {
 func stride() int { return cmp.Or(*strideFlag, bySize(11, 1)) }
 
 func evenings() int { return cmp.Or(*eveningsFlag, bySize(10, 100)) }
-
-func largestNight() int { return bySize(300, 30_000) }
