@@ -14,7 +14,6 @@ import (
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/internal/schedule"
-	"github.com/despatchfeed/despatch/reconcile"
 	"github.com/despatchfeed/despatch/test/world"
 )
 
@@ -23,8 +22,8 @@ var allNights = flag.Bool("nights", false, "play every whole night, and print th
 // directInterval is Amazon's published limit on direct confirmations.
 const directInterval = 500 * time.Millisecond
 
-// A night is one day's orders under serve and the published rate limits, and what must come of them.
-type night struct {
+// A wholeNight is one day's orders under serve and the published rate limits, and what must come of them.
+type wholeNight struct {
 	name   string
 	orders int
 	hourly bool
@@ -34,7 +33,7 @@ type night struct {
 	complete, audited, digest bool
 }
 
-var nights = []night{
+var nights = []wholeNight{
 	{name: "300, the 21:30 feed stuck", orders: 300, stuck: true, complete: true, audited: true, digest: true},
 	{name: "3,000, the 21:30 feed stuck", orders: 3000, stuck: true, complete: true, audited: true, digest: true},
 	{name: "30,000, feeds working", orders: 30_000, complete: true, audited: true, digest: true},
@@ -75,18 +74,18 @@ func TestWholeNights(t *testing.T) {
 	}
 }
 
-func (n night) setup() world.Setup {
+func (n wholeNight) setup() world.Setup {
 	runs := `["30 17 * * *", "30 21 * * *"]`
 	if n.hourly {
 		runs = `["30 9-21 * * *"]`
 	}
-	return world.Setup{ForbidPanics: true, Config: fmt.Sprintf(`schedule: {runs: %s, digest: ["0 15 * * *"]}`, runs),
+	return world.Setup{ForbidPanics: true, Config: fmt.Sprintf(`schedule: {runs: %s}`, runs),
 		Market: amazonsim.Settings{QueueTime: 5 * time.Minute, ProcessTime: 5 * time.Minute, OrderLag: time.Minute, ReportTime: 30 * time.Minute, ReportLag: 15 * time.Minute}}
 }
 
 // play starts at 17:00 the day before. Orders arrive evenly round the clock, and those placed by 14:00 are due that night.
 // Half of those leave between 09:00 and the 17:30 run, and half between that and the 21:30 run. One in 200 never leaves, and one message in 50 is lost.
-func (n night) play(w *world.World) (r nightResult) {
+func (n wholeNight) play(w *world.World) (r nightResult) {
 	first, deadline := w.At("14:00"), w.At("48:00").Add(-time.Second)
 	at := func(hour, minute int) time.Time {
 		return first.Add(time.Duration(hour+10)*time.Hour + time.Duration(minute)*time.Minute)
@@ -153,7 +152,7 @@ func (r *nightResult) readLedger(w *world.World, noon time.Time) {
 		r.unaudited = r.left
 		for _, p := range passes {
 			if found := p.Summary.Findings; p.Kind == string(schedule.Reconcile) && found != nil {
-				r.unaudited = min(r.unaudited, r.left-found[string(reconcile.Matched)]-found[string(reconcile.Repaired)])
+				r.unaudited = min(r.unaudited, r.left-found["matched"]-found["repaired"])
 				r.complete = r.complete || p.Done()
 			}
 		}
@@ -162,7 +161,7 @@ func (r *nightResult) readLedger(w *world.World, noon time.Time) {
 	})
 }
 
-func (n night) judge(t *testing.T, r nightResult) {
+func (n wholeNight) judge(t *testing.T, r nightResult) {
 	if r.late > 0 && (n.orders < 100_000 || !n.stuck || r.rescued*100 < 97*min(r.needed, r.possible)) {
 		t.Errorf("%d are late, and %d of %d were rescued", r.late, r.rescued, r.needed)
 	}
@@ -174,7 +173,7 @@ func (n night) judge(t *testing.T, r nightResult) {
 	}
 }
 
-func printNights(played []night, results []nightResult) {
+func printNights(played []wholeNight, results []nightResult) {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "Night\tLeft\tLate\tConfirmed directly\tNot audited\tComplete\tNever left\tOf those, in the digest\tOpen with no deadline\tThrottled")
 	for i, r := range results {
