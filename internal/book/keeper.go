@@ -39,11 +39,16 @@ func (k *Keeper) RecallSpending() error {
 
 // RecordSpending tells other commands. It follows each search.
 func (k *Keeper) RecordSpending() error {
-	rationed, is := k.Market.(market.Rationed)
-	if !is {
+	if !k.isRationed() {
 		return nil
 	}
-	return k.Ledger.ChangeSync(k.Account, func(s *ledger.Sync) { s.SearchFullAt = rationed.Ration().FullAt })
+	return k.Ledger.ChangeSync(k.Account, k.noteSpending)
+}
+
+func (k *Keeper) noteSpending(s *ledger.Sync) {
+	if rationed, is := k.Market.(market.Rationed); is {
+		s.SearchFullAt = rationed.Ration().FullAt
+	}
 }
 
 // MaySearch reports whether one more search leaves a share of the allowance unspent, and all of it back by the next reconciliation. It makes no call.

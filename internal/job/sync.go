@@ -86,16 +86,17 @@ func (j *Job) syncAccount(ctx context.Context, a Account, tell bool) error {
 	if ledger.IsFailure(failure) || errors.Is(ctx.Err(), context.Canceled) {
 		return failure
 	}
-	why := ""
-	if isMarketFailure(failure) {
-		why = plain.Text(failure.Error())
-	}
-	err := j.Ledger.ChangeSync(a.Name, func(s *ledger.Sync) { s.Failure = why })
-	switch {
-	case failure == nil:
-		err = cmp.Or(err, j.Ledger.Resolve(time.Now(), order.ID(a.Name, syncID)))
-	case why != "" && tell:
-		err = cmp.Or(err, j.reportSyncFailure(a.Name, failure))
+	state, err := j.Ledger.Sync(a.Name)
+	switch asked := !plain.Later(state.Open.PageAt, state.Shipped.PageAt).Before(now.Truncate(time.Millisecond)); {
+	case err != nil:
+	case isMarketFailure(failure):
+		if err = j.Ledger.ChangeSync(a.Name, func(s *ledger.Sync) { s.Failure = plain.Text(failure.Error()) }); err == nil && tell {
+			err = j.reportSyncFailure(a.Name, failure)
+		}
+	case asked && state.Failure != "":
+		if err = j.Ledger.Resolve(time.Now(), order.ID(a.Name, syncID)); err == nil {
+			err = j.Ledger.ChangeSync(a.Name, func(s *ledger.Sync) { s.Failure = "" })
+		}
 	}
 	return cmp.Or(err, failure)
 }

@@ -61,6 +61,12 @@ func searched(_ *Progress, f *Facts) { f.Searched = true }
 func overdue(_ *Progress, f *Facts)  { f.Attempt.Overdue = true }
 func small(_ *Progress, f *Facts)    { f.Attempt.Small = true }
 
+func bookCurrent(_ *Progress, f *Facts) { f.BookCurrent = true }
+
+func shippedListed(d time.Duration) change {
+	return func(_ *Progress, f *Facts) { f.ShippedListedSince = ago(d) }
+}
+
 func reconciliation(_ *Progress, f *Facts) {
 	f.PreferDirect, f.ReadBack, f.RescueBy = true, true, f.CutOff
 }
