@@ -85,9 +85,10 @@ func TestAnAmericanAccountIsReconciledOnLondonsNextMorning(t *testing.T) {
 		defer p.Serve()()
 		w.Until("23:55")
 		us.Place(ordersim.Order{Number: left, Deadline: deadline}, ordersim.Order{Number: neverLeft, Deadline: deadline})
+		w.Until("26:00") // It is still afternoon in Los Angeles.
 		w.Must(os.WriteFile(w.ExportPath(), []byte("Channel,Order,Carrier,Tracking,Despatched\nus,"+left+",UPS,1Z999AA10123456784,"+time.Now().Format(time.RFC3339)+"\n"), 0o600))
 		since := time.Now()
-		w.Until("32:00")
+		w.Until("08:00")
 		wantPasses(w, since, "reconcile 07:00 of 2026-10-06", "reconcile 07:40 of 2026-10-06")
 		if o, _ := us.Order(left); o.Status != ordersim.Shipped || o.ShippedAt.After(deadline) || len(us.Violations()) > 0 {
 			w.T.Error(world.Describe(o), us.Violations())

@@ -25,18 +25,12 @@ func playOn(t *testing.T, channels []world.Channel, story func(*world.World)) {
 	world.Play(t, world.Setup{Market: usual, Channels: channels}, story)
 }
 
-// fillBook leaves a channel's book as a sync does.
+// fillBook syncs one channel's account, and no other.
 func fillBook(w *world.World, c world.Channel) {
-	var numbers []string
-	for _, o := range w.Store(c).Orders() {
-		numbers = append(numbers, o.Number)
-	}
 	withJob(w, func(j *job.Job) {
-		i := slices.IndexFunc(j.Accounts, func(a job.Account) bool { return a.Name == c.Account() })
-		seen, err := j.Accounts[i].Market.Orders(w.T.Context(), numbers)
+		j.Accounts = slices.DeleteFunc(j.Accounts, func(a job.Account) bool { return a.Name != c.Account() })
+		_, err := j.Sync(w.T.Context(), job.Options{})
 		w.Must(err)
-		w.Must(j.Ledger.SaveReadings(c.Account(), seen, time.Now()))
-		w.Must(j.Ledger.ChangeSync(c.Account(), func(s *ledger.Sync) { s.Open.Through = time.Now() }))
 	})
 }
 

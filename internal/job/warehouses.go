@@ -29,6 +29,11 @@ func (r *reconciliation) readWarehouses(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, min(warehouseLimit, time.Until(r.pass.deadline)/2))
 	defer cancel()
 	all, gaps := j.readDay(ctx, r.night.Day, j.Config.Reconcile.LookbackDays)
+	// A marketplace to the west is still on this day after the shop's midnight. The next day's own reconciliation reports what is wrong with its export.
+	if next, now := j.Config.Calendar.AddDays(r.night.Day, 1), time.Now(); now.After(next) && now.Before(r.night.Until) {
+		since, _ := j.readDay(ctx, next, 0)
+		all.Records, all.Voids = append(all.Records, since.Records...), append(all.Voids, since.Voids...)
+	}
 	unread, err := r.unreadDays()
 	if err != nil {
 		return err
