@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -55,6 +56,8 @@ type Client struct {
 	warehouses feed.Warehouses
 	api        *market.Client
 	buckets    map[market.Call]*bucket
+	// searchesTogether is set once a search of all the marketplaces at once has found an order.
+	searchesTogether atomic.Bool
 }
 
 // New checks the options. It makes no call.

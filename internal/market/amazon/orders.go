@@ -23,7 +23,39 @@ const (
 )
 
 // Search reads one page of merchant-fulfilled orders, from all of the account's marketplaces. An order's absence proves nothing.
+//
+// Amazon's earlier API sometimes found nothing when it was asked for several marketplaces at once, which would read as "all clear".
+// So until such a search has found an order, an empty one goes on to search each marketplace alone.
 func (c *Client) Search(ctx context.Context, s market.Search) (market.Page, error) {
+	ids := c.options.marketplaceIDs()
+	for i, id := range ids {
+		token, alone := strings.CutPrefix(s.Token, aloneToken(id))
+		if !alone {
+			continue
+		}
+		s.Token = token
+		page, err := c.searchPage(ctx, s, ids[i:i+1])
+		if page.Next != "" {
+			page.Next = aloneToken(id) + page.Next
+		} else if err == nil && i+1 < len(ids) {
+			page.Next = aloneToken(ids[i+1])
+		}
+		return page, err
+	}
+	page, err := c.searchPage(ctx, s, ids)
+	if len(page.Orders)+len(page.Unreadable) > 0 {
+		c.searchesTogether.Store(true)
+	}
+	if err == nil && page.Next == "" && len(ids) > 1 && !c.searchesTogether.Load() {
+		page.Next = aloneToken(ids[0])
+	}
+	return page, err
+}
+
+// aloneToken comes before Amazon's own token, if there is one yet, in the search of one marketplace alone.
+func aloneToken(marketplace string) string { return "alone " + marketplace + " " }
+
+func (c *Client) searchPage(ctx context.Context, s market.Search, marketplaces []string) (market.Page, error) {
 	type result struct {
 		Orders            []json.RawMessage // each is decoded alone, so that one bad order does not spoil its page
 		Pagination        struct{ NextToken string }
@@ -31,7 +63,7 @@ func (c *Client) Search(ctx context.Context, s market.Search) (market.Page, erro
 	}
 	var found market.Page
 	err := c.call(ctx, market.Request{
-		Call: market.SearchOrders, Method: http.MethodGet, Path: ordersPath, Query: c.searchQuery(s),
+		Call: market.SearchOrders, Method: http.MethodGet, Path: ordersPath, Query: searchQuery(s, marketplaces),
 		Read: market.ReadJSON(func(r result) error {
 			if r.Orders == nil {
 				return errors.New("no list of orders")
@@ -68,10 +100,10 @@ func (c *Client) pastTime(text string) time.Time {
 	return at
 }
 
-func (c *Client) searchQuery(s market.Search) url.Values {
+func searchQuery(s market.Search, marketplaces []string) url.Values {
 	query := url.Values{
 		"lastUpdatedAfter":  {timestamp(s.UpdatedAfter)},
-		"marketplaceIds":    {strings.Join(c.options.marketplaceIDs(), ",")},
+		"marketplaceIds":    {strings.Join(marketplaces, ",")},
 		"fulfilledBy":       {"MERCHANT"},
 		"includedData":      {includedData},
 		"maxResultsPerPage": {strconv.Itoa(market.PageSize)},
