@@ -31,19 +31,21 @@ var workloads = []workload{
 		w.SendBody("not a parcel")
 		return good, run
 	}},
-	{"a FIFO run", world.Setup{Group: world.OneGroup}, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
-		good := w.Orders(12)
-		w.Despatch(good...)
-		return good, run
-	}},
-	{"a reconciliation", world.Setup{}, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
-		early, queued, lost, untracked := w.Order(), w.Order(), w.Order(), w.Order().Untracked()
+	{"a FIFO run", world.Setup{Group: world.OneGroup, Channels: []world.Channel{world.Ebay, world.Shop}},
+		func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
+			good := slices.Concat(w.OrdersAt(world.Shop, 2), w.Orders(4), w.OrdersAt(world.Ebay, 1), w.OrdersAt(world.Shop, 4), w.Orders(1))
+			w.Despatch(good...)
+			return good, run
+		}},
+	{"a reconciliation", world.Setup{Channels: world.EveryChannel}, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
+		early, queued := w.Order(), w.Order()
+		lost := []*world.Parcel{w.Order().Untracked(), w.OrderAt(world.Germany), w.OrderAt(world.Ebay), w.OrderAt(world.BQ), w.OrderAt(world.Decathlon)}
 		w.Despatch(early)
 		w.Run()
 		w.Despatch(queued)
-		w.Export(lost, untracked)
-		w.Until("23:00")
-		return []*world.Parcel{early, queued, lost, untracked}, reconcile
+		w.Export(lost...)
+		w.Until("22:00")
+		return append(lost, early, queued), reconcile
 	}},
 	{"a correction", world.Setup{}, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
 		old := w.Order()
@@ -60,18 +62,6 @@ var workloads = []workload{
 		w.Send(append(alone, first, second, together[0])...)
 		w.SendTogether(together...)
 		return slices.Concat(alone, together, []*world.Parcel{first, second}), run
-	}},
-	{"a FIFO run that forwards", world.Setup{Group: world.OneGroup, Channels: []world.Channel{world.Ebay, world.Shop}},
-		func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
-			good := slices.Concat(w.OrdersAt(world.Shop, 2), w.OrdersAt(world.Ebay, 1), w.OrdersAt(world.Shop, 9))
-			w.Send(good...)
-			return good, run
-		}},
-	{"a reconciliation of every account", world.Setup{Channels: world.EveryChannel}, func(w *world.World) ([]*world.Parcel, func(*world.Process) job.Result) {
-		lost := []*world.Parcel{w.OrderAt(world.Germany), w.OrderAt(world.Ebay), w.OrderAt(world.BQ), w.OrderAt(world.Decathlon)}
-		w.Export(lost...)
-		w.Until("22:00")
-		return lost, reconcile
 	}},
 }
 

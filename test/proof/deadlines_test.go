@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/test/world"
 )
@@ -13,9 +14,15 @@ const healthyTime = 10 * time.Minute
 // drawDeadlines picks the evening's deadlines before midnight, and its healthy minutes.
 // Orders share a few deadlines, since healthy minutes for each order would leave little time for faults.
 func (e *evening) drawDeadlines() {
-	e.healthy = map[time.Time]time.Time{}
-	if e.chance(0.85) {
-		e.healthy[e.lastSecond] = e.between("23:40", "23:50")
+	e.healthy, e.lastSecond = map[time.Time]time.Time{}, map[world.Channel]time.Time{}
+	for _, c := range e.channels {
+		e.lastSecond[c] = e.LastSecond(c)
+	}
+	for _, c := range []world.Channel{world.Amazon, world.Germany} { // The others end their day with the first.
+		if e.Has(c) && e.chance(0.85) {
+			e.healthy[e.lastSecond[c]] = e.local(c, "23:40").Add(e.upTo(10 * time.Minute))
+			e.Note("healthy from %s", e.healthy[e.lastSecond[c]].Format(time.TimeOnly))
+		}
 	}
 	for range e.IntN(4) {
 		deadline := e.between("17:45", "23:59").Truncate(time.Second)
@@ -29,14 +36,19 @@ func (e *evening) drawDeadlines() {
 	}
 }
 
-func (e *evening) drawDeadline() time.Time {
+// local is a time by the clocks of a channel's marketplace.
+func (e *evening) local(c world.Channel, clock string) time.Time {
+	return e.At(clock).Add(e.lastSecond[c].Sub(e.lastSecond[world.Amazon]))
+}
+
+func (e *evening) drawDeadline(c world.Channel) time.Time {
 	switch {
 	case len(e.deadlines) > 0 && e.chance(0.4):
-		return e.deadlines[e.IntN(len(e.deadlines))]
+		return plain.Earlier(pick(e, e.deadlines...), e.lastSecond[c])
 	case e.chance(0.15):
-		return e.lastSecond.Add(time.Duration(12+e.IntN(60)) * time.Hour)
+		return e.lastSecond[c].Add(time.Duration(12+e.IntN(60)) * time.Hour)
 	}
-	return e.lastSecond
+	return e.lastSecond[c]
 }
 
 // spoilsHealth reports whether trouble that lasts from one time to another would touch any healthy minutes.
@@ -50,16 +62,21 @@ func (e *evening) spoilsHealth(from, to time.Time) bool {
 }
 
 // checkGuarantee demands that a tracked, acceptable parcel with ten healthy minutes before its deadline is on time.
-// The last reconciliation sees every order that is due at midnight. An earlier deadline must be knowable when the minutes start.
+// The last reconciliation sees every order that is due at its marketplace's midnight. An earlier deadline must be knowable when the minutes start.
+// Whatever the unhealthy account does meanwhile is no excuse.
 func (e *evening) checkGuarantee() (guaranteed int) {
 	for _, p := range e.guaranteed {
-		o := e.Truth(p)
+		o, onTime := e.Truth(p), e.OnTime(p)
+		if p.Channel == world.Shop { // It is now midnight, which its program must not be made to miss.
+			o.Deadline, onTime = e.lastSecond[p.Channel], e.Shows(p)
+		}
 		start, healthy := e.healthyBefore(o)
-		if !healthy || slices.Contains(e.dismissed, p.Order) || o.Deadline.Before(e.lastSecond) && !e.CouldKnow(p, start) {
+		if !healthy || p.Channel.Account() == e.unhealthy || slices.Contains(e.dismissed, p.ID()) ||
+			o.Deadline.Before(e.lastSecond[p.Channel]) && !e.CouldKnow(p, start) {
 			continue
 		}
-		if guaranteed++; !e.OnTime(p) {
-			e.T.Errorf("late, despite ten healthy minutes from %s: %s", start.Format(time.TimeOnly), world.Describe(o))
+		if guaranteed++; !onTime {
+			e.T.Errorf("%s is late, despite ten healthy minutes from %s: %s", p.ID(), start.Format(time.TimeOnly), world.Describe(o))
 		}
 	}
 	return guaranteed

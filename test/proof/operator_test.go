@@ -11,6 +11,7 @@ import (
 // drawOperator scripts commands that a person types beside serve, on two evenings in five.
 func (e *evening) drawOperator() {
 	for more := e.chance(0.4); more; more = e.chance(0.6) {
+		e.expectManyProcesses()
 		at := e.between("17:00", "23:58")
 		if e.chance(0.5) {
 			at = e.duringWork()
@@ -21,7 +22,7 @@ func (e *evening) drawOperator() {
 		case kind == 1:
 			e.at(at, func() { e.command("reconcile", func(p *world.Process) { reconcile(p) }) })
 		case kind == 2: // The warehouse has no record, so the operator gives the values.
-			p := e.Order()
+			p := e.OrderAt(e.drawMarketplace())
 			e.standing = append(e.standing, p)
 			e.at(at, func() {
 				e.Vouch(p)
@@ -41,7 +42,7 @@ func (e *evening) drawOperator() {
 
 func (e *evening) inLedger(p *world.Parcel) (found bool) {
 	e.Ledger(func(l *ledger.Ledger) {
-		o, err := l.Order(time.Now(), p.Order)
+		o, err := l.Order(time.Now(), p.ID())
 		e.Must(err)
 		found = len(o.Parcels) > 0
 	})
@@ -63,13 +64,13 @@ func (e *evening) retryWithNewNumber(old *world.Parcel) {
 
 // dismiss leaves the order's fate open, since it does not stop a parcel that is already in a feed.
 func (e *evening) dismiss(p *world.Parcel) {
-	e.dismissed = append(e.dismissed, p.Order)
+	e.dismissed = append(e.dismissed, p.ID())
 	e.request(ledger.DismissOrder, p, order.Amendment{})
 }
 
 func (e *evening) request(verb ledger.Verb, p *world.Parcel, a order.Amendment) {
-	r := &ledger.Request{Verb: verb, Target: p.Order, Details: ledger.RequestDetails{Amendment: a, Carriers: e.Config.CarrierRules()}}
-	e.command(string(verb)+" "+p.Order+" "+a.TrackingNumber, func(p *world.Process) { p.Request(r) })
+	r := &ledger.Request{Verb: verb, Target: p.ID(), Details: ledger.RequestDetails{Amendment: a, Carriers: e.Config.CarrierRules()}}
+	e.command(string(verb)+" "+p.ID()+" "+a.TrackingNumber, func(p *world.Process) { p.Request(r) })
 }
 
 // command works in the background, and is stopped at midnight if it has not ended by then.

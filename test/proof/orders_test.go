@@ -1,25 +1,33 @@
 package proof
 
 import (
+	"slices"
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/internal/sandbox/ebaysim"
 	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
+	"github.com/despatchfeed/despatch/internal/schedule"
 	"github.com/despatchfeed/despatch/test/world"
 )
 
 // drawOrder scripts one order's evening.
-func (e *evening) drawOrder() {
-	deadline := e.drawDeadline()
-	place := func(adjust ...func(*ordersim.Order)) *world.Parcel {
-		return e.Order(append([]func(*ordersim.Order){func(o *ordersim.Order) { o.Deadline = deadline }}, adjust...)...)
+func (e *evening) drawOrder(c world.Channel) {
+	if c == world.Shop {
+		e.drawForwardedOrder()
+		return
 	}
-	left := e.between("17:00", "23:37")
+	deadline, orders := e.drawDeadline(c), e.Store(c)
+	place := func(adjust ...func(*ordersim.Order)) *world.Parcel {
+		return e.OrderAt(c, append([]func(*ordersim.Order){func(o *ordersim.Order) { o.Deadline = deadline }}, adjust...)...)
+	}
+	left := e.inTime(c)
 	if e.chance(0.4) || deadline.Before(left) && e.chance(0.8) {
 		left = e.between("17:00", "17:30")
 	}
 	later := left.Add(e.upTo(e.At("23:58").Sub(left)))
-	switch e.IntN(22) {
+	switch e.IntN(24) {
 	case 0: // the first label is wrong
 		old := place()
 		correction := e.Correction(old)
@@ -36,25 +44,18 @@ func (e *evening) drawOrder() {
 		e.at(later, func() { e.Send(extra) })
 		e.guaranteed = append(e.guaranteed, first)
 	case 2: // a split shipment
-		first := place(func(o *ordersim.Order) { o.Items = []ordersim.Item{{SKU: "MUG"}, {SKU: "JUG", Quantity: 2}} })
-		first.Items = []feed.Item{{SKU: "MUG", Quantity: 1}}
-		second := e.Another(first, feed.Item{SKU: "JUG", Quantity: 2})
-		e.at(left, func() { e.Send(first) })
-		e.at(later, func() { e.Send(second) })
-		if e.standing = append(e.standing, first, second); later.Before(e.At("23:38")) {
-			e.guaranteed = append(e.guaranteed, first)
-		}
-	case 3: // someone confirms it in Seller Central
+		e.splitOrder(place(twoLines), left, later)
+	case 3: // someone confirms it at the marketplace
 		p := place()
 		number := []string{p.Tracking, "SELLERCENTRAL1"}[e.IntN(2)]
-		e.at(e.between("17:00", "23:37"), func() {
+		e.at(e.inTime(c), func() {
 			if e.Truth(p).Status == ordersim.Unshipped {
-				e.Market.ShipElsewhere(p.Order, number)
+				orders.ShipElsewhere(p.Order, number)
 			}
 		})
 		e.leave(p, left)
 		e.guaranteed = append(e.guaranteed, p)
-	case 4: // Amazon will never take it
+	case 4: // the marketplace will never take it
 		e.leave(place(func(o *ordersim.Order) {
 			if o.Refuse = "the tracking number is invalid"; e.chance(0.4) {
 				o.Refuse, o.Status = "", ordersim.Cancelled
@@ -68,33 +69,90 @@ func (e *evening) drawOrder() {
 		e.standing = append(e.standing, p)
 	case 7: // its only record may come too late
 		p := place()
-		e.at(e.between("23:41", "23:59"), func() { e.Send(p) })
+		e.at(e.local(c, "23:41").Add(e.upTo(18*time.Minute)), func() { e.Send(p) })
 		e.standing = append(e.standing, p)
 	case 8: // its payment clears during the evening
 		p := place(func(o *ordersim.Order) { o.Status = ordersim.Pending })
-		cleared := e.between("17:00", "23:37")
-		if deadline.Before(e.lastSecond) { // It clears before its healthy minutes, and before a reconciliation could pass over it.
-			cleared = e.At("17:00").Add(e.upTo(min(deadline.Sub(e.At("17:00"))-healthyTime, 6*time.Hour)))
+		cleared := e.inTime(c)
+		if deadline.Before(e.lastSecond[c]) { // It clears before its healthy minutes, and before a reconciliation could pass over it.
+			by := plain.Earlier(deadline.Add(-healthyTime), e.Config.Calendar.Next(schedule.Reconcile, time.Now()))
+			cleared = time.Now().Add(e.upTo(time.Until(by)))
 		}
-		e.at(cleared, func() { e.Market.SetStatus(p.Order, ordersim.Unshipped) })
+		e.at(cleared, func() { orders.SetStatus(p.Order, ordersim.Unshipped) })
 		e.plainOrder(p, left)
 	case 9: // it is accepted, and not applied
 		e.plainOrder(place(func(o *ordersim.Order) { o.Forget = 1 }), left)
 		e.guaranteed = e.guaranteed[:len(e.guaranteed)-1]
 	case 10:
 		quirks := []ordersim.Quirks{{RefuseFeed: "internal error"}, {Unsearchable: true}, {HideTracking: true}, {HideCounts: true}}[e.IntN(4)]
-		if quirks.Unsearchable && deadline.Before(e.lastSecond) { // A run need not learn a deadline that its search does not show.
-			deadline = e.lastSecond
+		if quirks.Unsearchable && deadline.Before(e.lastSecond[c]) { // A run need not learn a deadline that its search does not show.
+			deadline = e.lastSecond[c]
 		}
 		e.plainOrder(place(func(o *ordersim.Order) { o.Quirks = quirks }), left)
 	case 11:
 		e.at(left, func() { e.SendBody(`{"order_number": "cut off at ` + left.String()) })
 	case 12, 13:
 		e.voidLabel(place(), left)
+	case 14: // its number is mistyped
+		p := e.NoSuchOrder(c)
+		e.at(left, func() { e.Send(p) })
+		e.unknown = append(e.unknown, p)
+	case 15: // it has several units, of which Mirakl cancels one
+		p := place(func(o *ordersim.Order) { o.Items = []ordersim.Item{{Quantity: 3}} })
+		if operator := e.operator(c); operator != nil {
+			operator.Cancel(p.Order, e.Truth(p).Items[0].ID, 1)
+		}
+		e.plainOrder(p, left)
 	default:
 		p := place()
 		e.plainOrder(p, left)
 		e.untouched = append(e.untouched, p)
+	}
+}
+
+// inTime is a time that is soon enough for the last reconciliation of a channel's day.
+func (e *evening) inTime(c world.Channel) time.Time {
+	return e.At("17:00").Add(e.upTo(e.local(c, "23:37").Sub(e.At("17:00"))))
+}
+
+// drawMarketplace picks a channel whose orders despatch confirms itself.
+func (e *evening) drawMarketplace() world.Channel {
+	return pick(e, slices.DeleteFunc(slices.Clone(e.channels), func(c world.Channel) bool { return c == world.Shop })...)
+}
+
+// drawForwardedOrder scripts a few boxes for another program. The last may share its message with a marketplace's parcel.
+func (e *evening) drawForwardedOrder() {
+	p, left := e.OrderAt(world.Shop), pick(e, e.between("17:00", "17:30"), e.between("17:00", "22:37"))
+	for range e.IntN(3) {
+		box := p
+		e.at(left, func() { e.Despatch(box) })
+		e.guaranteed, e.standing = append(e.guaranteed, box), append(e.standing, box)
+		p = e.Another(box)
+	}
+	together := []*world.Parcel{p}
+	if e.chance(0.4) {
+		together = append(together, e.OrderAt(e.drawMarketplace()))
+	}
+	e.at(left, func() { e.SendTogether(together...) })
+	e.guaranteed, e.standing = append(e.guaranteed, together...), append(e.standing, together...)
+}
+
+// splitOrder scripts an order of twoLines that leaves in two parcels.
+func (e *evening) splitOrder(whole *world.Parcel, left, later time.Time) {
+	c := whole.Channel
+	first, second := split(e.World, whole)
+	// An eBay that calls a line fulfilled after its first unit is taken at its word, and is not sent the second.
+	if e.chance(0.5) && (c != world.Ebay || e.setup.Ebay.Split != ebaysim.SplitFulfilled) {
+		second.Items[0].Quantity = 1
+		first.Items = append(first.Items, second.Items...)
+	}
+	e.at(left, func() { e.Send(first) })
+	e.at(later, func() { e.Send(second) })
+	if e.standing = append(e.standing, first); c != world.BQ { // A whole order has only its earliest number.
+		e.standing = append(e.standing, second)
+	}
+	if later.Before(e.local(c, "23:38")) {
+		e.guaranteed = append(e.guaranteed, first)
 	}
 }
 
@@ -112,7 +170,7 @@ func (e *evening) voidLabel(dead *world.Parcel, left time.Time) {
 		if e.chance(0.5) {
 			return left.Add(e.upTo(2*time.Minute) - min(time.Minute, left.Sub(e.At("17:00"))))
 		}
-		return left.Add(e.upTo(e.At("23:38").Sub(left)))
+		return left.Add(e.upTo(e.local(dead.Channel, "23:38").Sub(left)))
 	}
 	e.leave(dead, left)
 	void := []func(*world.Parcel){e.SendVoid, e.ExportVoid}[e.IntN(2)]

@@ -87,16 +87,18 @@ func answer(r *http.Request, body string) *http.Response {
 
 func isAlert(r *http.Request) bool { return r.Method == http.MethodPost && r.URL.Path == "/hook" }
 
-// resendsBlindly repeats a createFeed whose reply was lost.
-func resendsBlindly(r *http.Request, next world.RoundTripper) (*http.Response, error) {
-	if r.Method != http.MethodPost || !strings.HasSuffix(r.URL.Path, "/feeds") {
-		return next(r)
+// resendsBlindly repeats a call to a path whose reply was lost.
+func resendsBlindly(pathEnd string) httpFault {
+	return func(r *http.Request, next world.RoundTripper) (*http.Response, error) {
+		if r.Method == http.MethodGet || !strings.HasSuffix(r.URL.Path, pathEnd) {
+			return next(r)
+		}
+		body := readAll(r.Body)
+		if response, err := next(withBody(r.Context(), r, body)); err == nil {
+			return response, nil
+		}
+		return next(withBody(r.Context(), r, body))
 	}
-	body := readAll(r.Body)
-	if response, err := next(withBody(r.Context(), r, body)); err == nil {
-		return response, nil
-	}
-	return next(withBody(r.Context(), r, body))
 }
 
 // trustsAnEmptySearch finds nothing in a search, and takes every order for shipped.

@@ -16,7 +16,9 @@ import (
 	"github.com/despatchfeed/despatch/test/world"
 )
 
-func inHTTP(fault func(*http.Request, world.RoundTripper) (*http.Response, error)) func(*world.Process) {
+type httpFault func(*http.Request, world.RoundTripper) (*http.Response, error)
+
+func inHTTP(fault httpFault) func(*world.Process) {
 	return func(p *world.Process) { p.WrapHTTP = fault }
 }
 
@@ -30,11 +32,13 @@ func refusedAndDueAtEight(w *world.World, p *world.Process) {
 	w.CheckLateOrdersWereAlerted(time.Now())
 }
 
-var plantedFaults = []struct {
+type plantedFault struct {
 	name, breach string
 	plant        func(*world.Process)
 	story        func(*world.World, *world.Process)
-}{
+}
+
+var plantedFaults = []plantedFault{
 	{"a delete on receipt", world.EarlyDelete, func(p *world.Process) { p.Queue = deletesOnReceipt{p.Queue} },
 		func(w *world.World, p *world.Process) { w.Send(w.Order()); run(p) }},
 	{"a stop at the first empty poll", world.LeftBehind, func(p *world.Process) { p.Queue = believesAnEmptyPoll{p.Queue, new(atomic.Bool)} },
@@ -45,7 +49,7 @@ var plantedFaults = []struct {
 			time.AfterFunc(time.Second, w.Heal)
 			run(p)
 		}},
-	{"a blind resend", world.SentAgain, inHTTP(resendsBlindly),
+	{"a blind resend", world.SentAgain, inHTTP(resendsBlindly("/feeds")),
 		func(w *world.World, p *world.Process) {
 			w.Send(w.Order())
 			w.Market.Faults.Inject(world.FailOnce(sandbox.Fault{LoseReply: true}, "createFeed"))
@@ -67,7 +71,7 @@ var plantedFaults = []struct {
 			w.Send(w.Order())
 			w.Market.Faults.Inject(world.Fail(sandbox.Fault{Status: 503}))
 			defer p.Serve()()
-			w.Until("18:30")
+			w.Until("17:50")
 		}},
 	{"an overlooked void", world.VoidSent, func(p *world.Process) { p.Queue = overlooksVoids{p.Queue} },
 		func(w *world.World, p *world.Process) {
@@ -87,9 +91,15 @@ var plantedFaults = []struct {
 }
 
 func TestTheCheckerCatchesEachPlantedFault(t *testing.T) {
-	for _, c := range plantedFaults {
+	wantCaught(t, world.Setup{}, plantedFaults)
+}
+
+func wantCaught(t *testing.T, setup world.Setup, faults []plantedFault) {
+	planted := setup
+	planted.Planted = true
+	for _, c := range faults {
 		t.Run(c.name, func(t *testing.T) {
-			world.Play(t, world.Setup{Planted: true}, func(w *world.World) {
+			world.Play(t, planted, func(w *world.World) {
 				p := w.Start()
 				c.plant(p)
 				c.story(w, p)
@@ -97,7 +107,7 @@ func TestTheCheckerCatchesEachPlantedFault(t *testing.T) {
 					w.T.Errorf("the checker saw only %q", broken)
 				}
 			})
-			world.Play(t, world.Setup{}, func(w *world.World) { c.story(w, w.Start()) }) // without the fault, the same story is clean
+			world.Play(t, setup, func(w *world.World) { c.story(w, w.Start()) }) // without the fault, the same story is clean
 		})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
@@ -20,20 +21,17 @@ var (
 
 // drawTrouble turns some kinds of fault on for the evening, so that each also meets the others' absence.
 func (e *evening) drawTrouble() {
-	e.AWS.Inject(e.inject(e.drawSpells(nil, []string{"ReceiveMessage"}, []string{"DeleteMessageBatch", "SendMessage"},
+	e.AWS.Inject(e.inject("the queue", e.drawSpells(nil, []string{"ReceiveMessage"}, []string{"DeleteMessageBatch", "SendMessage"},
 		[]string{"ChangeMessageVisibilityBatch"}, []string{"GetQueueAttributes"})))
-	e.Market.Faults.Inject(e.inject(slices.Concat(e.drawOutages(), e.drawSpells(nil, []string{"token"}, []string{"createFeed"},
-		[]string{"upload", "download"}, []string{"getFeed", "getFeeds", "cancelFeed", "getFeedDocument"},
-		[]string{"searchOrders"}, []string{"getOrder"}, []string{"confirmShipment"}, ordersAPI))))
 	e.drawQueueQuirks()
-	e.drawFeedTrouble()
-	e.drawAccountTrouble()
+	e.drawAccountsTrouble()
 	for e.chance(0.45) {
 		killed := e.duringWork()
 		back := killed.Add(e.upTo(3 * time.Minute))
 		// A dead process can alert nobody: that is the heartbeat's work.
 		if end := back.Add(time.Minute); !e.spoilsHealth(killed, end) && end.Before(e.At("23:52")) {
 			e.Note("killed at %s, back at %s", killed.Format(time.TimeOnly), back.Format(time.TimeOnly))
+			e.expectManyProcesses()
 			e.at(killed, func() { e.process.Kill() })
 			e.at(back, e.restart)
 		}
@@ -69,8 +67,7 @@ func (e *evening) drawSpells(targets ...[]string) (spells []spell) {
 // drawOutages makes every call fail for a long time: of one operation by throttling, of one API, or of the whole marketplace.
 func (e *evening) drawOutages() (spells []spell) {
 	add := func(status int, operations []string) {
-		from := e.duringWork().Add(-e.upTo(20 * time.Minute))
-		spells = append(spells, spell{from, from.Add(20*time.Minute + e.upTo(4*time.Hour)), operations, 1, sandbox.Fault{Status: status}})
+		spells = append(spells, e.drawOutage(sandbox.Fault{Status: status}, operations))
 	}
 	if e.chance(0.15) {
 		operations := slices.Concat(feedsAPI, ordersAPI, ordersAPI)
@@ -79,22 +76,48 @@ func (e *evening) drawOutages() (spells []spell) {
 	if e.chance(0.15) {
 		add(http.StatusServiceUnavailable, [][]string{feedsAPI, feedsAPI, ordersAPI, ordersAPI, nil}[e.IntN(5)])
 	}
-	return spells
+	return append(spells, e.drawLastOutage(world.Amazon)...)
 }
 
-func (e *evening) inject(spells []spell) func(sandbox.Call) sandbox.Fault {
+func (e *evening) drawOutage(fault sandbox.Fault, operations []string) spell {
+	from := e.duringWork().Add(-e.upTo(20 * time.Minute))
+	return spell{from, from.Add(20*time.Minute + e.upTo(4*time.Hour)), operations, 1, fault}
+}
+
+func (e *evening) drawOutageFault() sandbox.Fault {
+	return pick(e, sandbox.Fault{Status: 503}, sandbox.Fault{Status: 429}, sandbox.Fault{Hang: true})
+}
+
+// drawLastOutage often has the unhealthy account fail for the rest of the night, while the others must be saved.
+func (e *evening) drawLastOutage(c world.Channel) []spell {
+	if c.Account() != e.unhealthy || e.chance(0.4) {
+		return nil
+	}
+	return []spell{{e.duringWork().Add(-e.upTo(20 * time.Minute)), e.At("25:00"), nil, 1, e.drawOutageFault()}}
+}
+
+// drawFaults gives an account other than Amazon's its spells and outages, each of one of the sets of operations.
+func (e *evening) drawFaults(c world.Channel, targets ...[]string) {
+	spells := append(e.drawSpells(targets...), e.drawLastOutage(c)...)
+	if e.chance(0.2) {
+		spells = append(spells, e.drawOutage(e.drawOutageFault(), pick(e, targets...)))
+	}
+	e.Faults(c).Inject(e.inject(c.Account(), spells))
+}
+
+func (e *evening) inject(whose string, spells []spell) func(sandbox.Call) sandbox.Fault {
 	for _, s := range spells {
-		e.Note("from %s to %s, %.0f%% of %v: %+v", s.from.Format(time.TimeOnly), s.to.Format(time.TimeOnly), 100*s.share, s.operations, s.fault)
+		e.Note("%s from %s to %s, %.0f%% of %v: %+v", whose, s.from.Format(time.TimeOnly), s.to.Format(time.TimeOnly), 100*s.share, s.operations, s.fault)
 	}
 	return func(call sandbox.Call) sandbox.Fault {
 		now := time.Now()
 		// Goroutines race for the order of calls, so each call's luck follows from its name and number alone.
 		name := fnv.New64()
-		name.Write([]byte(call.Op))
+		name.Write([]byte(whose + call.Op))
 		luck := rand.New(rand.NewPCG(e.seed, name.Sum64()+uint64(call.N)))
 		for _, s := range spells {
 			hit := !now.Before(s.from) && now.Before(s.to) && (s.operations == nil || slices.Contains(s.operations, call.Op))
-			if hit && luck.Float64() < s.share && !e.spoilsHealth(now, now) {
+			if hit && luck.Float64() < s.share && (whose == e.unhealthy || !e.spoilsHealth(now, now)) {
 				return s.fault
 			}
 		}
@@ -113,8 +136,12 @@ func (e *evening) drawQueueQuirks() {
 		DamagedBody: maybe(0.05), EntryFailure: maybe(0.3), CounterLag: time.Duration(maybe(1) * float64(world.MaxCounterLag)), AbandonedPolls: e.chance(0.5)}
 	e.Note("queue: %+v", quirks)
 	e.AWS.SetQuirks(quirks)
-	if start, found := e.healthy[e.lastSecond]; found {
+	if start, found := e.healthy[e.lastSecond[world.Amazon]]; found {
 		e.at(start, func() { e.AWS.SetQuirks(awssim.Quirks{CounterLag: quirks.CounterLag}) })
+	}
+	if start, found := e.healthy[e.lastSecond[world.Germany]]; found {
+		e.at(start, func() { e.AWS.SetQuirks(awssim.Quirks{CounterLag: quirks.CounterLag}) })
+		e.at(start.Add(healthyTime), func() { e.AWS.SetQuirks(quirks) })
 	}
 }
 
@@ -144,7 +171,11 @@ func (e *evening) drawFeedTrouble() {
 	}
 }
 
-func (e *evening) drawAccountTrouble() {
+func (e *evening) drawAmazonTrouble() {
+	e.Market.Faults.Inject(e.inject(order.FirstAccount, slices.Concat(e.drawOutages(), e.drawSpells(nil, []string{"token"}, []string{"createFeed"},
+		[]string{"upload", "download"}, []string{"getFeed", "getFeeds", "cancelFeed", "getFeedDocument"},
+		[]string{"searchOrders"}, []string{"getOrder"}, []string{"confirmShipment"}, ordersAPI))))
+	e.drawFeedTrouble()
 	for e.chance(0.3) {
 		e.at(e.duringWork(), e.Market.ExpireTokens)
 	}
@@ -153,16 +184,21 @@ func (e *evening) drawAccountTrouble() {
 		e.Note("the limit of %s is spent at %s", operation, at.Format(time.TimeOnly))
 		e.at(at, func() { e.Market.Drain(operation) })
 	}
+	e.drawLockout(world.Amazon, "the secret is revoked", func(on bool) {
+		e.Market.Change(func(s *amazonsim.Settings) { s.SecretRevoked = on })
+		e.Market.ExpireTokens()
+	})
+}
+
+// drawLockout has an account refuse despatch for up to two hours, on one evening in ten.
+func (e *evening) drawLockout(c world.Channel, what string, set func(on bool)) {
 	from := e.duringWork()
 	to := from.Add(e.upTo(2 * time.Hour))
-	if e.chance(0.1) && !e.spoilsHealth(from, to) {
-		e.Note("the secret is revoked from %s to %s", from.Format(time.TimeOnly), to.Format(time.TimeOnly))
-		e.at(from, func() {
-			e.Market.Change(func(s *amazonsim.Settings) { s.SecretRevoked = true })
-			e.Market.ExpireTokens()
-		})
+	if e.chance(0.1) && (c.Account() == e.unhealthy || !e.spoilsHealth(from, to)) {
+		e.Note("at %s %s from %s to %s", c.Account(), what, from.Format(time.TimeOnly), to.Format(time.TimeOnly))
+		e.at(from, func() { set(true) })
 		if to.Before(e.At("24:00")) {
-			e.at(to, func() { e.Market.Change(func(s *amazonsim.Settings) { s.SecretRevoked = false }) })
+			e.at(to, func() { set(false) })
 		}
 	}
 }

@@ -57,9 +57,9 @@ type account struct {
 	faults *sandbox.Faults
 	// orders is empty for the forward account.
 	orders *ordersim.Store
-	// number makes the nth order's, and placed counts them.
-	number func(n int) string
-	placed int
+	// number makes the nth order's, and numbered counts them.
+	number   func(n int) string
+	numbered int
 }
 
 // A sale is an order with its account.

@@ -98,7 +98,7 @@ func (w *World) checkDelete(_ *awssim.Queue, m awssim.Message) {
 		accepted := func(c ordersim.Confirmation) bool {
 			return c.Refusal == "" && (p.extra || c.TrackingNumber == p.Tracking)
 		}
-		closed := p.Channel == Shop || w.corrected(p) || p.leftOut || !p.voided.IsZero() || slices.Contains(w.dismissed, p.ID())
+		closed := p.Channel == Shop || w.corrected(p) || p.unsendable || !p.voided.IsZero() || slices.Contains(w.dismissed, p.ID())
 		settled = settled && (o.Status == ordersim.Shipped || slices.ContainsFunc(o.Confirmations, accepted) || closed)
 		if p.deleted.IsZero() {
 			p.deleted = time.Now()

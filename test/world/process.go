@@ -68,6 +68,9 @@ func hideFeeds(j *job.Job) {
 	j.Accounts[0].Market = struct{ allButFeeds }{j.Accounts[0].Market.(allButFeeds)}
 }
 
+// World is where the process runs.
+func (p *Process) World() *World { return p.world }
+
 // Stop is SIGTERM.
 func (p *Process) Stop() { p.stop() }
 

@@ -34,8 +34,8 @@ type Parcel struct {
 	messaged, exported, received time.Time
 	// voided is when the warehouse first said that its label is void. The others are when a row said so, and when despatch got a message that did.
 	voided, voidExported, voidReceived time.Time
-	// leftOut is set if the story expects message.keep to exclude it.
-	extra, leftOut, relabel bool
+	// unsendable is set if the story expects message.keep to exclude it, or if its order does not exist.
+	extra, unsendable, relabel bool
 }
 
 // ID names the parcel's order among those of all accounts.
@@ -46,27 +46,44 @@ func (w *World) Order(adjust ...func(*ordersim.Order)) *Parcel { return w.OrderA
 
 // OrderAt is Order for any channel. The order is due at the end of its own marketplace's day.
 func (w *World) OrderAt(c Channel, adjust ...func(*ordersim.Order)) *Parcel {
-	a := w.account(c)
-	w.mu.Lock()
-	a.placed++
-	n := a.placed
-	w.mu.Unlock()
-	o := ordersim.Order{Number: a.number(n), Deadline: w.LastSecond(c)}
+	p := w.newParcel(c)
+	o := ordersim.Order{Number: p.Order, Deadline: w.LastSecond(c)}
 	if c == Germany {
 		o.Marketplace = germanyID
 	}
 	for _, change := range adjust {
 		change(&o)
 	}
-	if c != Shop {
-		a.orders.Place(o)
+	if p.Order = o.Number; c != Shop {
+		w.Store(c).Place(o)
 	}
-	p := &Parcel{Channel: c, Order: o.Number, Carrier: "DPD", Left: time.Now().Add(-5 * time.Minute).Truncate(time.Second),
-		serial: fmt.Sprintf("155%d%07d", slices.Index(w.accounts, a), n)}
 	w.mu.Lock()
 	w.placed[p.ID()] = time.Now()
 	w.mu.Unlock()
 	return w.add(p)
+}
+
+// NoSuchOrder returns a parcel whose order number is well formed, and unknown to its marketplace.
+func (w *World) NoSuchOrder(c Channel) *Parcel {
+	p := w.newParcel(c)
+	p.unsendable = true
+	return w.add(p)
+}
+
+func (w *World) newParcel(c Channel) *Parcel {
+	a := w.account(c)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	a.numbered++
+	return &Parcel{Channel: c, Order: a.number(a.numbered), Carrier: "DPD", Left: time.Now().Add(-5 * time.Minute).Truncate(time.Second),
+		serial: fmt.Sprintf("155%d%07d", slices.Index(w.accounts, a), a.numbered)}
+}
+
+// Placed counts the orders of every channel.
+func (w *World) Placed() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.placed)
 }
 
 // LastSecond ends the present day at a channel's marketplace.
@@ -168,7 +185,7 @@ func (w *World) SendBody(body string, parcels ...*Parcel) {
 // SendLeftOut sends a parcel's message, which may be deleted with nothing sent.
 func (w *World) SendLeftOut(body string, p *Parcel) {
 	w.mu.Lock()
-	p.leftOut = true
+	p.unsendable = true
 	w.mu.Unlock()
 	w.SendBody(body, p)
 }

@@ -222,6 +222,9 @@ func (w *World) Heal() {
 	w.Market.Change(func(s *amazonsim.Settings) {
 		s.Stuck, s.Outcome, s.SecretRevoked, s.SecretOverdue, s.QueueTime = "", nil, false, false, min(s.QueueTime, time.Minute)
 	})
+	if w.Forwarded != nil {
+		w.Forwarded.BreakKey("")
+	}
 	if w.Ebay != nil {
 		w.Ebay.Change(func(s *ebaysim.Settings) {
 			s.QuotaSpent, s.Suspended, s.SecretRevoked, s.ConsentEnded = false, false, false, false
