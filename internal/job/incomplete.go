@@ -37,11 +37,15 @@ func (r *reconciliation) hasAsked(s source) bool {
 	return asked
 }
 
-// sourceGaps is what the queue and the warehouse could not give.
-func (r *reconciliation) sourceGaps() []string {
+func (r *reconciliation) gapsOf(s source) []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.Concat(r.gaps[fromQueue], r.gaps[fromWarehouse])
+	return r.gaps[s]
+}
+
+// sourceGaps is what the queue and the warehouse could not give.
+func (r *reconciliation) sourceGaps() []string {
+	return slices.Concat(r.gapsOf(fromQueue), r.gapsOf(fromWarehouse))
 }
 
 // noteGaps records what a source could not give, and at once opens or closes its problem.

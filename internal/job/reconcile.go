@@ -16,6 +16,9 @@ import (
 // shortAudit bounds the audit of a reconciliation that will have to be repeated anyway, so that the repeat comes in time.
 const shortAudit = 2 * time.Minute
 
+// askAgainAfter is how long a source that fell short is left alone while the accounts are at work.
+const askAgainAfter = time.Minute
+
 // A reconciliation is a pass over one day.
 type reconciliation struct {
 	job   *Job
@@ -118,7 +121,7 @@ func (r *reconciliation) compare(ctx context.Context) error {
 			return err
 		}
 	}
-	p.send(ctx, false, confirm.AllSearched)
+	r.send(ctx, confirm.AllSearched)
 	if p.inbox.fifo() && !p.inbox.drained() { // What was still hidden has another chance.
 		r.collect(ctx)
 	}
@@ -139,15 +142,42 @@ func (r *reconciliation) planLastCall(lane *confirm.Lane, cutOff time.Time) {
 	})
 }
 
-// collect leaves time to send what it finds, but is never too short for a healthy drain.
-func (r *reconciliation) collect(ctx context.Context) {
+// send lets the lanes work until they reach a goal. An account that is failing can make that last until the cut-off,
+// so for the other accounts' sake a source that fell short is asked again meanwhile, and is not left to the next try.
+func (r *reconciliation) send(ctx context.Context, goal confirm.Goal) {
+	p := r.pass
+	if len(r.job.Config.All) == 1 || p.options.DryRun {
+		p.send(ctx, false, goal)
+		return
+	}
+	for p.release(ctx, false); p.await(ctx, time.Now().Add(askAgainAfter), goal); p.forward(ctx) {
+		clear(p.inbox.unforwarded)
+		if p.inbox.failure != "" {
+			limited, cancel := context.WithTimeout(ctx, r.drainLimit())
+			p.inbox.collect(limited, nil) // The lanes go on with what they have.
+			cancel()
+			p.fail(r.noteGaps(fromQueue, p.inbox.shortfall()))
+		}
+		if len(r.gapsOf(fromWarehouse)) > 0 {
+			p.fail(r.readWarehouses(ctx))
+		}
+	}
+}
+
+// drainLimit leaves time to send what a drain finds, but is never too short for a healthy one.
+func (r *reconciliation) drainLimit() time.Duration {
 	p, queue := r.pass, r.job.Config.Queue
+	limit := max(min(time.Until(p.deadline)*2/3, time.Until(p.cutOff)/2), r.job.healthyDrain()+2*time.Second)
+	// The margin lets a drain that meets its own limit finish its polls and say why.
+	return min(queue.MaxDrain+2*queue.Wait+5*time.Second, limit)
+}
+
+func (r *reconciliation) collect(ctx context.Context) {
+	p := r.pass
 	if p.options.DryRun || ctx.Err() != nil || p.nothingNew(ctx) {
 		return
 	}
-	limit := max(min(time.Until(p.deadline)*2/3, time.Until(p.cutOff)/2), r.job.healthyDrain()+2*time.Second)
-	// The margin lets a drain that meets its own limit finish its polls and say why.
-	limited, cancel := context.WithTimeout(ctx, min(queue.MaxDrain+2*queue.Wait+5*time.Second, limit))
+	limited, cancel := context.WithTimeout(ctx, r.drainLimit())
 	defer cancel()
 	if p.inbox.collect(limited, p.lanes); p.inbox.fifo() {
 		p.send(limited, false, confirm.AllSent)
@@ -162,10 +192,10 @@ func (r *reconciliation) collect(ctx context.Context) {
 
 func (r *reconciliation) audit(ctx context.Context) {
 	if r.pass.options.Slot.Kind != "" && len(r.sourceGaps()) > 0 {
-		r.pass.send(ctx, false, confirm.AllSent)
+		r.send(ctx, confirm.AllSent)
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, shortAudit)
 		defer cancel()
 	}
-	r.pass.send(ctx, false, confirm.AllDone)
+	r.send(ctx, confirm.AllDone)
 }

@@ -70,14 +70,12 @@ func (p *pass) run(ctx context.Context) error {
 // A feed may take most of an hour, and a parcel that is still on the queue may be due before then.
 func (p *pass) sendAndAwait(ctx context.Context) {
 	for tries := 1; ; tries++ {
+		p.release(ctx, false)
 		again := p.job.Config.Calendar.NextSlot(time.Now())
 		if p.inbox.failure != "" || len(p.inbox.unforwarded) > 0 {
 			again = plain.Earlier(again, time.Now().Add(plain.Backoff(tries, 2*time.Minute, 10*time.Minute)))
 		}
-		waiting, cancel := context.WithDeadline(ctx, again)
-		p.send(waiting, false, confirm.AllDone)
-		interrupted := waiting.Err() != nil
-		if cancel(); !interrupted || ctx.Err() != nil {
+		if !p.await(ctx, again, confirm.AllDone) {
 			return
 		}
 		clear(p.inbox.unforwarded)
@@ -87,12 +85,24 @@ func (p *pass) sendAndAwait(ctx context.Context) {
 
 // send lets the lanes act for all that has been collected, until each reaches a goal. One account's messages do not wait for another's.
 func (p *pass) send(ctx context.Context, direct bool, goal confirm.Goal) {
+	p.release(ctx, direct)
+	p.await(ctx, p.deadline, goal)
+}
+
+func (p *pass) release(ctx context.Context, direct bool) {
 	p.lanes.Release(direct)
 	p.forward(ctx)
-	p.lanes.Await(ctx, goal, func(done confirm.Lanes) bool {
+}
+
+// await waits for the lanes to reach a goal. It reports whether a time came first, with the pass still at work.
+func (p *pass) await(ctx context.Context, until time.Time, goal confirm.Goal) (interrupted bool) {
+	waiting, cancel := context.WithDeadline(ctx, until)
+	defer cancel()
+	p.lanes.Await(waiting, goal, func(done confirm.Lanes) bool {
 		defer p.forward(ctx)
 		return p.clearFor(ctx, done)
 	})
+	return waiting.Err() != nil && ctx.Err() == nil && until.Before(p.deadline)
 }
 
 func (p *pass) forward(ctx context.Context) {

@@ -1,0 +1,67 @@
+package job_test
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/job"
+	"github.com/despatchfeed/despatch/internal/sandbox"
+	"github.com/despatchfeed/despatch/test/world"
+)
+
+// playWithBQHanging gives a story an account that keeps every command at work until its timeout.
+func playWithBQHanging(t *testing.T, story func(*world.World)) {
+	t.Parallel()
+	world.Play(t, world.Setup{Channels: []world.Channel{world.Ebay, world.BQ, world.Shop}}, func(w *world.World) {
+		w.Send(w.OrderAt(world.BQ))
+		w.Faults(world.BQ).Inject(world.Fail(sandbox.Fault{Hang: true}))
+		story(w)
+	})
+}
+
+func lastReconciliation(w *world.World) {
+	w.Start().Reconcile(time.Now(), job.Options{Timeout: 19 * time.Minute})
+}
+
+func TestAQueueThatComesBackIsReadThoughAnAccountHangs(t *testing.T) {
+	playWithBQHanging(t, func(w *world.World) {
+		w.Start().Run(job.Options{Timeout: 2 * time.Minute})
+		p := w.OrderAt(world.Ebay)
+		w.Send(p)
+		w.Until("23:40")
+		w.AWS.Inject(world.Fail(sandbox.Fault{Status: 503}))
+		time.AfterFunc(10*time.Minute, func() { w.AWS.Inject(nil) })
+		lastReconciliation(w)
+		w.WantOnTime(p)
+	})
+}
+
+func TestAnExportThatComesLateIsReadThoughAnAccountHangs(t *testing.T) {
+	playWithBQHanging(t, func(w *world.World) {
+		p := w.OrderAt(world.Ebay)
+		w.Must(os.Remove(w.ExportPath()))
+		w.Until("23:40")
+		time.AfterFunc(10*time.Minute, func() { w.Export(p) })
+		lastReconciliation(w)
+		w.WantOnTime(p)
+	})
+}
+
+func TestAFailedForwardIsTriedAgainThoughAnAccountHangs(t *testing.T) {
+	for name, command := range map[string]func(*world.World){
+		"in a run":            func(w *world.World) { w.Start().Run(job.Options{Timeout: 19 * time.Minute}) },
+		"in a reconciliation": lastReconciliation,
+	} {
+		t.Run(name, func(t *testing.T) {
+			playWithBQHanging(t, func(w *world.World) {
+				p := w.OrderAt(world.Shop)
+				w.Send(p)
+				w.Faults(world.Shop).Inject(world.Fail(sandbox.Fault{Status: 503}))
+				time.AfterFunc(5*time.Minute, func() { w.Faults(world.Shop).Inject(nil) })
+				command(w)
+				w.WantOnTime(p)
+			})
+		})
+	}
+}
