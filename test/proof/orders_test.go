@@ -102,7 +102,10 @@ func (e *evening) drawOrder(c world.Channel) {
 		if operator := e.operator(c); operator != nil {
 			operator.Cancel(p.Order, e.Truth(p).Items[0].ID, 1)
 		}
-		e.plainOrder(p, left)
+		// Nothing shows whether a line's quantity is net of its cancellations. If it is, a shipment is a unit short, and only an alert is promised.
+		if e.plainOrder(p, left); c == world.Decathlon && e.setup.Mirakl.NetQuantities {
+			e.guaranteed = e.guaranteed[:len(e.guaranteed)-1]
+		}
 	default:
 		p := place()
 		e.plainOrder(p, left)
