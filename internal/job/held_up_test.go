@@ -6,7 +6,10 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/job"
+	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/sandbox"
+	"github.com/despatchfeed/despatch/internal/sandbox/miraklsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/test/world"
 )
 
@@ -64,4 +67,14 @@ func TestAFailedForwardIsTriedAgainThoughAnAccountHangs(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestARefusalReachesAPersonAtAnOperatorThatAllowsOneReadAMinute(t *testing.T) {
+	t.Parallel()
+	world.Play(t, world.Setup{Channels: []world.Channel{world.BQ}, Mirakl: miraklsim.Settings{ReadInterval: time.Minute}}, func(w *world.World) {
+		p := w.OrderAt(world.BQ, func(o *ordersim.Order) { o.Refuse = "the tracking number is invalid" })
+		w.Send(p)
+		want(w, w.Run().Result, ledger.NeedsPerson, job.Messages{Received: 1, DeadLettered: 1})
+		wantAlerts(w, 1, "(refused)", p.ID(), "the tracking number is invalid")
+	})
 }

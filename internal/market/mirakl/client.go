@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -68,6 +69,8 @@ type Client struct {
 	features      *cached[features]
 	carriers      *cached[[]Carrier]
 	shipments404  lastNotFound
+	// unexplained has, by order, a refusal after which the operator allowed no read.
+	unexplained sync.Map
 }
 
 // New checks the options. It makes no call.

@@ -61,7 +61,22 @@ func (c *Client) readAndSendWhole(ctx context.Context, s market.Shipment, t trac
 	} else if unnamed || err == nil {
 		err = c.call(ctx, c.writes, market.Request{Call: shipOrder, Method: http.MethodPut, Path: orderPath(o.Number, "ship"), Read: readNoContent})
 	}
-	return c.explainByOrder(ctx, p, err)
+	return c.explainWhole(ctx, p, err)
+}
+
+// explainWhole allows for an operator that spaces out its reads, and so never allows one straight after a write.
+// The next try starts with a read, and if that is followed by the same refusal, the refusal stands.
+func (c *Client) explainWhole(ctx context.Context, p feed.Parcel, failure error) error {
+	earlier, _ := c.unexplained.LoadAndDelete(p.OrderNumber)
+	explained := c.explainByOrder(ctx, p, failure)
+	if refusedWith(failure) == 0 || !errors.Is(explained, market.ErrRateLimited) || saysShipped.MatchString(failure.Error()) {
+		return explained
+	}
+	if earlier == failure.Error() {
+		return failure
+	}
+	c.unexplained.Store(p.OrderNumber, failure.Error())
+	return explained
 }
 
 func (c *Client) setTracking(ctx context.Context, limiter market.Limiter, number string, t tracking) error {
