@@ -10,9 +10,9 @@ import (
 	"github.com/despatchfeed/despatch/test/world"
 )
 
-// drawChannels leaves two evenings in five to Amazon's home marketplace alone. On two in five of the others, one account gets no healthy minutes.
+// drawChannels leaves half of the evenings to Amazon's home marketplace alone. On two in five of the others, one account gets no healthy minutes.
 func (e *evening) drawChannels() {
-	for mixed := e.chance(0.6); mixed && len(e.setup.Channels) == 0; {
+	for mixed := e.chance(0.5); mixed && len(e.setup.Channels) == 0; {
 		for _, c := range world.EveryChannel {
 			if e.chance(0.45) {
 				e.setup.Channels = append(e.setup.Channels, c)

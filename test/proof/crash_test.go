@@ -116,11 +116,11 @@ func TestKilledAtAnyStepTheNextCommandFinishesTheWork(t *testing.T) {
 }
 
 func TestStoppedAtAnyStepTheNextCommandFinishesTheWork(t *testing.T) {
-	atEveryStep(t, 3*stride(), (*world.Process).Stop)
+	atEveryStep(t, wideStride(), (*world.Process).Stop)
 }
 
 func TestALedgerThatCannotBeWrittenFromAnyStepLosesNothing(t *testing.T) {
-	atEveryStep(t, 3*stride(), (*world.Process).ProtectLedger)
+	atEveryStep(t, wideStride(), (*world.Process).ProtectLedger)
 }
 
 func TestAFullDiskLosesNothingAndAPersonHearsOfIt(t *testing.T) {

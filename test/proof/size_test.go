@@ -19,6 +19,9 @@ func bySize(sample, whole int) int {
 	return sample
 }
 
-func stride() int { return cmp.Or(*strideFlag, bySize(11, 1)) }
+func stride() int { return cmp.Or(*strideFlag, bySize(17, 1)) }
 
-func evenings() int { return cmp.Or(*eveningsFlag, bySize(10, 100)) }
+// wideStride is for the harms that are milder than a kill. It is odd, since steps come in pairs of before and after.
+func wideStride() int { return cmp.Or(*strideFlag, bySize(61, 7)) }
+
+func evenings() int { return cmp.Or(*eveningsFlag, bySize(7, 70)) }

@@ -93,7 +93,7 @@ func (e *evening) drawLastOutage(c world.Channel) []spell {
 	if c.Account() != e.unhealthy || e.chance(0.4) {
 		return nil
 	}
-	return []spell{{e.duringWork().Add(-e.upTo(20 * time.Minute)), e.At("25:00"), nil, 1, e.drawOutageFault()}}
+	return []spell{{e.between("21:15", "23:50"), e.At("24:00"), nil, 1, e.drawOutageFault()}}
 }
 
 // drawFaults gives an account other than Amazon's its spells and outages, each of one of the sets of operations.

@@ -82,7 +82,11 @@ func (p *Process) noteCall(r *http.Request, forward bool, started time.Time, res
 		isRead := r.Method == http.MethodGet && startsWithAny(path, "/orders/", "/sell/", "/api/orders", "/api/shipments")
 		if p.noteAnswer(marketplaceOf(account), started, failed); isRead && failed {
 			w.noteFault(readsOf(account))
-		} else if isRead && !strings.HasPrefix(path, "/api/shipments") { // A shipment shows no deadline.
+		}
+		switch ofPackages := path == "/api/shipments" || strings.HasSuffix(path, "/shipping_fulfillment"); {
+		case isRead && ofPackages && failed:
+			w.forgetLastReading(account)
+		case isRead && !ofPackages && !failed:
 			w.noteOrders(account, peek(response))
 		}
 	}
@@ -129,10 +133,23 @@ func (w *World) noteMessages(reply []byte) {
 func (w *World) noteOrders(account string, reply []byte) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.lastRead[account] = nil
 	for _, match := range shownOrder.FindAllSubmatch(reply, -1) {
 		id := order.ID(account, string(match[1]))
-		w.reads[id] = append(w.reads[id], time.Now())
+		w.reads[id], w.lastRead[account] = append(w.reads[id], time.Now()), append(w.lastRead[account], id)
 	}
+}
+
+// forgetLastReading is for orders whose packages could not then be read, without which the reading is of no use.
+func (w *World) forgetLastReading(account string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, id := range w.lastRead[account] {
+		if last := len(w.reads[id]) - 1; time.Since(w.reads[id][last]) < callTime {
+			w.reads[id] = w.reads[id][:last]
+		}
+	}
+	w.lastRead[account] = nil
 }
 
 func (w *World) noteFault(s service) {

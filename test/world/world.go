@@ -86,6 +86,7 @@ type World struct {
 	passes         []ledger.Pass
 	placed         map[string]time.Time   // by order id
 	reads, retries map[string][]time.Time // by order id
+	lastRead       map[string][]string    // the orders in each account's last reading
 	faults         map[service][]time.Time
 	answered       map[service][]time.Time
 	deaths         []period
@@ -113,7 +114,7 @@ func Play(t *testing.T, setup Setup, story func(*World)) {
 func build(t *testing.T, setup Setup, dir string) *World {
 	w := &World{T: t, Dir: dir, AWS: awssim.New(setup.Seed), parcels: map[string][]*Parcel{}, bodies: map[string][]*Parcel{},
 		NoFeeds: setup.NoFeeds, forbidPanics: setup.ForbidPanics, placed: map[string]time.Time{}, reads: map[string][]time.Time{}, retries: map[string][]time.Time{},
-		faults: map[service][]time.Time{}, answered: map[service][]time.Time{}, channels: setup.Channels}
+		faults: map[service][]time.Time{}, answered: map[service][]time.Time{}, lastRead: map[string][]string{}, channels: setup.Channels}
 	suffix := ""
 	if w.group = setup.Group; w.group != nil {
 		suffix = ".fifo"

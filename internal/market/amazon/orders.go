@@ -35,6 +35,7 @@ func (c *Client) Search(ctx context.Context, s market.Search) (market.Page, erro
 		}
 		s.Token = token
 		page, err := c.searchPage(ctx, s, ids[i:i+1])
+		page.Through = time.Time{} // Only the first page's holds for every marketplace.
 		if page.Next != "" {
 			page.Next = aloneToken(id) + page.Next
 		} else if err == nil && i+1 < len(ids) {
