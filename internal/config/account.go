@@ -37,10 +37,11 @@ type Account struct {
 	ClientSecretFile string `yaml:"client_secret_file"`
 	RefreshTokenFile string `yaml:"refresh_token_file"`
 
-	SellerID          string              `yaml:"seller_id"`
-	MarketplaceID     string              `yaml:"marketplace_id"`
-	OtherMarketplaces Values              `yaml:"other_marketplaces"`
-	ShipFrom          map[string]ShipFrom `yaml:"ship_from"`
+	SellerID          string               `yaml:"seller_id"`
+	MarketplaceID     string               `yaml:"marketplace_id"`
+	OtherMarketplaces Values               `yaml:"other_marketplaces"`
+	ShipFrom          map[string]ShipFrom  `yaml:"ship_from"`
+	RateLimits        map[string]RateLimit `yaml:"rate_limits"`
 
 	ConsentDate string `yaml:"consent_date"`
 
@@ -110,6 +111,7 @@ func (a *Account) derive(p *problems, dir string) {
 	if a.Kind == Amazon {
 		a.listMarketplaces(p)
 		a.checkShipFrom(p)
+		a.checkRateLimits(p)
 	}
 	if a.ConsentDate != "" {
 		var err error

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/market/amazon"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
@@ -35,6 +36,15 @@ type Address struct {
 	Postcode string `yaml:"postcode"`
 	Country  string `yaml:"country"`
 }
+
+// A RateLimit replaces one of Amazon's published limits. A field that is left out keeps its published value.
+type RateLimit struct {
+	Rate  float64 `yaml:"rate"`
+	Burst int     `yaml:"burst"`
+}
+
+// These bounds lie well outside any limit that Amazon publishes, and catch a slip of the keyboard.
+const leastRate, mostRate, mostBurst = 0.001, 100.0, 1000
 
 // marketplaceKey is the setting that gave the marketplace at an index of Marketplaces.
 func (a Account) marketplaceKey(i int) string {
@@ -110,6 +120,31 @@ func (a *Account) checkShipFrom(p *problems) {
 	}
 	if _, err := feed.NewWarehouses(rules); sound {
 		p.addError(a.Key("ship_from"), err)
+	}
+}
+
+// AmazonRateLimits is RateLimits as the client takes it.
+func (a Account) AmazonRateLimits() map[market.Call]amazon.RateLimit {
+	limits := make(map[market.Call]amazon.RateLimit, len(a.RateLimits))
+	for call, limit := range a.RateLimits {
+		limits[market.Call(call)] = amazon.RateLimit(limit)
+	}
+	return limits
+}
+
+func (a Account) checkRateLimits(p *problems) {
+	for _, call := range slices.Sorted(maps.Keys(a.RateLimits)) {
+		key, limit := a.Key("rate_limits."+plain.Clip(call, 60)), a.RateLimits[call]
+		switch rateInRange := limit.Rate >= leastRate && limit.Rate <= mostRate; {
+		case !slices.Contains(amazon.LimitedCalls(), call):
+			p.add(key, "is not a call that despatch makes to Amazon; %s", suggest(call, amazon.LimitedCalls()))
+		case limit == RateLimit{}:
+			p.add(key, "needs a rate or a burst above zero, such as {rate: 0.05, burst: 40}")
+		case limit.Rate != 0 && !rateInRange:
+			p.add(key+".rate", "must be in calls a second, from %g to %g", leastRate, mostRate)
+		case limit.Burst < 0 || limit.Burst > mostBurst:
+			p.add(key+".burst", "must be a number of calls, from 1 to %d", mostBurst)
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/record"
@@ -21,7 +22,7 @@ var (
 	marketKeys = []string{"kind", "channels", "carriers", "timezone", "cut_off", "endpoint"}
 	oauthKeys  = []string{"client_id", "token_url", "client_secret_file", "refresh_token_file"}
 	keysOfKind = map[Kind][]string{
-		Amazon:  slices.Concat(marketKeys, oauthKeys, []string{"seller_id", "marketplace_id", "other_marketplaces", "ship_from"}),
+		Amazon:  slices.Concat(marketKeys, oauthKeys, []string{"seller_id", "marketplace_id", "other_marketplaces", "ship_from", "rate_limits"}),
 		Ebay:    slices.Concat(marketKeys, oauthKeys, []string{"consent_date"}),
 		Mirakl:  slices.Concat(marketKeys, []string{"shop_id", "api_key_file", "late_limit"}),
 		Forward: {"kind", "channels", "queue_url"},
@@ -116,7 +117,7 @@ func (a Account) checkCarriers(p *problems) {
 func checkEndpoint(p *problems, key, value string) {
 	switch u, _ := url.Parse(value); {
 	case value == "":
-	case !isWebURL(value):
+	case !market.IsWebURL(value):
 		p.add(key, "must be a URL that begins https://")
 	case u.Scheme == "http" && !isLoopback(u.Hostname()):
 		p.add(key, "begins http://, so the account's secrets would cross the network unencrypted; use https://")

@@ -155,6 +155,15 @@ func TestAnAccountIsChecked(t *testing.T) {
 		"amazon: {other_marketplaces: [DE, " + germany + "]}": "has DE twice",
 		"amazon: {other_marketplaces: [US]}":                  "an account of its own",
 
+		"amazon: {rate_limits: {searchorder: {rate: 1}}}":                 "did you mean searchOrders?",
+		"amazon: {rate_limits: {getOrder: {rate: 0}}}":                    "amazon.rate_limits.getOrder needs a rate or a burst",
+		"amazon: {rate_limits: {getOrder: {rate: .nan}}}":                 "getOrder.rate must be in calls a second",
+		"amazon: {rate_limits: {getOrder: {rate: fast}}}":                 "getOrder.rate is \"fast\", but must be a number",
+		"amazon: {rate_limits: {getOrder: {burst: 2.5}}}":                 "getOrder.burst is \"2.5\", but must be a whole number",
+		"accounts: {us: {kind: amazon, burst: 1}}":                        "rate_limits.CALL.burst",
+		"amazon: {rate_limits: {getOrder: {burst: -1}}}":                  "getOrder.burst must be a number of calls",
+		"amazon: {rate_limits: {getOrder: {brust: 1}}}":                   "did you mean burst?",
+		"accounts: {e: {kind: ebay, rate_limits: {getOrder: {rate: 1}}}}": "rate_limits does not apply",
 		from:                                     "line 3: amazon.ship_from: warehouse \"Lille\": give a supply source id",
 		from + "address: {name: N, country: FR}": "needs a name and a line1",
 		from + "address: {name: N, line1: L, country: France}":       "two-letter",
@@ -222,5 +231,12 @@ func TestEveryAccountsMissingSettingsAndSecretsAreNamedAtOnce(t *testing.T) {
 	fromFile, _ := c.All[1].APIKey()
 	if err := c.RequireSecrets(); err != nil || fromVariable != "DESPATCH_B_Q_API_KEY" || fromFile != "from a file" {
 		t.Errorf("got %q, %q and %v", fromVariable, fromFile, err)
+	}
+}
+
+func TestRateLimitsReachTheClientsOptions(t *testing.T) {
+	limits := parse(t, "amazon: {rate_limits: {searchOrders: {rate: 0.05, burst: 40}, getOrder: {rate: 2}}}").All[0].AmazonRateLimits()
+	if got := fmt.Sprint(limits); got != "map[getOrder:{2 0} searchOrders:{0.05 40}]" {
+		t.Errorf("got %s", got)
 	}
 }

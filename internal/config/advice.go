@@ -21,7 +21,9 @@ var (
 	settings = listSettings("", reflect.TypeFor[Config]())
 	// refusal matches the library's errors for an unknown key and for a value of the wrong kind.
 	refusal = regexp.MustCompile(`(?s)^line (\d+): (field|cannot) .* (\S+)$`)
-	wanted  = map[string]string{
+	// placeholders name the keys that the user chooses.
+	placeholders = strings.NewReplacer("accounts.*", "accounts.NAME", "ship_from.*", "ship_from.WAREHOUSE", "rate_limits.*", "rate_limits.CALL")
+	wanted       = map[string]string{
 		"bool": "true or false", "int": "a whole number", "float64": "a number",
 		"time.Duration": "a length of time with its unit, such as 20s, 5m or 1h30m",
 	}
@@ -116,7 +118,7 @@ func adviceFor(unknown place, keys []string) string {
 		case strings.HasPrefix(unknown.path, "accounts.") && !strings.HasPrefix(s.path, "accounts."):
 			// An account's url is not queue.url in the wrong place.
 		case strings.HasPrefix(s.path, "accounts.*.") && (len(homes) == 0 || strings.HasPrefix(homes[len(homes)-1], "amazon.")):
-			homes = append(homes, strings.Replace(strings.Replace(s.path, "*", "NAME", 1), "*", "WAREHOUSE", 1))
+			homes = append(homes, placeholders.Replace(s.path))
 		case strings.Contains(s.path, "*"), s.path == "amazon."+s.key && !Amazon.takes(s.key):
 		default:
 			homes = append(homes, s.path)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/sqsurl"
 )
 
@@ -75,20 +76,15 @@ func checkDatabaseURL(p *problems, key, location string) {
 	}
 }
 
-func isWebURL(s string) bool {
-	u, err := url.Parse(s)
-	return err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Hostname() != ""
-}
-
 // checkWebURL never shows the URL: that of a webhook is a secret.
 func checkWebURL(p *problems, key, value string) {
-	if value != "" && !isWebURL(value) {
+	if value != "" && !market.IsWebURL(value) {
 		p.add(key, "must be a URL that begins https:// or http://")
 	}
 }
 
 func checkQueueURL(p *problems, key, value string) {
-	if u, _ := url.Parse(value); value != "" && (!isWebURL(value) || strings.Trim(u.Path, "/") == "") {
+	if u, _ := url.Parse(value); value != "" && (!market.IsWebURL(value) || strings.Trim(u.Path, "/") == "") {
 		p.add(key, "must be a queue's URL, not its name or ARN, such as https://sqs.eu-west-2.amazonaws.com/123456789012/despatches")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/order"
 )
 
@@ -160,7 +161,7 @@ func secretURL(fileKey, file, configured string) (string, error) {
 		return configured, nil
 	}
 	value, err := secret{fileKey: fileKey, file: file}.read()
-	if err == nil && !isWebURL(value) {
+	if err == nil && !market.IsWebURL(value) {
 		return "", errorf("the file named by %s must hold one URL that begins https:// or http://", fileKey)
 	}
 	return value, err

@@ -63,7 +63,8 @@ func BuildAccount(cfg *config.Config, a config.Account, s Services) (built Accou
 	case config.Amazon:
 		built.Market, err = amazon.New(amazon.Options{Name: a.Name, SellerID: a.SellerID, ClientID: a.ClientID,
 			MarketplaceID: a.Marketplaces[0], OtherMarketplaces: a.Marketplaces[1:], Carriers: carriers, ShipFrom: a.ShipFromRules(),
-			Endpoint: a.Endpoint, TokenURL: a.TokenURL, Secrets: a.Secrets, Version: s.Version, HTTP: s.Web, Log: s.Log})
+			RateLimits: a.AmazonRateLimits(),
+			Endpoint:   a.Endpoint, TokenURL: a.TokenURL, Secrets: a.Secrets, Version: s.Version, HTTP: s.Web, Log: s.Log})
 	case config.Ebay:
 		if !a.Consented.IsZero() {
 			built.ConsentEnds = ebay.ConsentEnds(a.Consented)

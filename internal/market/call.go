@@ -19,6 +19,8 @@ type Request struct {
 	// Read takes in the body of a success. Its error means that the reply is not what was asked for,
 	// unless it is a *Refusal, or wraps ErrRateLimited, for a marketplace that refuses or throttles inside a success.
 	Read func(body []byte) error
+	// ReadHeader, unless nil, is given the header of a success.
+	ReadHeader func(http.Header)
 	// Write marks a call that is repeated only if the try before certainly had no effect.
 	Write bool
 }
@@ -113,6 +115,9 @@ func (c *Client) try(ctx context.Context, limiter Limiter, r Request) (result ou
 	}
 	if date, err := http.ParseTime(got.Header.Get("Date")); err == nil {
 		c.clock.Store(&clockReading{theirs: date, ours: time.Now()})
+	}
+	if r.ReadHeader != nil && got.OK() {
+		r.ReadHeader(got.Header)
 	}
 	if result, err = c.classify(r, got); result == denied {
 		c.token.CompareAndSwap(token, nil) // Another caller may have renewed it already.

@@ -1,6 +1,7 @@
 package market
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -15,7 +16,15 @@ func IsID(s string) bool {
 // IsWebURL reports whether s can be an endpoint.
 func IsWebURL(s string) bool {
 	u, err := url.Parse(s)
-	return err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Host != ""
+	return err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Hostname() != ""
+}
+
+// RefusedWith is the status of the *Refusal that an error wraps, or zero if it wraps none.
+func RefusedWith(err error) int {
+	if refusal, refused := errors.AsType[*Refusal](err); refused {
+		return refusal.Status
+	}
+	return 0
 }
 
 // Unsound makes an error wrap ErrUnsoundReport, and leaves its text as it is.

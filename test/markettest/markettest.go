@@ -61,7 +61,11 @@ type promise struct {
 
 // Run holds a subject to every promise, each in a new [Scene]. The watch may be nil.
 func Run(t *testing.T, subject Subject, watch Watch) {
-	for _, p := range slices.Concat(readingPromises, confirmingPromises, failurePromises()) {
+	promises := slices.Concat(readingPromises, confirmingPromises, failurePromises())
+	if client, _ := subject.Connect(Connection{}); isReporter(client) {
+		promises = append(promises, reportingPromises()...)
+	}
+	for _, p := range promises {
 		t.Run(p.name, func(t *testing.T) { Play(t, subject, watch, p.test) })
 	}
 }

@@ -18,6 +18,7 @@ var readingPromises = []promise{
 	{"unknown and odd numbers are not found and hide no other order", oddNumbers},
 	{"an order shows its status, deadline and lines, by number and by search", orderFields},
 	{"a search keeps to its time and statuses", searchFilters},
+	{"a search with no statuses lists every order that changed, whatever it became", searchListsEveryChange},
 	{"confirming between pages skips no order", confirmBetweenPages},
 	{"a link to another host is not followed", foreignLinks},
 }
@@ -121,6 +122,27 @@ func searchFilters(s *Scene) {
 	want(market.Search{UpdatedAfter: unshipped().UpdatedAfter}, waiting, shipped, cancelled, changed)
 	want(market.Search{UpdatedAfter: unshipped().UpdatedAfter, Statuses: []feed.OrderStatus{feed.Shipped}}, shipped)
 	want(market.Search{UpdatedAfter: time.Now().Add(-time.Hour)}, changed)
+}
+
+func searchListsEveryChange(s *Scene) {
+	since, want := time.Now(), map[string]feed.OrderStatus{}
+	s.Place(ordersim.Order{})
+	time.Sleep(time.Minute)
+	for _, status := range []ordersim.Status{ordersim.Pending, ordersim.Unshipped, ordersim.Shipped, ordersim.Cancelled} {
+		old, fresh := s.Place(ordersim.Order{}), s.Place(ordersim.Order{Status: status, Created: time.Now()})
+		if status == ordersim.Shipped {
+			s.Sim.ShipElsewhere(old.Number, "15509999999999")
+		} else {
+			s.Sim.SetStatus(old.Number, status)
+		}
+		want[old.Number], want[fresh.Number] = feed.OrderStatus(status), feed.OrderStatus(status)
+	}
+	time.Sleep(time.Minute)
+	got := map[string]feed.OrderStatus{}
+	s.searchAll(market.Search{UpdatedAfter: since}, func(o feed.Order) { got[o.Number] = o.Status })
+	if !maps.Equal(got, want) {
+		s.Errorf("found %q, want %q", got, want)
+	}
 }
 
 func confirmBetweenPages(s *Scene) {

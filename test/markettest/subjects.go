@@ -46,7 +46,7 @@ func Amazon(configure func(*amazon.Options)) Subject {
 		Name:     "Amazon",
 		Number:   func(n int) string { return fmt.Sprintf("203-0000000-%07d", n) },
 		PageSize: 100,
-		Private:  []string{amazonsim.ClientSecret, amazonsim.RefreshToken}, // The client never asks for a buyer's details.
+		Private:  []string{amazonsim.ClientSecret, amazonsim.RefreshToken, amazonsim.BuyerTown, amazonsim.BuyerPostcode},
 		Simulate: func() Simulator {
 			sim := amazonsim.New(amazonsim.Settings{})
 			return Simulator{sim, &sim.Store, &sim.Faults}

@@ -60,6 +60,25 @@ func tourAmazon(t *testing.T, watch markettest.Watch) {
 		}
 	})
 	markettest.Play(t, subject, watch, func(s *markettest.Scene) {
+		query := market.Search{UpdatedAfter: time.Now()}
+		for range 2 { // An empty search is repeated with no list of marketplaces.
+			page, err := s.Market.Search(s.Context(), query)
+			s.Must(err)
+			query.Token = page.Next
+		}
+		reporter, sim := s.Market.(market.Reporter), s.Sim.Handler.(*amazonsim.Server)
+		for _, status := range []amazonsim.FeedStatus{amazonsim.InQueue, amazonsim.InProgress, amazonsim.Done, amazonsim.Fatal, amazonsim.FeedCancelled} {
+			sim.Change(func(settings *amazonsim.Settings) {
+				settings.ReportOutcome = func(int) amazonsim.ReportOutcome { return amazonsim.ReportOutcome{Status: status} }
+			})
+			id, err := reporter.AskReport(s.Context(), query.UpdatedAfter)
+			s.Must(err)
+			if ready, err := reporter.ReadReport(s.Context(), id, func(feed.Order) error { return nil }); ready != (status == amazonsim.Done) {
+				s.Errorf("a report that is %s: ready is %t, with %v", status, ready, err)
+			}
+		}
+	})
+	markettest.Play(t, subject, watch, func(s *markettest.Scene) {
 		batcher, sim := s.Market.(market.Batcher), s.Sim.Handler.(*amazonsim.Server)
 		done, err := batcher.Feed(s.Context(), sendFeed(s))
 		s.Must(err)
@@ -128,6 +147,31 @@ func TestAmazonsOwnExamplesAreRead(t *testing.T) {
 		got, err := s.Market.(market.Batcher).Feed(s.Context(), "FeedId1")
 		if at := time.Date(2024, 3, 11, 13, 16, 24, 630e6, time.UTC); err != nil || got.Status != market.Cancelled || !got.Created.Equal(at) || !got.Ended.Equal(at) {
 			s.Errorf("got %+v, %v", got, err)
+		}
+	})
+}
+
+func TestTheOrderReportIsReadByAmazonsOwnColumns(t *testing.T) {
+	first, _, _ := strings.Cut(string(readFile(t, "amazon/order-report-columns.tsv")), "\n")
+	columns := strings.Fields(first)[1:] // The report's type comes first.
+	values := map[string]string{
+		"amazon-order-id": "203-1234567-1234567", "purchase-date": "2026-01-02T03:04:05+00:00", "last-updated-date": "2026-01-02T03:04:05+00:00",
+		"order-status": "Pending", "item-status": "Unshipped", "fulfillment-channel": "Merchant", "sales-channel": "Amazon.co.uk",
+		"order-item-id": "21", "sku": "MUG", "quantity": "2", "ship-city": amazonsim.BuyerTown,
+	}
+	var row []string
+	for _, name := range columns {
+		row = append(row, values[name])
+	}
+	replay(t, markettest.Amazon(nil), []recording{
+		{http.MethodGet, "/reports/1", http.StatusOK, []byte(`{"reportId": "1", "processingStatus": "DONE", "reportDocumentId": "2"}`)},
+		{http.MethodGet, "/documents/2", http.StatusOK, []byte(`{"reportDocumentId": "2", "url": "` + markettest.Endpoint + `/report"}`)},
+		{http.MethodGet, "/report", http.StatusOK, []byte(strings.Join(columns, "\t") + "\r\n" + strings.Join(row, "\t") + "\r\n")},
+	}, func(s *markettest.Scene) {
+		var found []feed.Order
+		_, err := s.Market.(market.Reporter).ReadReport(s.Context(), "1", func(o feed.Order) error { found = append(found, o); return nil })
+		if got := describe(found); got != "203-1234567-1234567 UNSHIPPED A1F83G8C2ARO7P 21:MUG:2/2" {
+			s.Errorf("got %q, %v", got, err)
 		}
 	})
 }

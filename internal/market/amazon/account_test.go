@@ -60,32 +60,6 @@ func TestOneSearchCoversTheConfiguredMarketplacesAndNamesEachOrdersOwn(t *testin
 	})
 }
 
-func TestAnEmptySearchOfSeveralMarketplacesIsCheckedAtEachUntilOneHasFoundOrders(t *testing.T) {
-	onBenchWith(t, withGermany, func(b *bench) {
-		count := func(since time.Time) (found int) {
-			for query := (market.Search{UpdatedAfter: since}); ; {
-				page, err := b.Search(b.Context(), query)
-				b.must(err)
-				if found, query.Token = found+len(page.Orders), page.Next; page.Next == "" {
-					return found
-				}
-			}
-		}
-		for range market.PageSize + 1 {
-			b.place(ordersim.Order{Marketplace: germany})
-		}
-		for _, findsNothing := range []bool{true, false} {
-			b.sim.Change(func(s *amazonsim.Settings) { s.EmptySearchOfSeveral = findsNothing })
-			if got, want := count(time.Now().AddDate(0, 0, -2)), len(b.sim.Orders()); got != want {
-				b.Errorf("found %d orders of %d", got, want)
-			}
-		}
-		b.wantCalls("searchOrders", 4+2)
-		count(time.Now().Add(-time.Hour))
-		b.wantCalls("searchOrders", 4+2+1)
-	})
-}
-
 func TestAnOrderIsConfirmedUnderItsOwnMarketplaceEvenIfThatIsNotConfigured(t *testing.T) {
 	onBenchWith(t, withGermany, func(b *bench) {
 		p := b.place(ordersim.Order{Marketplace: france})

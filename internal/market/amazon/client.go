@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"runtime"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -32,6 +31,8 @@ type Options struct {
 	Carriers market.CarrierCodes
 	// ShipFrom is by warehouse, in any case and spacing.
 	ShipFrom map[string]feed.ShipFrom
+	// RateLimits replaces the published limits of some of the [LimitedCalls].
+	RateLimits map[market.Call]RateLimit
 	// Endpoint and TokenURL override Amazon's own.
 	Endpoint, TokenURL string
 	// Version is the program's, for the user agent.
@@ -56,8 +57,7 @@ type Client struct {
 	warehouses feed.Warehouses
 	api        *market.Client
 	buckets    map[market.Call]*bucket
-	// searchesTogether is set once a search of all the marketplaces at once has found an order.
-	searchesTogether atomic.Bool
+	listing    listingEvidence
 }
 
 // New checks the options. It makes no call.
@@ -81,7 +81,7 @@ func New(o Options) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", o.setting("ship_from"), err)
 	}
-	c := &Client{options: o, warehouses: warehouses, buckets: publishedLimits()}
+	c := &Client{options: o, warehouses: warehouses, buckets: newBuckets(o.RateLimits)}
 	oauth := market.OAuth{URL: o.TokenURL, ClientID: o.ClientID, Secrets: o.Secrets, Advice: o.grantAdvice}
 	c.api = market.NewClient(market.API{
 		Endpoint: o.Endpoint, RequestIDHeader: "X-Amzn-Requestid",
@@ -106,7 +106,9 @@ func (c *Client) Terms() market.Terms {
 func (c *Client) ServerTime() (at time.Time, skew time.Duration, ok bool) { return c.api.ServerTime() }
 
 func (c *Client) call(ctx context.Context, r market.Request) error {
-	return c.api.Do(ctx, c.buckets[r.Call], r)
+	limiter := c.buckets[r.Call]
+	r.ReadHeader = limiter.readRate
+	return c.api.Do(ctx, limiter, r)
 }
 
 func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

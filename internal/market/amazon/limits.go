@@ -1,9 +1,8 @@
 package amazon
 
 import (
-	"context"
-	"fmt"
-	"sync"
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/market"
@@ -23,24 +22,47 @@ const (
 	getReportDocument  market.Call = "getReportDocument"
 )
 
-func publishedLimits() map[market.Call]*bucket {
-	return map[market.Call]*bucket{
-		createFeedDocument:     newBucket(0.5, 15),
-		createFeed:             newBucket(0.0083, 15),
-		getFeed:                newBucket(2, 15),
-		getFeeds:               newBucket(0.0222, 10),
-		cancelFeed:             newBucket(2, 15),
-		getFeedDocument:        newBucket(0.0222, 10),
-		createReport:           newBucket(0.0167, 15),
-		getReport:              newBucket(2, 15),
-		getReportDocument:      newBucket(0.0167, 15),
-		market.SearchOrders:    newBucket(0.0056, 20),
-		market.GetOrder:        newBucket(0.5, 30),
-		market.ConfirmShipment: newBucket(2, 10),
-	}
+// A RateLimit is a token bucket: Burst calls at once, and then Rate calls a second. A field that is zero has its published value.
+type RateLimit struct {
+	Rate  float64
+	Burst int
 }
 
-// Allowance returns how many calls the published limit still allows from now to until.
+var publishedLimits = map[market.Call]RateLimit{
+	createFeedDocument:     {0.5, 15},
+	createFeed:             {0.0083, 15},
+	getFeed:                {2, 15},
+	getFeeds:               {0.0222, 10},
+	cancelFeed:             {2, 15},
+	getFeedDocument:        {0.0222, 10},
+	createReport:           {0.0167, 15},
+	getReport:              {2, 15},
+	getReportDocument:      {0.0167, 15},
+	market.SearchOrders:    {0.0056, 20},
+	market.GetOrder:        {0.5, 30},
+	market.ConfirmShipment: {2, 10},
+}
+
+// LimitedCalls names the calls that have a rate limit, in order.
+func LimitedCalls() (names []string) {
+	for call := range publishedLimits {
+		names = append(names, string(call))
+	}
+	slices.Sort(names)
+	return names
+}
+
+func newBuckets(configured map[market.Call]RateLimit) map[market.Call]*bucket {
+	buckets := map[market.Call]*bucket{}
+	for call, published := range publishedLimits {
+		given := configured[call]
+		usual := intervalOf(cmp.Or(given.Rate, published.Rate))
+		buckets[call] = &bucket{burst: cmp.Or(given.Burst, published.Burst), usual: usual, interval: usual, configured: given.Rate != 0}
+	}
+	return buckets
+}
+
+// Allowance returns how many calls the limit still allows from now to until.
 // If until is not in the future, that is how many need no wait.
 func (c *Client) Allowance(call market.Call, until time.Time) int {
 	b, ok := c.buckets[call]
@@ -50,8 +72,13 @@ func (c *Client) Allowance(call market.Call, until time.Time) int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	now := time.Now()
+	ahead := max(until.Sub(now), 0)
+	if call == market.ConfirmShipment && b.interval < b.usual {
+		// A rescue that counted on a wrong header would begin too late, so its plan counts only on the usual rate.
+		ahead = scale(ahead, b.interval, b.usual)
+	}
 	emptyAt := plain.Later(b.fullAt, now).Add(-b.span(b.burst))
-	return max(0, int(plain.Later(until, now).Sub(emptyAt)/b.interval))
+	return max(0, int(now.Add(ahead).Sub(emptyAt)/b.interval))
 }
 
 // Ration implements [market.Rationed].
@@ -62,86 +89,11 @@ func (c *Client) Ration() market.Ration {
 	return market.Ration{Burst: b.burst, Interval: b.interval, FullAt: b.fullAt}
 }
 
-// Spent implements [market.Rationed]. A bucket cannot be emptier than empty, whatever the other command's clock said.
+// Spent implements [market.Rationed].
 func (c *Client) Spent(fullAt time.Time) {
 	b := c.buckets[market.SearchOrders]
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if ifEmpty := time.Now().Add(b.span(b.burst)); fullAt.After(ifEmpty) {
-		fullAt = ifEmpty
-	}
-	b.fullAt = plain.Later(b.fullAt, fullAt)
-}
-
-// A bucket is a [market.Limiter] that mirrors one of Amazon's token buckets.
-// Unlike a rate.Limiter, it can take a spent token back and be emptied.
-type bucket struct {
-	interval time.Duration
-	burst    int
-
-	mu        sync.Mutex
-	fullAt    time.Time // when every token taken or promised will have been replaced
-	forfeited int       // tokens given up on the evidence of 429s
-}
-
-func newBucket(perSecond float64, burst int) *bucket {
-	const margin = 10 * time.Millisecond // so that uneven latency does not bring calls in early
-	return &bucket{interval: time.Duration(float64(time.Second)/perSecond) + margin, burst: burst}
-}
-
-func (b *bucket) span(tokens int) time.Duration { return time.Duration(tokens) * b.interval }
-
-// Take waits for a token, unless the wait would pass ctx's deadline.
-func (b *bucket) Take(ctx context.Context) error {
-	b.mu.Lock()
-	now := time.Now()
-	fullAt := plain.Later(b.fullAt, now).Add(b.interval)
-	wait := fullAt.Sub(now) - b.span(b.burst)
-	if wait > 0 && !market.HasTime(ctx, wait) {
-		b.mu.Unlock()
-		return fmt.Errorf("%w: the next call is allowed in %s", market.ErrRateLimited, wait.Round(time.Second))
-	}
-	b.fullAt = fullAt
-	b.mu.Unlock()
-
-	if wait > 0 && !plain.Sleep(ctx, wait) {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		b.fullAt = b.fullAt.Add(-b.interval) // The call was never made.
-		return fmt.Errorf("%w: %w", market.ErrRateLimited, ctx.Err())
-	}
-	return nil
-}
-
-// Done returns the token of a call that failed, so that an outage does not use up the night's searches.
-// If Amazon counted the call after all, a 429 will say so. A quick bucket keeps the token, which paces its callers.
-//
-// A call that was served wins back two forfeited tokens, where a refill takes minutes:
-// a short run of 429s looks just like an empty bucket, and must not cost an hour of searching.
-func (b *bucket) Done(served bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	switch {
-	case !served && b.interval > time.Second:
-		b.fullAt = b.fullAt.Add(-b.interval)
-	case served && b.span(b.burst) > 5*time.Minute:
-		tokens := min(b.forfeited, 2)
-		b.fullAt, b.forfeited = b.fullAt.Add(-b.span(tokens)), b.forfeited-tokens
-	}
-}
-
-// Throttled empties the bucket at a call's third 429. Amazon sends stray ones, so one or two say nothing about its own bucket.
-func (b *bucket) Throttled(n int, _ time.Duration) bool {
-	b.Done(false)
-	if n < 3 {
-		return false
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	now := time.Now()
-	fullAt := now.Add(b.span(b.burst))
-	if lost := fullAt.Sub(plain.Later(b.fullAt, now)); lost > 0 {
-		b.fullAt, b.forfeited = fullAt, min(b.forfeited+int(lost/b.interval), b.burst)
-	}
-	return b.interval > time.Second
+	b.toldFullAt = b.noLaterThanEmpty(fullAt, b.interval)
+	b.fullAt, b.usualFullAt = plain.Later(b.fullAt, b.toldFullAt), plain.Later(b.usualFullAt, b.toldFullAt)
 }

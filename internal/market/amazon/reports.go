@@ -61,7 +61,7 @@ func (c *Client) AskReport(ctx context.Context, since time.Time) (id string, err
 // ReadReport implements [market.Reporter].
 func (c *Client) ReadReport(ctx context.Context, id string, use func(feed.Order) error) (ready bool, err error) {
 	orders, err := c.fetchOrderReport(ctx, id)
-	if _, refused := errors.AsType[*market.Refusal](err); refused || errors.Is(err, market.ErrCredentials) {
+	if market.RefusedWith(err) != 0 || errors.Is(err, market.ErrCredentials) {
 		err = market.Unsound(explainDenial(err))
 	}
 	if err != nil {

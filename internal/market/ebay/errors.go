@@ -84,13 +84,10 @@ type unexplained struct {
 
 func (u unexplained) Error() string { return u.text }
 
-// refusedWith is the status of the 4xx that ended a call, or zero.
-func refusedWith(err error) int {
-	if refusal, ok := errors.AsType[*market.Refusal](err); ok {
-		return refusal.Status
-	}
+// failedWith is the status of the 4xx that ended a call, with or without a reason from eBay. It is zero for any other outcome.
+func failedWith(err error) int {
 	bare, _ := errors.AsType[unexplained](err)
-	return bare.status
+	return cmp.Or(market.RefusedWith(err), bare.status)
 }
 
 // call makes a call, and sorts out the failures whose status does not say what they mean.

@@ -53,7 +53,7 @@ func (c *Client) listByID(ctx context.Context, ids []string, working bool) (map[
 			listed[w.OrderID] = w
 		}
 	}
-	if status := refusedWith(err); status != http.StatusBadRequest && status != http.StatusNotFound && errorID(err) != systemError {
+	if status := failedWith(err); status != http.StatusBadRequest && status != http.StatusNotFound && errorID(err) != systemError {
 		return listed, err
 	}
 	if !working {
@@ -161,7 +161,7 @@ func (c *Client) readUnlisted(ctx context.Context, number string) (feed.Order, e
 			return nil // Asking again would not make it readable.
 		},
 	})
-	switch status := refusedWith(err); {
+	switch status := failedWith(err); {
 	case status == http.StatusNotFound, status == http.StatusBadRequest && errorID(err) == unknownOrder:
 		return unknown, nil
 	case err != nil:

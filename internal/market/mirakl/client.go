@@ -157,14 +157,6 @@ func notSent(err error) error {
 	return fmt.Errorf("%w: %w", market.ErrNotApplied, err)
 }
 
-// refusedWith returns the status of a refusal, or zero for any other outcome.
-func refusedWith(err error) int {
-	if refusal, refused := errors.AsType[*market.Refusal](err); refused {
-		return refusal.Status
-	}
-	return 0
-}
-
 // isOrderNumber reports whether a number can be asked for. In a query, a comma would make two numbers of it.
 func isOrderNumber(s string) bool {
 	return market.IsID(s) && !strings.Contains(s, ",") && strings.TrimSpace(s) == s

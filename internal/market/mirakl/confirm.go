@@ -51,7 +51,7 @@ var saysShipped = regexp.MustCompile(`'(SHIPPED|TO_COLLECT|RECEIVED)'`)
 // explainByOrder reads an order whose write was refused, since an earlier try that seemed lost may be the cause.
 // It returns any other failure as it is.
 func (c *Client) explainByOrder(ctx context.Context, p feed.Parcel, failure error) error {
-	if refusedWith(failure) == 0 {
+	if market.RefusedWith(failure) == 0 {
 		return failure
 	}
 	orders, err := c.Orders(ctx, []string{p.OrderNumber})

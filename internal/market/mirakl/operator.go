@@ -42,7 +42,7 @@ func (c *Client) readFeatures(ctx context.Context, limiter market.Limiter) (feat
 		})
 		return features{shipments: true}, err
 	}
-	if refusedWith(err) != 0 {
+	if market.RefusedWith(err) != 0 {
 		return features{shipments: true}, nil
 	}
 	return found, err
@@ -64,7 +64,7 @@ type lastNotFound struct{ at atomic.Pointer[time.Time] }
 
 // note reports whether err is such a 404.
 func (l *lastNotFound) note(err error) bool {
-	if refusedWith(err) != http.StatusNotFound {
+	if market.RefusedWith(err) != http.StatusNotFound {
 		return false
 	}
 	now := time.Now()

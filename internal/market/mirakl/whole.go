@@ -56,7 +56,7 @@ func (c *Client) readAndSendWhole(ctx context.Context, s market.Shipment, t trac
 		err = c.setTracking(ctx, soon, p.OrderNumber, t)
 	}
 	// Untracked post can go without its carrier's name, but not under a number that was left on the order.
-	if unnamed := t == (tracking{}) || t.Number == "" && refusedWith(err) == http.StatusBadRequest; unnamed && w.Number != "" {
+	if unnamed := t == (tracking{}) || t.Number == "" && market.RefusedWith(err) == http.StatusBadRequest; unnamed && w.Number != "" {
 		return market.Refuse("order %s shows a tracking number that this untracked parcel cannot clear; ship it in the operator's back office", o.Number)
 	} else if unnamed || err == nil {
 		err = c.call(ctx, c.writes, market.Request{Call: shipOrder, Method: http.MethodPut, Path: orderPath(o.Number, "ship"), Read: readNoContent})
@@ -69,7 +69,7 @@ func (c *Client) readAndSendWhole(ctx context.Context, s market.Shipment, t trac
 func (c *Client) explainWhole(ctx context.Context, p feed.Parcel, failure error) error {
 	earlier, _ := c.unexplained.LoadAndDelete(p.OrderNumber)
 	explained := c.explainByOrder(ctx, p, failure)
-	if refusedWith(failure) == 0 || !errors.Is(explained, market.ErrRateLimited) || saysShipped.MatchString(failure.Error()) {
+	if market.RefusedWith(failure) == 0 || !errors.Is(explained, market.ErrRateLimited) || saysShipped.MatchString(failure.Error()) {
 		return explained
 	}
 	if earlier == failure.Error() {

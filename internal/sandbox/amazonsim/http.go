@@ -21,10 +21,11 @@ const maxRequest = 64 << 20
 // A call is a request, read whole, at the moment when it takes effect.
 type call struct {
 	*http.Request
-	op    string
-	query url.Values
-	body  []byte
-	now   time.Time
+	op          string
+	query       url.Values
+	body        []byte
+	now         time.Time
+	replyHeader http.Header
 }
 
 // An answer's body is nil, bytes or a file to send as they are, or a value to send as JSON.
@@ -44,11 +45,14 @@ type object = map[string]any
 
 func (s *Server) route() {
 	s.mux = http.NewServeMux()
-	api := func(pattern, op string, perSecond rate.Limit, burst int, work func(call) answer) {
-		s.limiters[op] = rate.NewLimiter(perSecond, burst)
+	api := func(pattern, op string, perSecond float64, burst int, work func(call) answer) {
+		s.published[op] = RateLimit{perSecond, burst}
 		s.handle(pattern, op, apiFault, func(c call) answer {
 			if refusal, refused := s.admit(c); refused {
 				return refusal
+			}
+			if header := s.rateHeader(op); header != "" {
+				c.replyHeader.Set("X-Amzn-Ratelimit-Limit", header)
 			}
 			return work(c)
 		})
@@ -87,10 +91,10 @@ func (s *Server) handle(pattern, op string, fault func(status int) answer, work 
 		}
 		fault(status).write(w)
 	}
-	perform := func(r *http.Request, body []byte) answer {
+	perform := func(w http.ResponseWriter, r *http.Request, body []byte) answer {
 		now := s.Lock()
 		defer s.Unlock()
-		return work(call{r, op, r.URL.Query(), body, now})
+		return work(call{r, op, r.URL.Query(), body, now, w.Header()})
 	}
 	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequest))
@@ -98,7 +102,7 @@ func (s *Server) handle(pattern, op string, fault func(status int) answer, work 
 			fail(w, http.StatusRequestEntityTooLarge)
 			return
 		}
-		s.Faults.Serve(w, r, op, fail, func(w http.ResponseWriter, r *http.Request) { perform(r, body).write(w) })
+		s.Faults.Serve(w, r, op, fail, func(w http.ResponseWriter, r *http.Request) { perform(w, r, body).write(w) })
 	})
 }
 
@@ -154,6 +158,26 @@ func (s *Server) admit(c call) (refusal answer, refused bool) {
 		return apiFault(http.StatusTooManyRequests), true
 	}
 	return answer{}, false
+}
+
+// applyLimits brings the limiters into line with the settings. A new one is full.
+func (s *Server) applyLimits(now time.Time) {
+	for op, published := range s.published {
+		granted := s.settings.RateLimits[op]
+		perSecond, burst := rate.Limit(cmp.Or(granted.Rate, published.Rate)), cmp.Or(granted.Burst, published.Burst)
+		if old := s.limiters[op]; old != nil && old.Burst() == burst {
+			old.SetLimitAt(now, perSecond)
+		} else {
+			s.limiters[op] = rate.NewLimiter(perSecond, burst)
+		}
+	}
+}
+
+func (s *Server) rateHeader(op string) string {
+	if s.settings.RateHeader != nil {
+		return s.settings.RateHeader(op)
+	}
+	return fmt.Sprint(float64(s.limiters[op].Limit()))
 }
 
 func denial(details string) answer {

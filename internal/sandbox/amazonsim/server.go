@@ -33,6 +33,11 @@ type Settings struct {
 	SellerID, MarketplaceID, RefreshToken string
 
 	NoRateLimits bool
+	// RateLimits replaces the published limits of some operations. A field that is zero keeps its published value.
+	RateLimits map[string]RateLimit
+	// RateHeader, unless nil, gives x-amzn-RateLimit-Limit for an operation, and may lie. An empty one is not sent.
+	// Otherwise the header has the true rate. It must not call the Server.
+	RateHeader func(op string) string
 	// ProxyFaults gives each injected status a proxy's web page in place of Amazon's error body.
 	ProxyFaults bool
 
@@ -90,6 +95,12 @@ type Settings struct {
 	SecretOverdue bool
 }
 
+// A RateLimit allows Burst calls at once, and then Rate calls a second.
+type RateLimit struct {
+	Rate  float64
+	Burst int
+}
+
 func (s *Settings) seller() string { return cmp.Or(s.SellerID, SellerID) }
 
 func (s *Settings) home() string { return cmp.Or(s.MarketplaceID, MarketplaceID) }
@@ -106,6 +117,7 @@ type Server struct {
 	settings     Settings
 	changed      time.Time // when the settings last did
 	tokens       map[string]time.Time
+	published    map[string]RateLimit
 	limiters     map[string]*rate.Limiter
 	throttled    int
 	documents    map[string]*document
@@ -119,10 +131,11 @@ type Server struct {
 func New(settings Settings) *Server {
 	s := &Server{
 		settings: settings, tokens: map[string]time.Time{}, limiters: map[string]*rate.Limiter{},
-		documents: map[string]*document{},
+		documents: map[string]*document{}, published: map[string]RateLimit{},
 	}
 	s.Advance = s.advance
 	s.route()
+	s.applyLimits(time.Now())
 	return s
 }
 
@@ -132,6 +145,7 @@ func (s *Server) Change(change func(*Settings)) {
 	defer s.Unlock()
 	s.changed = now
 	change(&s.settings)
+	s.applyLimits(now)
 }
 
 // ExpireTokens ends the life of every access token issued so far.
