@@ -1,6 +1,7 @@
 package job_test
 
 import (
+	"net/http"
 	"os"
 	"testing"
 	"time"
@@ -69,9 +70,10 @@ func TestAFailedForwardIsTriedAgainThoughAnAccountHangs(t *testing.T) {
 	}
 }
 
-func TestARefusalReachesAPersonAtAnOperatorThatAllowsOneReadAMinute(t *testing.T) {
+func TestARefusalReachesAPersonAtAnOperatorThatAllowsOneReadAMinuteAndHidesItsFeatures(t *testing.T) {
 	t.Parallel()
-	world.Play(t, world.Setup{Channels: []world.Channel{world.BQ}, Mirakl: miraklsim.Settings{ReadInterval: time.Minute}}, func(w *world.World) {
+	operator := miraklsim.Settings{ReadInterval: time.Minute, ConfigurationStatus: http.StatusForbidden}
+	world.Play(t, world.Setup{Channels: []world.Channel{world.BQ}, Mirakl: operator}, func(w *world.World) {
 		p := w.OrderAt(world.BQ, func(o *ordersim.Order) { o.Refuse = "the tracking number is invalid" })
 		w.Send(p)
 		want(w, w.Run().Result, ledger.NeedsPerson, job.Messages{Received: 1, DeadLettered: 1})

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -69,6 +70,8 @@ type Client struct {
 	features      *cached[features]
 	carriers      *cached[[]Carrier]
 	shipments404  lastNotFound
+	// listedAt is when orders were last listed, which shows that the key works.
+	listedAt atomic.Pointer[time.Time]
 	// unexplained has, by order, a refusal after which the operator allowed no read.
 	unexplained sync.Map
 }

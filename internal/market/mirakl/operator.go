@@ -37,6 +37,10 @@ func (c *Client) readFeatures(ctx context.Context, limiter market.Limiter) (feat
 		}),
 	})
 	if errors.Is(err, market.ErrCredentials) { // Either this one call is forbidden, or the key is wrong.
+		// A second read so soon might never be allowed, and would prove no more.
+		if at := c.listedAt.Load(); at != nil && time.Since(*at) < readingLife {
+			return features{shipments: true}, nil
+		}
 		err = c.call(ctx, c.reads, market.Request{
 			Call: listOrders, Method: http.MethodGet, Path: ordersPath, Query: url.Values{"max": {"1"}}, Read: readAnyObject,
 		})

@@ -108,6 +108,11 @@ func (c *Client) listByNumber(ctx context.Context, numbers []string) (orderList,
 }
 
 func (c *Client) list(ctx context.Context, query url.Values, position market.OffsetPage) (list orderList, err error) {
+	defer func() {
+		if err == nil {
+			c.listedAt.Store(new(time.Now()))
+		}
+	}()
 	type reply struct {
 		Orders []json.RawMessage // each is decoded alone, so that one bad order does not spoil the rest
 		Total  *int              `json:"total_count"`
