@@ -19,6 +19,8 @@ const (
 	shippedAge = 48 * time.Hour
 	// Each listing starts a little before the last one ended: by overlap, or by statedOverlap if the marketplace said where that was.
 	overlap, statedOverlap = 5 * time.Minute, 30 * time.Second
+	// A listing that has an end stops this far back, which allows for our clock being ahead of the marketplace's.
+	endMargin = 10 * time.Minute
 	// tokenLife is inside the 24 hours for which Amazon honours a page's token.
 	tokenLife = 20 * time.Hour
 )
@@ -50,10 +52,14 @@ type Page struct {
 	market.Page
 	// Asked is when it was asked for, and Began when the first page of its listing was.
 	Asked, Began time.Time
+	// bounded is set if its listing stops short of the present.
+	bounded bool
 }
 
 // Completes reports whether the page ends a listing that has every change up to a time.
-func (p Page) Completes(upTo time.Time) bool { return p.Next == "" && !p.Began.Before(upTo) }
+func (p Page) Completes(upTo time.Time) bool {
+	return p.Next == "" && !p.bounded && !p.Began.Before(upTo)
+}
 
 // ReadPage reads the next page of the listing that is under way, or else starts one of a kind. The page's orders are committed before its place is.
 func (k *Keeper) ReadPage(ctx context.Context, kind Kind) (Page, error) {
@@ -63,18 +69,13 @@ func (k *Keeper) ReadPage(ctx context.Context, kind Kind) (Page, error) {
 	}
 	at, now := *kind.of(&state), time.Now().Truncate(time.Millisecond)
 	if at.Token == "" || now.Sub(at.Began) > tokenLife {
-		at.Token, at.Began, at.After = "", now, at.Through
-		if kind == OtherChanges {
-			at.After = plain.Later(at.Through, now.Add(-shippedAge))
-		} else if kind == AllOpen || at.Through.IsZero() {
-			at.After = now.Add(-OpenAge)
-		}
+		at = k.start(kind, at, now)
 	}
-	found, failure := k.Market.Search(ctx, market.Search{UpdatedAfter: at.After, Statuses: k.statuses(kind, at), Token: at.Token})
+	found, failure := k.Market.Search(ctx, market.Search{UpdatedAfter: at.After, UpdatedBefore: at.Before, Statuses: k.statuses(kind, at), Token: at.Token})
 	if failure == nil && found.Next != "" && found.Next == at.Token {
 		failure = errEndlessPages
 	}
-	page := Page{found, now, at.Began}
+	page := Page{found, now, at.Began, !at.Before.IsZero()}
 	if _, refused := errors.AsType[*market.Refusal](failure); refused || errors.Is(failure, errEndlessPages) {
 		at.Token = "" // The next try starts again from the last listing that finished.
 	} else if failure == nil {
@@ -91,6 +92,23 @@ func (k *Keeper) ReadPage(ctx context.Context, kind Kind) (Page, error) {
 		}
 	})
 	return page, cmp.Or(err, failure)
+}
+
+// start begins the listing that follows the last.
+func (k *Keeper) start(kind Kind, last ledger.Listing, now time.Time) ledger.Listing {
+	at := last
+	at.Token, at.Began, at.After, at.Before = "", now, last.Through, time.Time{}
+	if kind == OtherChanges {
+		at.After = plain.Later(at.Through, now.Add(-shippedAge))
+	} else if kind == AllOpen || at.Through.IsZero() {
+		at.After = now.Add(-OpenAge)
+	}
+	// A listing that waits for the allowance may take in orders that change meanwhile, and the next would list them again.
+	// A busy account would then never catch up, so after one such listing the next is given an end.
+	if end := now.Add(-endMargin); k.isRationed() && last.PageAt.Sub(last.Began) > overlap && last.Token == "" && end.After(at.After) && !isWhole(at) {
+		at.Before = end
+	}
+	return at
 }
 
 func isWhole(at ledger.Listing) bool { return at.Began.Sub(at.After) >= OpenAge }
@@ -119,7 +137,9 @@ func (k *Keeper) save(page Page) error {
 
 func advance(at *ledger.Listing, page Page) {
 	if at.Token == "" {
-		if at.Next = at.Began.Add(-overlap); !page.Through.IsZero() {
+		if at.Next = at.Began.Add(-overlap); !at.Before.IsZero() {
+			at.Next = at.Before.Add(-statedOverlap)
+		} else if !page.Through.IsZero() {
 			at.Next = plain.Earlier(page.Through, at.Began).Add(-statedOverlap)
 		}
 	}

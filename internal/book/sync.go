@@ -56,7 +56,7 @@ func (k *Keeper) needsTheLimits(unfinished ledger.Pass) bool {
 
 func (k *Keeper) list(ctx context.Context) error {
 	state, stateErr := k.State()
-	open, _, countErr := k.Ledger.CountOpen(k.Account)
+	open, countErr := k.Ledger.SizeOfBook(k.Account, busyBook)
 	if err := cmp.Or(stateErr, countErr); err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func (k *Keeper) keepReports(ctx context.Context, auditFrom time.Time) error {
 	if now := time.Now(); err != nil || reports.ID != "" || now.Before(k.nextReport(reports.AskedAt, now)) {
 		return err
 	}
-	open, _, openErr := k.Ledger.CountOpen(k.Account)
+	open, openErr := k.Ledger.SizeOfBook(k.Account, busyBook)
 	unaudited, unauditedErr := k.Ledger.CountUnaudited(k.Account, auditFrom, busyBook)
 	if err := cmp.Or(openErr, unauditedErr); err != nil || open+unaudited < busyBook {
 		return err

@@ -90,10 +90,10 @@ func (l *Lane) Include(records, voids []order.Record) error {
 func (l *Lane) SearchUnshipped() (err error) {
 	a, open := l.audit, 0
 	if l.booked.inUse && l.searchIsScarce() {
-		if open, _, err = l.ledger.CountOpen(l.account); err != nil {
+		if open, err = l.ledger.SizeOfBook(l.account, largeBook+1); err != nil {
 			return err
 		}
-		l.locked(func() { a.byBook = open+len(l.orders) > largeBook })
+		l.locked(func() { a.byBook = open > largeBook })
 	}
 	if err := l.loadSuspects(); err != nil {
 		return err

@@ -191,6 +191,14 @@ func (l *Ledger) CountOpen(account string) (open, unread int, err error) {
 	return open, unread, err
 }
 
+// SizeOfBook counts an account's open copies, up to a limit. It is quick, since it does not ask which have parcels.
+func (l *Ledger) SizeOfBook(account string, limit int) (n int, err error) {
+	err = l.read(func(c conn) error {
+		return c.scan(`SELECT COUNT(*) FROM (SELECT 1 FROM book WHERE state = 'open' AND account = $1 LIMIT $2) AS copies`, []any{account, limit}, &n)
+	})
+	return n, err
+}
+
 // CountUnaudited counts an account's parcels that left since a time, up to a limit, whose orders no reconciliation has checked.
 func (l *Ledger) CountUnaudited(account string, since time.Time, limit int) (n int, err error) {
 	ours, pattern := ofAccount("p.order_number", account, "$2")

@@ -6,11 +6,12 @@ import "time"
 type Listing struct {
 	// Through is the time up to which every change has been listed. It is zero until a first listing has finished.
 	Through time.Time `json:"through,omitzero"`
-	// After, Began and Token are those of a listing that is under way. Next is what Through becomes at its end.
-	After time.Time `json:"after,omitzero"`
-	Began time.Time `json:"began,omitzero"`
-	Next  time.Time `json:"next,omitzero"`
-	Token string    `json:"token,omitempty"`
+	// After, Before, Began and Token are those of a listing that is under way, or of the last. Next is what Through becomes at its end.
+	After  time.Time `json:"after,omitzero"`
+	Before time.Time `json:"before,omitzero"`
+	Began  time.Time `json:"began,omitzero"`
+	Next   time.Time `json:"next,omitzero"`
+	Token  string    `json:"token,omitempty"`
 	// WholeAt is when a listing of all the open orders, changed or not, last began and then finished.
 	WholeAt time.Time `json:"whole_at,omitzero"`
 	// PageAt is when a page was last asked for.

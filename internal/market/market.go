@@ -92,8 +92,10 @@ type Feed struct {
 // A Search asks for one page of merchant-fulfilled orders.
 type Search struct {
 	UpdatedAfter time.Time
-	Statuses     []feed.OrderStatus // empty for all
-	Token        string             // from the page before, whose other fields must be repeated
+	// UpdatedBefore, unless zero, is at least five minutes ago. A marketplace whose searches are not rationed may ignore it.
+	UpdatedBefore time.Time
+	Statuses      []feed.OrderStatus // empty for all
+	Token         string             // from the page before, whose other fields must be repeated
 }
 
 // A Page is some orders. Next is empty on the last page.

@@ -80,7 +80,8 @@ func (n wholeNight) setup() world.Setup {
 		runs = `["30 9-21 * * *"]`
 	}
 	return world.Setup{ForbidPanics: true, Config: fmt.Sprintf(`schedule: {runs: %s}`, runs),
-		Market: amazonsim.Settings{QueueTime: 5 * time.Minute, ProcessTime: 5 * time.Minute, OrderLag: time.Minute, ReportTime: 30 * time.Minute, ReportLag: 15 * time.Minute}}
+		Market: amazonsim.Settings{QueueTime: 5 * time.Minute, ProcessTime: 5 * time.Minute, OrderLag: time.Minute,
+			SearchLag: 2 * time.Minute, ReportTime: 30 * time.Minute, ReportLag: 15 * time.Minute}}
 }
 
 // play starts at 17:00 the day before. Orders arrive evenly round the clock, and those placed by 14:00 are due that night.

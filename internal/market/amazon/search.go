@@ -112,6 +112,9 @@ func searchQuery(s market.Search, marketplaceIDs []string) url.Values {
 	if len(marketplaceIDs) > 0 {
 		query.Set("marketplaceIds", strings.Join(marketplaceIDs, ","))
 	}
+	if !s.UpdatedBefore.IsZero() {
+		query.Set("lastUpdatedBefore", timestamp(s.UpdatedBefore))
+	}
 	var statuses []string
 	for _, status := range s.Statuses {
 		statuses = append(statuses, string(status))
