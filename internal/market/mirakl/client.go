@@ -74,6 +74,8 @@ type Client struct {
 	listedAt atomic.Pointer[time.Time]
 	// unexplained has, by order, a refusal after which the operator allowed no read.
 	unexplained sync.Map
+	// partlyCancelled has, by order, the []feed.OrderItem of one that is open and has had units cancelled.
+	partlyCancelled sync.Map
 }
 
 // New checks the options. It makes no call.

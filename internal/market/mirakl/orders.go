@@ -183,6 +183,7 @@ func (c *Client) withShipments(ctx context.Context, list orderList) (orders []fe
 			list.unreadable[w.ID] = why
 		} else if err == nil || !w.mayHaveShipments() {
 			orders = append(orders, w.order(shipments.byOrder[w.ID], !f.shipments))
+			c.noteCancellations(w, orders[len(orders)-1])
 		}
 	}
 	return orders, err

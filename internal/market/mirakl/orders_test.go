@@ -1,6 +1,7 @@
 package mirakl_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -47,6 +48,20 @@ func TestAQuantityThatAlreadyAllowsForACancellationLosesNoUnit(t *testing.T) {
 		b.must(b.send(number, mug, jug))
 		b.wantOrder(feed.PartiallyShipped, 1, 0, number)
 	})
+}
+
+func TestAShipmentThatACancellationLeftShortGoesToAPerson(t *testing.T) {
+	for _, net := range []bool{false, true} {
+		onBench(t, miraklsim.Settings{Shipments: true, NetQuantities: net}, func(b *bench) {
+			b.sim.Cancel(order, "mug", 1)
+			read, err := b.Orders(b.Context(), []string{order})
+			b.must(err)
+			err = b.send(number, feed.Item{ID: "mug", Quantity: read[0].Items[0].Remaining}, jug)
+			if _, refused := errors.AsType[*market.Refusal](err); refused != net {
+				b.Errorf("with net quantities %t: %v", net, err)
+			}
+		})
+	}
 }
 
 func TestARefundCancelsOnlyAnOrderOfWhichNothingLeft(t *testing.T) {

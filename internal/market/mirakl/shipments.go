@@ -121,7 +121,7 @@ func (c *Client) sendShipment(ctx context.Context, p feed.Parcel, t tracking) er
 	if err := c.markShipped(ctx, created); err != nil { // A shipment was made, so this is neither a refusal nor without effect.
 		return fmt.Errorf("the shipment was created but is not yet shipped: %s", err.Error())
 	}
-	return nil
+	return c.checkCancellations(ctx, p)
 }
 
 // isMetBy reports whether a shipment is this very parcel. Two untracked boxes may look alike, so one that has left is never taken for it.
