@@ -32,6 +32,18 @@ func TestACallToEbayWithNoReplyNearTheDeadlineIsMadeAgainOnlyIfItHadNoEffect(t *
 	}
 }
 
+func TestACancelledUnitIsNotTakenForAShipmentWhoseCallWasLost(t *testing.T) {
+	playOn(t, operators, func(w *world.World) {
+		p := w.OrderAt(world.Decathlon, func(o *ordersim.Order) { o.Items = []ordersim.Item{{SKU: "MUG", Quantity: 2}} })
+		w.Decathlon.Cancel(p.Order, w.Truth(p).Items[0].ID, 1)
+		p.Items = []feed.Item{{SKU: "MUG", Quantity: 1}}
+		w.Send(p)
+		w.Faults(world.Decathlon).Inject(world.FailOnce(sandbox.Fault{Drop: true}, "ST01"))
+		want(w, w.Run().Result, ledger.Finished, allDeleted(1))
+		w.WantOnTime(p)
+	})
+}
+
 // firstPartAtBQ is the mug of an order that also has jugs, at an operator that takes only whole orders.
 func firstPartAtBQ(w *world.World) *world.Parcel {
 	p := w.OrderAt(world.BQ, func(o *ordersim.Order) { o.Items = []ordersim.Item{{SKU: "MUG"}, {SKU: "JUG", Quantity: 2}} })

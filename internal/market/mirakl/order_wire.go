@@ -111,6 +111,9 @@ func (w wireOrder) order(shipments []wireShipment, wholeOnly bool) feed.Order {
 		if heedRefunds {
 			item.Remaining = max(0, item.Remaining-l.Refunds.units())
 		}
+		if item.Remaining > 0 { // Whatever was ordered and does not remain is taken for shipped, so withdrawn units must not count.
+			item.Ordered = item.Remaining + l.shipped(shipments)
+		}
 		o.Items = append(o.Items, item)
 	}
 	return o
@@ -140,15 +143,19 @@ func (w wireOrder) shippedAt() (last time.Time) {
 	return last
 }
 
+func (l wireLine) shipped(shipments []wireShipment) (units int) {
+	for _, s := range shipments {
+		units += s.units(l.ID)
+	}
+	return units
+}
+
 // unshipped counts the units that are neither shipped nor cancelled.
 func (l wireLine) unshipped(shipments []wireShipment) int {
 	if status := statusOf(l.State); status == feed.Shipped || status == feed.Cancelled || l.State == "REFUNDED" {
 		return 0
 	}
-	units := int(l.Quantity)
-	for _, s := range shipments {
-		units -= s.units(l.ID)
-	}
+	units := int(l.Quantity) - l.shipped(shipments)
 	// If cancellations would leave nothing of a line that is still open, its quantity already allows for them.
 	if cancelled := l.Cancelations.units(); cancelled < units {
 		units -= cancelled
