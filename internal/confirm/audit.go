@@ -152,7 +152,7 @@ func (a *audit) observe(o *order.Order, seen feed.Order, asked time.Time) {
 	o.Observe(seen, asked, a.settings.Settle)
 	o.Revive(a.started)
 	// Until the warehouse has been read, an order that lacks a parcel may only lack its row.
-	if o.Settled() && a.rows != nil {
+	if (o.Settled() || o.AwaitsRest()) && a.rows != nil {
 		a.judge(o)
 	}
 }

@@ -33,6 +33,7 @@ type inbox struct {
 	held map[string]message
 
 	tried        bool
+	readAt       time.Time       // when the last drain began
 	last         sqsdrain.Result // of the last drain
 	failure      string          // of the last drain
 	deferred     int             // messages whose payload could not be fetched
@@ -69,7 +70,7 @@ func newInbox(p *pass) *inbox {
 
 // collect drains the queue into the ledger, and returns the number of messages that were new. The lanes are held until the caller releases them.
 func (in *inbox) collect(ctx context.Context, lanes confirm.Lanes) int {
-	in.tried, in.last, in.failure = true, sqsdrain.Result{}, ""
+	in.tried, in.readAt, in.last, in.failure = true, time.Now(), sqsdrain.Result{}, ""
 	lanes.Hold()
 	before := in.totals().Received
 	switch err := in.drain(ctx); {

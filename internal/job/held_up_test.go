@@ -41,6 +41,17 @@ func TestAQueueThatComesBackIsReadThoughAnAccountHangs(t *testing.T) {
 	})
 }
 
+func TestAReconciliationReadsTheQueueAtARunsSlotThoughAnAccountHangs(t *testing.T) {
+	playWithBQHanging(t, func(w *world.World) {
+		w.Configure(`schedule: {runs: ["50 23 * * *"]}`)
+		w.Until("23:40")
+		p := w.Order()
+		time.AfterFunc(5*time.Minute, func() { w.Send(p) })
+		lastReconciliation(w)
+		w.WantOnTime(p)
+	})
+}
+
 func TestAnExportThatComesLateIsReadThoughAnAccountHangs(t *testing.T) {
 	playWithBQHanging(t, func(w *world.World) {
 		p := w.OrderAt(world.Ebay)
@@ -49,6 +60,17 @@ func TestAnExportThatComesLateIsReadThoughAnAccountHangs(t *testing.T) {
 		time.AfterFunc(10*time.Minute, func() { w.Export(p) })
 		lastReconciliation(w)
 		w.WantOnTime(p)
+	})
+}
+
+func TestAPartThatAwaitsTheRestIsToldOfAtOnceThoughAnotherAccountIsDown(t *testing.T) {
+	playOn(t, []world.Channel{world.Ebay, world.BQ}, func(w *world.World) {
+		w.Until("23:00")
+		mug := firstPartAtBQ(w)
+		w.Despatch(mug, w.OrderAt(world.Ebay))
+		w.Faults(world.Ebay).Inject(world.Fail(unavailable))
+		w.Start().Reconcile(time.Now(), job.Options{Timeout: 10 * time.Minute})
+		wantAlertBy(w, w.At("23:05"), mug.Order)
 	})
 }
 

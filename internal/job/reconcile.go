@@ -143,7 +143,7 @@ func (r *reconciliation) planLastCall(lane *confirm.Lane, cutOff time.Time) {
 }
 
 // send lets the lanes work until they reach a goal. An account that is failing can make that last until the cut-off,
-// so for the other accounts' sake a source that fell short is asked again meanwhile, and is not left to the next try.
+// so for the other accounts' sake the queue is read at each run's slot meanwhile, and a source that fell short is asked again.
 func (r *reconciliation) send(ctx context.Context, goal confirm.Goal) {
 	p := r.pass
 	if len(r.job.Config.All) == 1 || p.options.DryRun {
@@ -152,16 +152,25 @@ func (r *reconciliation) send(ctx context.Context, goal confirm.Goal) {
 	}
 	for p.release(ctx, false); p.await(ctx, time.Now().Add(askAgainAfter), goal); p.forward(ctx) {
 		clear(p.inbox.unforwarded)
-		if p.inbox.failure != "" {
-			limited, cancel := context.WithTimeout(ctx, r.drainLimit())
-			p.inbox.collect(limited, nil) // The lanes go on with what they have.
-			cancel()
-			p.fail(r.noteGaps(fromQueue, p.inbox.shortfall()))
+		switch run := r.job.Config.Calendar.Next(schedule.Run, plain.Later(p.started, p.inbox.readAt)); {
+		case p.inbox.failure != "":
+			r.collectAgain(ctx, nil) // The lanes go on with what they have.
+		case !run.IsZero() && !run.After(time.Now()):
+			r.collectAgain(ctx, p.lanes)
 		}
 		if len(r.gapsOf(fromWarehouse)) > 0 {
 			p.fail(r.readWarehouses(ctx))
 		}
 	}
+}
+
+// collectAgain reads the queue while the lanes are at work, and holds some of them meanwhile.
+func (r *reconciliation) collectAgain(ctx context.Context, held confirm.Lanes) {
+	limited, cancel := context.WithTimeout(ctx, r.drainLimit())
+	defer cancel()
+	r.pass.inbox.collect(limited, held)
+	held.Release(false)
+	r.pass.fail(r.noteGaps(fromQueue, r.pass.inbox.shortfall()))
 }
 
 // drainLimit leaves time to send what a drain finds, but is never too short for a healthy one.
