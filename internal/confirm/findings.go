@@ -65,9 +65,9 @@ func (a *audit) judge(o *order.Order) Finding {
 	if len(e.Left) > 0 {
 		f.Carrier, f.TrackingNumber, f.Warehouse = e.Left[0].Shipping.Code, e.Left[0].TrackingNumber, e.Left[0].Warehouse
 	}
-	// Only a later message that added items leaves this problem open with every parcel settled.
+	// This problem stays open with every parcel settled if more left than the marketplace was told of.
 	if f.Finding == reconcile.Matched && o.Trouble == order.Missing && o.Seen.Status == feed.PartiallyShipped {
-		f.Finding, f.Detail = reconcile.Missing, "a later message adds items to a parcel that is already sent; confirm them "+order.ByHand(o.Account)
+		f.Finding, f.Detail = reconcile.Missing, "a parcel that is already sent holds more than the marketplace shows as shipped; confirm the rest "+order.ByHand(o.Account)
 	}
 	kind := order.Trouble(f.Finding)
 	switch f.Finding {

@@ -62,6 +62,13 @@ func TestAnOrderThatTakesNoParts(t *testing.T) {
 	})
 }
 
+func TestAWholeOrderThatIsShownAsPartlyShippedNeedsAPerson(t *testing.T) {
+	tell(t, []story{
+		{"sent as all of it", []step{boxA.leaves, unshipped, send, read(feed.PartiallyShipped, "A1")}, "A confirmed; problem missing"},
+		{"sent as a part", []step{box{number: "A1", items: mugs}.leaves, unshipped, send, read(feed.PartiallyShipped, "A1")}, "A confirmed"},
+	})
+}
+
 func TestTransparencyCodesGoWithTheirLines(t *testing.T) {
 	enrolled := readAs(feed.Unshipped, func(o *feed.Order) { o.Items[0].Transparency = true })
 	coded := func(b box, codes ...feed.TransparencyCode) step {

@@ -74,7 +74,10 @@ func (o *Order) confirmShown() {
 		// A reading can show that a number is back, but not that its carrier has changed.
 		open := !p.State.Settled() && (p.Route != Again || p.State == Sent && len(o.corrected(p)) > 0) || p.Closure == ShippedElsewhere
 		if open && o.Seen.Status != feed.Unshipped && o.Seen.Shows(p.TrackingNumber) {
-			o.confirm(p, o.shownSince(p), "the marketplace shows its number")
+			short := p.State == Sent && len(p.Lines) == 0 && o.Seen.Status == feed.PartiallyShipped
+			if o.confirm(p, o.shownSince(p), "the marketplace shows its number"); short {
+				o.Flag(Missing, p.label()+" was confirmed as all of the order, but the marketplace shows some of it as unshipped; if that left too, confirm it "+ByHand(o.Account))
+			}
 		}
 	}
 	numbered := len(o.Seen.TrackingNumbers()) > 0

@@ -74,7 +74,7 @@ type Client struct {
 	listedAt atomic.Pointer[time.Time]
 	// unexplained has, by order, a refusal after which the operator allowed no read.
 	unexplained sync.Map
-	// partlyCancelled has, by order, the []feed.OrderItem of one that is open and has had units cancelled.
+	// partlyCancelled has the open orders from which units were cancelled.
 	partlyCancelled sync.Map
 }
 

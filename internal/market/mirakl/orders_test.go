@@ -50,14 +50,14 @@ func TestAQuantityThatAlreadyAllowsForACancellationLosesNoUnit(t *testing.T) {
 	})
 }
 
-func TestAShipmentThatACancellationLeftShortGoesToAPerson(t *testing.T) {
+func TestAShipmentThatACancellationMayHaveLeftShortMustBeReadBack(t *testing.T) {
 	for _, net := range []bool{false, true} {
 		onBench(t, miraklsim.Settings{Shipments: true, NetQuantities: net}, func(b *bench) {
 			b.sim.Cancel(order, "mug", 1)
 			read, err := b.Orders(b.Context(), []string{order})
 			b.must(err)
 			err = b.send(number, feed.Item{ID: "mug", Quantity: read[0].Items[0].Remaining}, jug)
-			if _, refused := errors.AsType[*market.Refusal](err); refused != net {
+			if unknown := err != nil && !errors.Is(err, market.ErrNotApplied); unknown != net {
 				b.Errorf("with net quantities %t: %v", net, err)
 			}
 		})
