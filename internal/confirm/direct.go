@@ -77,7 +77,7 @@ func (l *Lane) sendOrder(ctx context.Context, a *ledger.Attempt, t *task, failed
 		answer := l.call(ctx, direct, l.limitFor(direct, t.urgent && !inFeed), "confirm order "+t.id, func(ctx context.Context) error {
 			return l.market.Confirm(ctx, market.Shipment{Parcel: c.Direct, Reference: c.Reference, Edit: c.Edit, Marketplace: c.Marketplace})
 		})
-		if _, refused := errors.AsType[*market.Refusal](answer); answer != nil && !refused {
+		if _, refused := errors.AsType[*market.Refusal](answer); answer != nil && !refused && !errors.Is(answer, market.ErrUnclear) {
 			failed.Store(true)
 		}
 		err = l.update([]string{t.id}, func(o *order.Order) { l.recordAnswer(o, a, c, answer) })
@@ -98,6 +98,8 @@ func (l *Lane) recordAnswer(o *order.Order, a *ledger.Attempt, c order.Consignme
 	case refused:
 		tries.Direct = order.MaxTries
 		o.Refuse(p.Identity, a.ID, refusal.Reason)
+	case errors.Is(answer, market.ErrUnclear):
+		tries.Direct, tries.Unclear = tries.Direct+1, answer.Error()
 	case errors.Is(answer, market.ErrNotApplied):
 		l.routes.setbacks[o.ID()]++
 		o.Withdraw(p.Identity, a.ID, "the confirmation could not be sent")

@@ -24,7 +24,7 @@ const (
 // A Goal is how much of the work a caller waits for.
 type Goal int
 
-// The goals. Each exported one includes those before it.
+// The goals. Each of the first three includes those before it.
 const (
 	// AllSent is reached when nothing needs reading or sending now, though parcels may await an outcome.
 	AllSent Goal = iota
@@ -32,6 +32,8 @@ const (
 	AllSearched
 	// AllDone is reached when all that is left can be left to a later command.
 	AllDone
+	// SentOrFailing is AllSent, for a caller that cannot keep other accounts waiting for one whose calls fail or hang.
+	SentOrFailing
 	// tried is reached once the marketplace has answered a call or failed to, and triedForGood once it has answered or refused the credentials.
 	tried
 	triedForGood
@@ -182,6 +184,8 @@ func (l *Lane) hasReached(goal Goal, p *plan) bool {
 	all := &l.routes.all
 	untried := l.mustReach() && all[reaching].health.Failures == 0
 	switch goal {
+	case SentOrFailing:
+		return l.hasReached(AllSent, p) || l.routes.inTrouble(time.Now())
 	case tried:
 		return !untried
 	case triedForGood:

@@ -78,6 +78,14 @@ func (r *routes) forgetIdle(now time.Time) {
 	}
 }
 
+// inTrouble reports whether any call has been failing, or the first has gone unanswered, for as long as an urgent parcel would wait.
+func (r *routes) inTrouble(now time.Time) bool {
+	unanswered := !r.answered && r.all[reaching].busy && now.Sub(r.all[reaching].busySince) >= order.UrgentPatience
+	return unanswered || slices.ContainsFunc(r.all[:], func(route route) bool {
+		return route.health.Failures > 0 && now.Sub(route.health.FailingSince) >= order.UrgentPatience
+	})
+}
+
 // wakeTimes lists the times at which a route may be tried again, or an urgent parcel may leave it.
 func (r *routes) wakeTimes() (times []time.Time) {
 	for i := range r.all {
@@ -134,7 +142,8 @@ func (l *Lane) call(ctx context.Context, id routeID, limit time.Duration, what s
 	defer l.mu.Unlock()
 	now, r := time.Now(), &l.routes.all[id]
 	// The refusal of one parcel, or of one feed's id, is an answer.
-	if _, refused := errors.AsType[*market.Refusal](err); err == nil || refused && (id == direct || id == watching) || errors.Is(err, market.ErrUnsoundReport) || id == reaching && l.routes.answered {
+	if _, refused := errors.AsType[*market.Refusal](err); err == nil || refused && (id == direct || id == watching) ||
+		errors.Is(err, market.ErrUnsoundReport) || errors.Is(err, market.ErrUnclear) || id == reaching && l.routes.answered {
 		r.health, r.err, r.answeredAt, l.routes.answered = order.Health{}, nil, now, true
 		l.routes.all[reaching].health, l.routes.all[reaching].err = order.Health{}, nil
 		return err

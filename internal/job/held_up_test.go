@@ -102,3 +102,30 @@ func TestARefusalReachesAPersonAtAnOperatorThatAllowsOneReadAMinuteAndHidesItsFe
 		wantAlerts(w, 1, "(refused)", p.ID(), "the tracking number is invalid")
 	})
 }
+
+func TestOnAFIFOQueueAFailingAccountDoesNotHoldBackTheExport(t *testing.T) {
+	world.Play(t, world.Setup{Group: world.GroupByOrder, Channels: []world.Channel{world.Ebay}}, func(w *world.World) {
+		w.Until("23:40")
+		w.Despatch(w.OrderAt(world.Ebay))
+		lost := w.Order()
+		w.Export(lost)
+		w.Faults(world.Ebay).Inject(world.Fail(unavailable))
+		w.Start().Reconcile(time.Now(), job.Options{Timeout: 10 * time.Minute})
+		if at := w.Truth(lost).ShippedAt; at.IsZero() || at.After(w.At("23:42")) {
+			w.T.Errorf("Amazon's parcel was confirmed at %s", at)
+		}
+	})
+}
+
+func TestAParcelThatEbayKeepsAnsweringUnclearlyGoesToAPerson(t *testing.T) {
+	playOn(t, []world.Channel{world.Ebay}, func(w *world.World) {
+		p := w.OrderAt(world.Ebay)
+		w.Send(p)
+		w.Faults(world.Ebay).Inject(world.Fail(sandbox.Fault{Status: 409}, "createShippingFulfillment"))
+		want(w, w.Run().Result, ledger.NeedsPerson, job.Messages{Received: 1, DeadLettered: 1})
+		wantAlerts(w, 1, "(refused)", p.Order, "409")
+		if n := w.Faults(world.Ebay).Calls()["createShippingFulfillment"]; n != 2 {
+			w.T.Errorf("it was sent %d times", n)
+		}
+	})
+}

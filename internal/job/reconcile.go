@@ -189,8 +189,12 @@ func (r *reconciliation) collect(ctx context.Context) {
 	limited, cancel := context.WithTimeout(ctx, r.drainLimit())
 	defer cancel()
 	if p.inbox.collect(limited, p.lanes); p.inbox.fifo() {
-		p.send(limited, false, confirm.AllSent)
-		p.drainFIFORounds(limited, confirm.AllSent)
+		goal := confirm.AllSent
+		if len(p.lanes) > 1 { // The warehouse's records are still to be read, for every account.
+			goal = confirm.SentOrFailing
+		}
+		p.send(limited, false, goal)
+		p.drainFIFORounds(limited, goal)
 		if limited.Err() != nil && !r.hasAsked(fromWarehouse) {
 			p.inbox.failure = "the FIFO queue was not drained in time"
 			return

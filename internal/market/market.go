@@ -126,6 +126,8 @@ var (
 	ErrCredentials = errors.New("the marketplace refused the credentials")
 	// ErrNotApplied marks a write that certainly had no effect. A write that fails without it may have had one.
 	ErrNotApplied = errors.New("not applied")
+	// ErrUnclear marks the marketplace's own answer to a write, when that may mean either that it has the parcel or that it will not take it.
+	ErrUnclear = errors.New("the marketplace may already have this parcel")
 	// ErrUnsoundReport marks a report, of a feed or of orders, that proves nothing and never will.
 	ErrUnsoundReport = errors.New("its report cannot be trusted")
 	// ErrRateLimited marks a call that the rate limits do not allow before the context's deadline.

@@ -157,6 +157,8 @@ type Tries struct {
 	Direct, Feed int
 	// Unanswered is set once a direct confirmation has had no clear answer.
 	Unanswered bool
+	// Unclear is the last answer that left open whether the marketplace has the parcel.
+	Unclear string
 }
 
 // Phase is how far the attempt that carries a parcel has come.

@@ -224,6 +224,8 @@ func (d *decision) owed() Step {
 		return d.byFeed("the order cannot be read in time, so it goes by feed")
 	case unread:
 		return d.read(plain.Later(f.FreshSince, p.ChangedAt), "the order is read first, in case it is already shipped")
+	case f.Tries.Unclear != "" && f.Tries.Direct >= MaxTries:
+		return Step{Do: AskPerson, Why: "it was sent twice and the order does not show it: " + f.Tries.Unclear}
 	case !p.Direct && f.DirectUntracked && !f.HasFeeds:
 		return Step{Do: AskPerson, Why: "the marketplace has no call for this correction, or does not show the order as awaiting despatch; mend it there by hand"}
 	case !d.fitsDirect() && (p.Rejected || !f.HasFeeds):

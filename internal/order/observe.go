@@ -86,7 +86,7 @@ func (o *Order) confirmShown() {
 		case s.State == Confirmed || s.spare || s.Route == Again || o.correcting(s.olds):
 		case o.Seen.Status == feed.Shipped:
 			o.settleShipped(s.Parcel)
-		case s.State == Sent && s.covered && len(s.lines) > 0 && (!numbered || s.TrackingNumber == ""):
+		case s.State == Sent && s.covered && len(s.lines) > 0 && o.Seen.Status != feed.Unshipped && (!numbered || s.TrackingNumber == ""):
 			o.confirm(s.Parcel, o.shownSince(s.Parcel), "the marketplace shows its items as shipped")
 		}
 	}

@@ -52,7 +52,7 @@ func (c *Client) Confirm(ctx context.Context, s market.Shipment) error {
 			return err
 		case refusal.Status == http.StatusConflict, id == alreadyFulfilled, id == tooManyNumbers:
 			// Any of these may be eBay's answer to a parcel that it already has, which only a read can tell.
-			return errors.New(err.Error() + "; eBay may already have this parcel")
+			return fmt.Errorf("%s; %w", err.Error(), market.ErrUnclear)
 		case id < firstFulfilmentError:
 			return fmt.Errorf("%w: %s; check %s", market.ErrNotApplied, err.Error(), c.setting("endpoint"))
 		case id == badDate && body.ShippedDate != "":

@@ -2,13 +2,14 @@ package mirakl
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/market"
 )
 
-var errMayBeShort = errors.New("the shipment was made, but after a cancellation only the order can say whether it holds every unit")
+var errMayBeShort = fmt.Errorf("after a cancellation only the order can say whether the shipment holds every unit; %w", market.ErrUnclear)
 
 // noteCancellations remembers an open order from which some units were cancelled.
 // Nothing says whether a line's quantity already allows for those. We take it that it does not, which can only confirm too little.
