@@ -68,6 +68,9 @@ func (k *Keeper) ReadPage(ctx context.Context, kind Kind) (Page, error) {
 		return Page{}, err
 	}
 	at, now := *kind.of(&state), time.Now().Truncate(time.Millisecond)
+	if scope := k.Market.Terms().SearchScope; at.Scope != scope { // A marketplace that has been added has orders that no list of changes would show.
+		at = ledger.Listing{Scope: scope}
+	}
 	if at.Token == "" || now.Sub(at.Began) > tokenLife {
 		at = k.start(kind, at, now)
 	}

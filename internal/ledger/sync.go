@@ -4,6 +4,8 @@ import "time"
 
 // A Listing is how far one of the searches that keep an account's book has come.
 type Listing struct {
+	// Scope is what its searches covered.
+	Scope string `json:"scope,omitempty"`
 	// Through is the time up to which every change has been listed. It is zero until a first listing has finished.
 	Through time.Time `json:"through,omitzero"`
 	// After, Before, Began and Token are those of a listing that is under way, or of the last. Next is what Through becomes at its end.

@@ -36,6 +36,8 @@ type Terms struct {
 	RepeatIsSafe bool
 	// SyncGap is the least time between two searches that only keep the order book current.
 	SyncGap time.Duration
+	// SearchScope names what a search covers, where the configuration can change that.
+	SearchScope string
 }
 
 // A Shipment is a parcel as it is confirmed directly.

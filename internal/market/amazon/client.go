@@ -99,7 +99,7 @@ func New(o Options) (*Client, error) {
 
 // Terms implements [market.Market]. Four confirmations at once keep up with two a second even when each takes a while.
 func (c *Client) Terms() market.Terms {
-	return market.Terms{ReadsPerCall: 1, ConfirmsAtOnce: 4, RepeatIsSafe: true}
+	return market.Terms{ReadsPerCall: 1, ConfirmsAtOnce: 4, RepeatIsSafe: true, SearchScope: strings.Join(c.options.marketplaceIDs(), ",")}
 }
 
 // ServerTime is [market.Client.ServerTime].
