@@ -113,8 +113,13 @@ func (c conn) adoptCopies(loaded []*order.Order, byID map[string]*order.Order) e
 		}
 	}
 	return copies.eachOf(c, ids, func(row *Copy) {
-		// A report says too little of an order that is no longer open.
-		if o := byID[row.ID()]; o != nil && (!row.ReadAt.IsZero() || row.State == BookOpen) {
+		switch o := byID[row.ID()]; {
+		case o == nil, row.Seen.Status == feed.NotFound: // The order may have appeared since, and only a fresh read may refuse its parcel.
+		case row.State != BookOpen && row.ReadAt.IsZero(): // A report says too little of an order that is no longer open.
+		case !row.ReportedAt.IsZero() && row.Seen.AwaitsDespatch() && o.Seen.Status == "":
+			// A report has overtaken the reading. Its lines and deadline stand, but the order counts as unread.
+			o.Adopt(row.Seen, time.Time{})
+		default:
 			o.Adopt(row.Seen, row.ReadAt)
 		}
 	})
