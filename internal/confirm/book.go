@@ -62,7 +62,7 @@ func (l *Lane) countExpected(now time.Time) (err error) {
 	return err
 }
 
-// loadSuspects takes from the book the orders that may be due with nothing sent, which a search of the changes alone would not show.
+// loadSuspects takes from the book the orders that may be due and unconfirmed, which a search of the changes alone would not show.
 func (l *Lane) loadSuspects() error {
 	a := l.audit
 	if !a.byBook {
@@ -70,6 +70,7 @@ func (l *Lane) loadSuspects() error {
 	}
 	open, openErr := l.ledger.OpenUnrecorded(l.account, a.judgedBy.unknown)
 	partly, partlyErr := l.ledger.OpenPartlyShipped(l.account, a.judgedBy.unknown)
+	early, earlyErr := l.ledger.OpenConfirmedBefore(l.account, a.night.From, a.judgedBy.unknown)
 	l.locked(func() {
 		a.suspects = map[string]bool{}
 		for _, o := range open {
@@ -81,13 +82,13 @@ func (l *Lane) loadSuspects() error {
 				a.suspects[o.ID] = true
 			}
 		}
-		for _, id := range partly {
+		for _, id := range slices.Concat(partly, early) {
 			if !a.scope[id] && !a.judged[id] {
 				a.suspects[id] = true
 			}
 		}
 	})
-	return cmp.Or(openErr, partlyErr)
+	return cmp.Or(openErr, partlyErr, earlyErr)
 }
 
 // Unsearched says which orders may be due with nothing sent, and were not read.

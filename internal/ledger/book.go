@@ -166,6 +166,12 @@ func (l *Ledger) OpenPartlyShipped(account string, dueBy time.Time) ([]string, e
 	return l.texts(`SELECT order_number FROM book WHERE state = 'open' AND account = $1 AND deadline <= $2 AND seen LIKE '%"status":"PARTIALLY_SHIPPED"%'`, account, ms(dueBy))
 }
 
+// OpenConfirmedBefore lists an account's orders that are due in [from, dueBy] and still open by the book, though a parcel that left before from is confirmed.
+func (l *Ledger) OpenConfirmedBefore(account string, from, dueBy time.Time) ([]string, error) {
+	return l.texts(`SELECT order_number FROM book WHERE book.state = 'open' AND account = $1 AND deadline BETWEEN $2 AND $3
+		AND EXISTS (SELECT 1 FROM parcel WHERE parcel.order_number = book.order_number AND parcel.state = 'confirmed' AND despatched_at < $2)`, account, ms(from), ms(dueBy))
+}
+
 // DoubtfulCopies lists, up to a limit, an account's open orders with no live parcel that are worth reading by number:
 // those never read, those not read since their deadline passed, and those that the last listing of all open orders lacked.
 func (l *Ledger) DoubtfulCopies(account string, now, listedAt time.Time, limit int) ([]string, error) {
