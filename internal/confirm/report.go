@@ -9,6 +9,7 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/book"
 	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 const (
@@ -25,7 +26,7 @@ type reportWatch struct {
 	nextAt time.Time
 	// applied is when the last report that was applied had been asked for.
 	applied time.Time
-	// covers is the time before which a confirmation should show in the report that is being made. It is zero if none is.
+	// covers is the time before which a confirmation should show in the report that is being made. It is zero if none is relied on.
 	covers time.Time
 }
 
@@ -51,7 +52,9 @@ func (l *Lane) followReports(ctx context.Context) error {
 		}
 	}
 	l.locked(func() {
-		if a.reports.covers, a.reports.nextAt = (time.Time{}), time.Now().Add(l.settings.Poll); state.ID != "" {
+		a.reports.covers, a.reports.nextAt = time.Time{}, time.Now().Add(l.settings.Poll)
+		// The report may never come, so searches are saved for it only if they could not finish the audit anyway.
+		if state.ID != "" && unchecked > l.readable(plain.Later(l.settings.Stop, l.CutOff())) {
 			a.reports.covers = state.AskedAt.Add(-book.ReportLag)
 		}
 	})
