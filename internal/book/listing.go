@@ -25,7 +25,8 @@ const (
 	tokenLife = 20 * time.Hour
 )
 
-var errEndlessPages = errors.New("the marketplace keeps returning the same page")
+// ErrEndlessPages means that a search would never end.
+var ErrEndlessPages = errors.New("the marketplace keeps returning the same page")
 
 // A Kind is one of the searches that keep a book. Each has its own place in the ledger.
 type Kind int
@@ -76,10 +77,10 @@ func (k *Keeper) ReadPage(ctx context.Context, kind Kind) (Page, error) {
 	}
 	found, failure := k.Market.Search(ctx, market.Search{UpdatedAfter: at.After, UpdatedBefore: at.Before, Statuses: k.statuses(kind, at), Token: at.Token})
 	if failure == nil && found.Next != "" && found.Next == at.Token {
-		failure = errEndlessPages
+		failure = ErrEndlessPages
 	}
 	page := Page{found, now, at.Began, !at.Before.IsZero()}
-	if _, refused := errors.AsType[*market.Refusal](failure); refused || errors.Is(failure, errEndlessPages) {
+	if _, refused := errors.AsType[*market.Refusal](failure); refused || errors.Is(failure, ErrEndlessPages) {
 		at.Token = "" // The next try starts again from the last listing that finished.
 	} else if failure == nil {
 		if err := k.save(page); err != nil {

@@ -23,8 +23,6 @@ const (
 	clockSkew = 5 * time.Minute
 )
 
-var errEndlessPages = errors.New("the marketplace keeps returning the same page")
-
 // A search pages through orders as the rate limit allows. Absence from one proves nothing.
 type search struct {
 	// listing is set if it is one of the order book's, which keeps its own query and place.
@@ -138,7 +136,7 @@ func (l *Lane) readPage(ctx context.Context, s *search) error {
 		}
 		return err
 	})
-	if fatal != nil || failure != nil && !errors.Is(failure, errEndlessPages) {
+	if fatal != nil || failure != nil && !errors.Is(failure, book.ErrEndlessPages) {
 		return fatal
 	}
 	// The page is recorded first, so that nobody takes the search for finished before its orders are in the ledger.
@@ -153,13 +151,16 @@ func (l *Lane) readPage(ctx context.Context, s *search) error {
 }
 
 func (l *Lane) askPage(ctx context.Context, s *search) (page book.Page, err error) {
+	if err := l.book.RecallSpending(); err != nil { // A sync may be searching too, and what is recorded below replaces its count.
+		return page, err
+	}
 	if s.listing != nil {
 		return l.book.ReadPage(ctx, *s.listing)
 	}
 	page.Asked = time.Now()
 	page.Began = cmp.Or(s.began, page.Asked)
 	if page.Page, err = l.market.Search(ctx, s.query); err == nil && s.tokens[page.Next] {
-		err = errEndlessPages
+		err = book.ErrEndlessPages
 	}
 	return page, cmp.Or(l.book.RecordSpending(), err)
 }
