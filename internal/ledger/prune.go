@@ -34,7 +34,7 @@ func (l *Ledger) Prune(before time.Time) (int, error) {
 	}
 	return len(old), l.writeLocked(func(c conn) error {
 		for _, statement := range []string{
-			`DELETE FROM book WHERE deadline BETWEEN 1 AND $1 AND read_at < $1`,
+			c.deleteCopies(`deadline BETWEEN 1 AND $1 AND read_at < $1`),
 			`DELETE FROM unreadable WHERE id IN (SELECT id FROM problem WHERE closed_at BETWEEN 1 AND $1)`,
 			`DELETE FROM problem WHERE closed_at BETWEEN 1 AND $1`,
 			`DELETE FROM attempt WHERE closed_at BETWEEN 1 AND $1`,
@@ -62,7 +62,7 @@ func (l *Ledger) PruneBook(before time.Time) error {
 			err = l.write(func(c conn) error {
 				for batch := range slices.Chunk(step, batchRows) {
 					list, args := c.listOf(batch)
-					if err := c.exec(`DELETE FROM book WHERE order_number IN `+list, args...); err != nil {
+					if err := c.exec(c.deleteCopies(`order_number IN `+list), args...); err != nil {
 						return err
 					}
 				}
@@ -71,4 +71,9 @@ func (l *Ledger) PruneBook(before time.Time) error {
 		}
 	}
 	return err
+}
+
+// deleteCopies is a statement that leaves to the next pruning any row that a sync is writing, since waiting for it could deadlock.
+func (c conn) deleteCopies(condition string) string {
+	return `DELETE FROM book WHERE order_number IN (SELECT order_number FROM book WHERE ` + condition + c.skipLocked() + `)`
 }
