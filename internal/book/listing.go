@@ -132,11 +132,7 @@ func (k *Keeper) statuses(kind Kind, at ledger.Listing) []feed.OrderStatus {
 
 // save keeps an order that could not be understood as one that is still to be read.
 func (k *Keeper) save(page Page) error {
-	var unread []feed.Order
-	for _, number := range page.Unreadable {
-		unread = append(unread, feed.Order{Number: number, Status: feed.Unshipped})
-	}
-	return cmp.Or(k.Ledger.SaveReadings(k.Account, page.Orders, page.Asked), k.Ledger.SaveReported(page.Asked, k.Account, unread))
+	return cmp.Or(k.Ledger.SaveReadings(k.Account, page.Orders, page.Asked), k.Ledger.SaveUnreadable(k.Account, page.Unreadable))
 }
 
 func advance(at *ledger.Listing, page Page) {

@@ -51,7 +51,9 @@ func (k *Keeper) AskReport(ctx context.Context, from time.Time) error {
 		return nil
 	}
 	return k.Ledger.ChangeSync(k.Account, func(s *ledger.Sync) {
-		s.Report.ID, s.Report.AskedAt, s.Report.Failure = id, asked, k.describe(failure)
+		if failure == nil || s.Report.ID == "" { // Another command may have asked meanwhile.
+			s.Report.ID, s.Report.AskedAt, s.Report.Failure = id, asked, k.describe(failure)
+		}
 	})
 }
 

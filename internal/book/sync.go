@@ -20,10 +20,10 @@ const (
 	// A sync leaves openReserve of a rationed allowance for runs and operators. It lists shipped orders, or
 	// the open ones again, only with what would be back before the next sync anyway.
 	openReserve, spareReserve = 0.2, 0.65
-	// A book of up to smallBook open orders is listed whole by each sync. A larger one is after wholeGap, if it has no more than largeBook or searches are not rationed.
-	smallBook, largeBook, wholeGap = 90, 500, 6 * time.Hour
-	// busyBook is how many orders to audit make a report worth asking for. A reconciliation can search about so many at once.
-	busyBook = 2000
+	// A book of up to smallBook open orders is listed whole by each sync, and a larger one after wholeGap.
+	smallBook, wholeGap = 90, 6 * time.Hour
+	// BusyBook is about how many orders a rationed search can list at once. Past it, reports take the place of whole listings.
+	BusyBook = 2000
 	// mostReads bounds one sync's reads by number.
 	mostReads = 1000
 )
@@ -56,12 +56,12 @@ func (k *Keeper) needsTheLimits(unfinished ledger.Pass) bool {
 
 func (k *Keeper) list(ctx context.Context) error {
 	state, stateErr := k.State()
-	open, countErr := k.Ledger.SizeOfBook(k.Account, busyBook)
+	open, countErr := k.Ledger.SizeOfBook(k.Account, BusyBook)
 	if err := cmp.Or(stateErr, countErr); err != nil {
 		return err
 	}
 	now, paced := time.Now().Truncate(time.Millisecond), k.Market.Terms().SyncGap > 0
-	whole := open <= smallBook && !paced || now.Sub(state.Open.WholeAt) > wholeGap && (!k.isRationed() || open <= largeBook)
+	whole := open <= smallBook && !paced || now.Sub(state.Open.WholeAt) > wholeGap && (!k.isRationed() || open < BusyBook)
 	var err error
 	switch {
 	case whole && (!k.isRationed() || k.MaySearch(now, spareReserve)):
@@ -80,7 +80,7 @@ func (k *Keeper) list(ctx context.Context) error {
 
 // finish reads pages until a listing has every change up to a time.
 func (k *Keeper) finish(ctx context.Context, kind Kind, upTo time.Time, reserve float64) error {
-	for {
+	for tokens := map[string]bool{}; ; {
 		state, err := k.State()
 		if err = cmp.Or(err, k.RecallSpending()); err != nil {
 			return err
@@ -93,8 +93,18 @@ func (k *Keeper) finish(ctx context.Context, kind Kind, upTo time.Time, reserve 
 		}
 		limited, cancel := context.WithTimeout(ctx, order.CallLimit)
 		page, err := k.ReadPage(limited, kind)
-		if cancel(); err != nil || page.Completes(upTo) {
+		switch cancel(); {
+		case err != nil || page.Completes(upTo):
 			return err
+		case tokens[page.Next]:
+			return cmp.Or(k.Ledger.ChangeSync(k.Account, func(s *ledger.Sync) { kind.of(s).Token = "" }), ErrEndlessPages)
+		case page.Next != "":
+			tokens[page.Next] = true
+		case kind == AllOpen && k.isRationed(): // It has ended an earlier sync's listing, and only what has changed since is worth more pages.
+			kind = OpenChanges
+			fallthrough
+		default:
+			clear(tokens)
 		}
 	}
 }
@@ -108,9 +118,9 @@ func (k *Keeper) keepReports(ctx context.Context, auditFrom time.Time) error {
 	if now := time.Now(); err != nil || reports.ID != "" || now.Before(k.nextReport(reports.AskedAt, now)) {
 		return err
 	}
-	open, openErr := k.Ledger.SizeOfBook(k.Account, busyBook)
-	unaudited, unauditedErr := k.Ledger.CountUnaudited(k.Account, auditFrom, busyBook)
-	if err := cmp.Or(openErr, unauditedErr); err != nil || open+unaudited < busyBook {
+	open, openErr := k.Ledger.SizeOfBook(k.Account, BusyBook)
+	unaudited, unauditedErr := k.Ledger.CountUnaudited(k.Account, auditFrom, BusyBook)
+	if err := cmp.Or(openErr, unauditedErr); err != nil || open+unaudited < BusyBook {
 		return err
 	}
 	return k.AskReport(ctx, auditFrom)

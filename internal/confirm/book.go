@@ -19,7 +19,7 @@ const expectedFor = 5 * time.Minute
 type bookUse struct {
 	// inUse is set if the book has been synced. The lane then keeps it too.
 	inUse bool
-	// changes has the listings that a run has yet to finish before its copies are as good as fresh.
+	// changes has the listings that a run has yet to finish before its copies are as good as fresh. It is empty if the run should search as if there were no book.
 	changes []*search
 	// expected counts, by their deadline in Unix milliseconds, the open orders of which nothing has left, as of expectedAt.
 	expected   map[int64]int
@@ -29,10 +29,14 @@ type bookUse struct {
 // openBook learns how the book stands, and what other commands have spent of the search allowance.
 func (l *Lane) openBook() error {
 	state, err := l.book.State()
-	if l.booked.inUse = state.InUse(); l.booked.inUse {
-		l.booked.changes = []*search{listingOf(book.OpenChanges)}
-		if state.Shipped.Token == "" && time.Since(state.Shipped.Through) < 6*time.Hour { // One that is far behind would only use up the run's pages.
-			l.booked.changes = append(l.booked.changes, listingOf(book.OtherChanges))
+	if l.booked.inUse = state.InUse(); err == nil && l.booked.inUse {
+		var size int
+		size, err = l.ledger.SizeOfBook(l.account, book.BusyBook)
+		// A listing of shipped orders that is far behind would only use up the run's pages.
+		if state.Shipped.Token == "" && time.Since(state.Shipped.Through) < 6*time.Hour {
+			l.booked.changes = []*search{listingOf(book.OpenChanges), listingOf(book.OtherChanges)}
+		} else if size >= book.BusyBook { // No search could read them all afresh either.
+			l.booked.changes = []*search{listingOf(book.OpenChanges)}
 		}
 	}
 	return cmp.Or(err, l.book.RecallSpending())
@@ -50,7 +54,7 @@ func (l *Lane) nextChanges(now time.Time) *search {
 
 // hasAskedForChanges is [order.Facts.BookCurrent]. The mutex is held.
 func (l *Lane) hasAskedForChanges(now time.Time) bool {
-	return l.booked.inUse && l.booked.changes[0].finished && (l.nextChanges(now) == nil || l.searches.pages >= runPages)
+	return len(l.booked.changes) > 0 && l.booked.changes[0].finished && (l.nextChanges(now) == nil || l.searches.pages >= runPages)
 }
 
 // countExpected keeps [bookUse.expected] fairly fresh while it can matter, which is while parcels wait for a feed. The mutex is held.

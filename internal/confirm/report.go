@@ -15,8 +15,8 @@ import (
 const (
 	// worthAReport is the fewest orders for which a report is asked for. Fewer are read by number before one could come.
 	worthAReport = 500
-	// reportGap is the least time between two askings.
-	reportGap = 15 * time.Minute
+	// askAgainAfter is the least time between two askings.
+	askAgainAfter = 15 * time.Minute
 )
 
 // A reportWatch is a reconciliation's use of the marketplace's order reports.
@@ -45,7 +45,7 @@ func (l *Lane) followReports(ctx context.Context) error {
 	}
 	var unchecked int
 	l.locked(func() { a.reports.applied, unchecked = state.Through, len(a.unread)+len(a.rows) })
-	if err == nil && state.ID == "" && unchecked > worthAReport && time.Since(state.AskedAt) >= reportGap {
+	if err == nil && state.ID == "" && unchecked > worthAReport && time.Since(state.AskedAt) >= askAgainAfter {
 		if err = l.book.AskReport(ctx, a.night.From); err == nil {
 			now, stateErr := l.book.State()
 			state, err = now.Report, stateErr
@@ -75,6 +75,10 @@ func (l *Lane) applyReports() error {
 		if err == nil {
 			err = l.update(slices.Sorted(maps.Keys(shipped)), func(o *order.Order) {
 				if a.hasRead(o) && o.Seen.Status == feed.Shipped || !o.MayBeAuditedByReport() {
+					return
+				}
+				// A report gives the time of an order's last change, which may be its delivery. Only a reading can say whether someone else confirmed it late.
+				if len(a.rows[o.ID()]) > 0 && !o.Seen.Deadline.IsZero() && shipped[o.ID()].After(o.Seen.Deadline) {
 					return
 				}
 				a.recordRows(o)

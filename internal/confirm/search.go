@@ -78,7 +78,7 @@ func (l *Lane) chooseSearch(reads []task, now time.Time) *search {
 		return nil
 	}
 	few := fewOrders
-	if l.routes.all[byNumber].health.Failures > 0 && s.main == nil {
+	if l.routes.all[byNumber].health.Failures > 0 && (s.main == nil || l.audit.byBook) {
 		few = 0
 	}
 	var unshipped, shipped []time.Time
@@ -89,7 +89,7 @@ func (l *Lane) chooseSearch(reads []task, now time.Time) *search {
 		switch {
 		case t.rank == lastResort, t.rank == auditing && !l.audit.auditing:
 			continue
-		case t.look && l.booked.inUse:
+		case t.look && len(l.booked.changes) > 0:
 			looks++
 			continue
 		case t.rank != auditing:

@@ -11,6 +11,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/test/world"
@@ -110,5 +111,49 @@ func TestAForgottenConfirmationFromBeforeTheLookBackIsRepairedWhenDue(t *testing
 		w.ExportText("")
 		w.Reconcile()
 		w.WantOnTime(p)
+	})
+}
+
+func TestALargeBookIsListedWholeAgainAndFindsWhatWasMissed(t *testing.T) {
+	play(t, func(w *world.World) {
+		missed := w.Order(dueNextWeek, func(o *ordersim.Order) { o.Unsearchable = true })
+		fillLargeBook(w)
+		w.Market.SetQuirks(missed.Order, ordersim.Quirks{})
+		w.Until("25:00")
+		syncBook(w, ledger.Finished)
+		w.Ledger(func(l *ledger.Ledger) {
+			if found, err := l.Copies([]string{missed.ID()}); err != nil || len(found) != 1 {
+				w.T.Errorf("the book has %d copies of it: %v", len(found), err)
+			}
+		})
+	})
+}
+
+func TestARunDoesNotTrustABookThatWasSyncedLongAgo(t *testing.T) {
+	play(t, func(w *world.World) {
+		var parcels []*world.Parcel
+		for range 30 {
+			parcels = append(parcels, w.Order(dueNextWeek))
+		}
+		syncBook(w, ledger.Finished)
+		w.Market.ShipElsewhere(parcels[0].Order, "15509999999999")
+		w.Until("24:00")
+		w.Send(parcels...)
+		w.Run()
+		wantFeeds(w, 29)
+	})
+}
+
+func TestARowIsNotSentOnACopyAloneWhileReadsAreDown(t *testing.T) {
+	play(t, func(w *world.World) {
+		shipped, lost := w.Order(), w.Order()
+		fillLargeBook(w)
+		w.Market.ShipElsewhere(shipped.Order, "15509999999999")
+		w.Export(shipped, lost)
+		w.Until("23:30")
+		w.Market.Faults.Inject(world.Fail(sandbox.Fault{Status: 503}, "getOrder"))
+		w.Reconcile()
+		wantNeverSent(w, shipped)
+		w.WantOnTime(lost)
 	})
 }

@@ -206,7 +206,13 @@ func TestADueOrderInALargeBookIsReadBeforeItIsNamed(t *testing.T) {
 		syncBook(w, ledger.Finished)
 		w.Market.ShipElsewhere(shipped.Order, "15509999999999")
 		w.Until("23:00")
-		w.Market.Faults.Inject(world.Fail(sandbox.Fault{Status: 503}, "getOrder"))
+		changes := amazonCalls(w, "searchOrders") + 1
+		w.Market.Faults.Inject(func(call sandbox.Call) sandbox.Fault {
+			if call.Op == "getOrder" || call.Op == "searchOrders" && call.N > changes {
+				return sandbox.Fault{Status: 503}
+			}
+			return sandbox.Fault{}
+		})
 		r := w.Start().Reconcile(time.Now(), job.Options{Timeout: time.Minute})
 		if r.Complete || !strings.Contains(strings.Join(r.Causes, " "), unread.Order) {
 			w.T.Errorf("complete: %t, because of %q", r.Complete, r.Causes)

@@ -24,7 +24,7 @@ const (
 type Copy struct {
 	Account string
 	Seen    feed.Order
-	// ReadAt is zero if only a report has named the order, which then has no deadline.
+	// ReadAt is zero if the order is still to be read. If only a report has named it, it has no deadline.
 	ReadAt time.Time
 	// State may be newer than Seen, by a report.
 	State BookState
@@ -88,6 +88,21 @@ func (l *Ledger) SaveReported(now time.Time, account string, reported []feed.Ord
 	return l.write(func(c conn) error {
 		_, err := copies.insert(c, `ON CONFLICT (order_number) DO UPDATE SET state = excluded.state, reported_at = excluded.reported_at
 			WHERE excluded.state <> 'open' AND book.state <> 'closed' AND book.reported_at = 0`, rows...)
+		return err
+	})
+}
+
+// SaveUnreadable notes orders that have changed in a way that was not understood, so that they are read by number.
+func (l *Ledger) SaveUnreadable(account string, numbers []string) error {
+	if len(numbers) == 0 {
+		return nil
+	}
+	unread := make([]feed.Order, len(numbers))
+	for i, number := range numbers {
+		unread[i] = feed.Order{Number: number, Status: feed.Unshipped}
+	}
+	return l.write(func(c conn) error {
+		_, err := copies.insert(c, `ON CONFLICT (order_number) DO UPDATE SET read_at = 0 WHERE book.state = 'open'`, copiesOf(account, unread, time.Time{})...)
 		return err
 	})
 }

@@ -244,7 +244,7 @@ func (d *decision) owed() Step {
 
 // mayGoUnread holds back an export's row until the last moment, since a feed would overwrite a number that someone else has entered.
 func (d *decision) mayGoUnread() bool {
-	return !d.p.RowOnly || !d.p.Old && (!d.f.Searched || d.p.Awaited) && (d.f.Crowded || d.due.Sub(d.f.Now) <= feedLead)
+	return !d.p.RowOnly || !d.p.Old && (d.f.Crowded && (d.p.Awaited || !d.f.Searched) || !d.f.Searched && d.due.Sub(d.f.Now) <= feedLead)
 }
 
 func (d *decision) byFeed(why string) Step {
