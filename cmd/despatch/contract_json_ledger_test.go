@@ -1,11 +1,15 @@
 package main
 
 import (
+	"encoding/json"
+	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/test/contract"
 	"github.com/despatchfeed/despatch/test/reporttest"
 )
@@ -47,5 +51,24 @@ func TestContractJSONOfReport(t *testing.T) {
 		s.Orders(3, reporttest.Leaves(yesterday, feed.Parcel{TrackingNumber: "A"}), reporttest.Accepted(yesterday.Add(time.Minute), "A"))
 		outputs["report"] = jsonOutput(t, 0, "report")
 		contract.CheckJSON(t, "report", outputs)
+	})
+}
+
+// No release has this output yet, so it has no baseline.
+func TestContractARowOfOrdersHasItsFields(t *testing.T) {
+	onCall(t, func(t *testing.T, s *reporttest.Shop) {
+		type list struct{ Orders []map[string]json.RawMessage }
+		if none := answerOf[list](t, "orders").Orders; none == nil || len(none) > 0 {
+			t.Errorf("an empty ledger lists %v", none)
+		}
+		now := time.Now()
+		s.Numbered(s.Due(now, 2, "Leeds", time.Hour, 0),
+			reporttest.Step{At: now, Do: func(o *order.Order) { o.Intend(o.Consignments(order.Owed)[0], "attempt", false) }}, reporttest.Accepted(now, reporttest.Tracking))
+		rows := answerOf[list](t, "orders").Orders
+		for _, field := range strings.Fields("order_number account deadline verdict warehouse carrier tracking_number despatched_at sent_at confirmed_at feed_id state answer answered_at") {
+			if len(rows) != 2 || len(rows[1][field]) <= len(`""`) || !slices.Contains(orderHeadings, field) {
+				t.Errorf("no %s in the sheet's headings, or in %s", field, rows)
+			}
+		}
 	})
 }

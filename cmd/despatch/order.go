@@ -73,6 +73,15 @@ func noSuchOrder(cfg *config.Config, typed, account string) error {
 		"Try: despatch catch-up", what)
 }
 
+// chosenAccount reads an --account that narrows a list. It may be empty.
+func chosenAccount(cfg *config.Config, typed string) (string, error) {
+	name := strings.ToLower(strings.TrimSpace(typed))
+	if name == "" {
+		return "", nil
+	}
+	return name, checkAccount(cfg, name)
+}
+
 // checkAccount requires that --account names one whose orders despatch confirms.
 func checkAccount(cfg *config.Config, name string) error {
 	var names []string
@@ -92,8 +101,12 @@ func printOrder(w io.Writer, o report.Order) {
 	if o.Country != "" {
 		fmt.Fprintf(facts, "Sold on:\tAmazon %s\n", plain.Text(o.Country))
 	}
-	fmt.Fprintf(facts, "At %s:\t%s\n\n", o.MarketName(), plain.Text(o.Reading.Summary()))
+	fmt.Fprintf(facts, "At %s:\t%s\n", o.MarketName(), plain.Text(o.Reading.Summary()))
+	if awaited := o.AwaitedText(); awaited != "" {
+		fmt.Fprintf(facts, "To leave:\t%s\n", plain.Text(awaited))
+	}
 	_ = facts.Flush()
+	fmt.Fprintln(w)
 	var parcels, next, history [][]string
 	for _, p := range o.Parcels {
 		left := "left " + report.Exactly(p.DespatchedAt)
@@ -109,6 +122,9 @@ func printOrder(w io.Writer, o report.Order) {
 	printSection(w, "Next", next, "")
 	for _, e := range o.History {
 		history = append(history, []string{report.Exactly(e.At), e.Parcel, e.What, e.Detail})
+	}
+	if len(history) == 0 {
+		history = [][]string{{"Only the order book knows it."}}
 	}
 	fmt.Fprintln(w, "History:")
 	printTable(w, history)

@@ -1,29 +1,31 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/report"
 )
 
 func (a *app) reportCommand() *cobra.Command {
 	var csvPath, account string
+	var dates periodFlags
 	command := &cobra.Command{
 		Use:   "report",
 		Short: "Estimate the late despatch rate",
 		Long: `Estimate the late despatch rate over 10 and 30 days against the marketplace's limit, by day and by warehouse.
 Each account, and each of Amazon's marketplaces, has its own. For eBay it counts the orders confirmed after ship-by.
+With dates, it gives one rate for the orders that were due in them.
 It tells orders that left late from those that left on time and were confirmed late. It reads only the ledger.`,
 		Example: `  despatch report
   despatch report --account bq
+  despatch report --month 2026-11
   despatch report --csv late.csv
   despatch report --json | jq '.windows[] | {days, rate}'`,
 		Args: cobra.NoArgs,
@@ -33,12 +35,17 @@ It tells orders that left late from those that left on time and were confirmed l
 				return err
 			}
 			defer l.Close()
-			if account = strings.ToLower(strings.TrimSpace(account)); account != "" {
-				if err := checkAccount(cfg, account); err != nil {
-					return err
-				}
+			if account, err = chosenAccount(cfg, account); err != nil {
+				return err
 			}
-			rate, err := report.ReadLateRate(l, cfg, time.Now(), account)
+			period, err := dates.period()
+			if err != nil {
+				return err
+			}
+			rate, err := report.ReadLateRateOver(l, cfg, time.Now(), account, period)
+			if errors.Is(err, report.ErrLongPeriod) {
+				return usagef("%w", err)
+			}
 			if err == nil && csvPath != "" {
 				err = saveLateRate(csvPath, rate)
 			}
@@ -51,6 +58,7 @@ It tells orders that left late from those that left on time and were confirmed l
 	}
 	command.Flags().StringVar(&csvPath, "csv", "", "also write the figures to `FILE`, for a spreadsheet")
 	command.Flags().StringVar(&account, "account", "", "show only the account with this `NAME`")
+	dates.addTo(command)
 	return command
 }
 
@@ -89,9 +97,9 @@ func printRate(w io.Writer, r report.Rate) {
 
 	windows, warehouses, days := headings("Window"), headings("Warehouse"), headings("Due on")
 	for _, window := range r.Windows {
-		windows = append(windows, row(plain.Count(window.Days, "day"), window.Tally, r.Limit.Standing(window.Tally)))
+		windows = append(windows, row(window.Label(), window.Tally, r.Limit.Standing(window.Tally)))
 		for _, warehouse := range window.Warehouses {
-			warehouses = append(warehouses, row(fmt.Sprintf("%s, %d days", warehouse.Label(), window.Days), warehouse.Tally, ifOver(warehouse.Tally)))
+			warehouses = append(warehouses, row(warehouse.Label()+", "+window.Label(), warehouse.Tally, ifOver(warehouse.Tally)))
 		}
 	}
 	for _, day := range r.Days {

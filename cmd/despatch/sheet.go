@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"os"
 	"strings"
@@ -28,22 +29,51 @@ func checkSheet(path string, headings []string) error {
 	return nil
 }
 
-// writeSheet writes CSV whose cells cannot become formulas.
-func writeSheet(path string, rows [][]string) error {
-	if err := checkSheet(path, rows[0]); err != nil {
-		return err
+// A sheet is a CSV file that is being written, and whose cells cannot become formulas.
+type sheet struct {
+	file *os.File
+	csv  *csv.Writer
+}
+
+// createSheet writes the headings.
+func createSheet(path string, headings []string) (*sheet, error) {
+	if err := checkSheet(path, headings); err != nil {
+		return nil, err
 	}
-	for _, row := range rows {
-		for i := range row {
-			row[i] = plain.Cell(row[i])
-		}
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, usagef("--csv: %w", err)
 	}
-	var text bytes.Buffer
-	if err := csv.NewWriter(&text).WriteAll(rows); err != nil {
-		return err
+	s := &sheet{file, csv.NewWriter(file)}
+	s.add(headings)
+	return s, nil
+}
+
+// add leaves any error for close.
+func (s *sheet) add(row []string) {
+	cells := make([]string, len(row))
+	for i := range row {
+		cells[i] = plain.Cell(row[i])
 	}
-	if err := os.WriteFile(path, text.Bytes(), 0o666); err != nil {
-		return usagef("--csv: %w", err)
+	_ = s.csv.Write(cells)
+}
+
+func (s *sheet) close() error {
+	s.csv.Flush()
+	if err := cmp.Or(s.csv.Error(), s.file.Close()); err != nil {
+		return usagef("--csv: the file is incomplete: %w", err)
 	}
 	return nil
+}
+
+// writeSheet writes a whole one, whose first row is its headings.
+func writeSheet(path string, rows [][]string) error {
+	s, err := createSheet(path, rows[0])
+	if err != nil {
+		return err
+	}
+	for _, row := range rows[1:] {
+		s.add(row)
+	}
+	return s.close()
 }

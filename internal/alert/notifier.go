@@ -81,6 +81,10 @@ func (c *Notifier) flush(ctx context.Context, mayHold bool) (tried bool) {
 	if err := c.queue(time.Now(), mayHold); err != nil {
 		c.Log.Warn("could not look for new problems to alert", zap.Error(err))
 	}
+	return c.deliverWaiting(ctx)
+}
+
+func (c *Notifier) deliverWaiting(ctx context.Context) (tried bool) {
 	for _, channel := range c.Channels {
 		n, err := c.deliver(ctx, channel)
 		if tried = tried || n > 0; err != nil {
@@ -102,12 +106,15 @@ func (c *Notifier) queue(now time.Time, mayHold bool) error {
 		c.Ledger.QueueAlerts(now, func(problems []ledger.Problem) []ledger.Alert { return c.alertsOf(problems, open) }, held...))
 }
 
-func (c *Notifier) dropRemovedChannels() {
-	var names []string
+func (c *Notifier) channelNames() (names []string) {
 	for _, channel := range c.Channels {
 		names = append(names, channel.Name())
 	}
-	if err := c.Ledger.DropAlertsExcept(names); err != nil {
+	return names
+}
+
+func (c *Notifier) dropRemovedChannels() {
+	if err := c.Ledger.DropAlertsExcept(c.channelNames()); err != nil {
 		c.Log.Warn("could not drop the alerts of channels that are no longer configured", zap.Error(err))
 	}
 }

@@ -40,6 +40,11 @@ func (c *Config) buildCalendar(p *problems, zone *time.Location) {
 		own = c.Reconcile.CutOff
 	}
 	if shop, err := schedule.NewCalendar(zone, c.Schedule.Runs, c.Schedule.Reconcile, own); err == nil {
+		for i, expression := range c.Schedule.Digest {
+			with, err := shop.WithDigests(expression)
+			p.addError(entryKey("schedule.digest", i), err)
+			shop = cmp.Or(with, shop)
+		}
 		c.Calendar, _ = shop.WithCutOffs(cutOffs, !c.written["schedule.reconcile"])
 	}
 }

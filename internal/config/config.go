@@ -112,6 +112,7 @@ type Reconcile struct {
 type Schedule struct {
 	Runs      []string `yaml:"runs"`
 	Reconcile []string `yaml:"reconcile"`
+	Digest    []string `yaml:"digest"`
 }
 
 // Alerts says where a person is told.

@@ -136,6 +136,7 @@ func TestTheStarterLoadsAndItsPlaceholdersReachNoService(t *testing.T) {
 	starter := string(config.Starter(config.Setup{QueueURL: queueURL, SellerID: "A1EXAMPLESELLER", ClientID: `id: "#1"`}))
 	want := config.Default()
 	want.Queue.URL, want.Amazon.SellerID, want.Amazon.ClientID = queueURL, "A1EXAMPLESELLER", `id: "#1"`
+	want.Schedule.Digest = []string{"0 15 * * *"}
 	wantSettings(t, parse(t, starter), want)
 
 	// Every commented setting works once its # is taken away.

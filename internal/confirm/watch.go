@@ -183,10 +183,8 @@ func (l *Lane) recordVerdicts(a *ledger.Attempt, verdicts []feed.Verdict) error 
 				rejected, example = rejected+1, o.ID()+": "+v.Reason
 			}
 			o.Reject(identity, a.ID, "feed "+a.FeedID+": "+v.Reason)
-		case v.Reason != "":
-			o.Accept(identity, a.EndedAt, "accepted in feed "+a.FeedID+" with a warning: "+v.Reason)
 		default:
-			o.Accept(identity, a.EndedAt, "accepted in feed "+a.FeedID)
+			o.AcceptInFeed(identity, a.EndedAt, a.FeedID, v.Reason)
 		}
 	})
 	if err == nil && rejected >= manyErrors {

@@ -51,6 +51,8 @@ func (s *Server) Serve(ctx context.Context) {
 	s.Job.Notifier.Lasting = true
 	var beside sync.WaitGroup
 	defer beside.Wait()
+	beside.Go(func() { s.Job.postDigests(ctx) })
+	beside.Go(func() { s.Job.keepTallies(ctx) })
 	for _, a := range s.Job.Accounts {
 		beside.Go(func() { s.Job.keepBook(ctx, a) })
 	}

@@ -15,6 +15,8 @@ type Alert struct {
 	Channel string
 	Subject string
 	Body    string
+	// Digest marks the list of what is due. It is no problem's alert, so it must page nobody, and its failure raises no alarm.
+	Digest bool
 
 	CreatedAt time.Time
 	// DueAt is when anyone may next try to deliver it.
@@ -25,9 +27,9 @@ type Alert struct {
 
 var alerts = table[Alert]{
 	name: "alert", keys: 1,
-	columns: []string{"id", "channel", "subject", "body", "created_at", "due_at", "tries", "delivered_at"},
+	columns: []string{"id", "channel", "subject", "body", "created_at", "due_at", "tries", "delivered_at", "digest"},
 	fields: func(a *Alert) []any {
-		return []any{&a.ID, &a.Channel, &a.Subject, &a.Body, millis{&a.CreatedAt}, millis{&a.DueAt}, &a.Tries, millis{&a.DeliveredAt}}
+		return []any{&a.ID, &a.Channel, &a.Subject, &a.Body, millis{&a.CreatedAt}, millis{&a.DueAt}, &a.Tries, millis{&a.DeliveredAt}, &a.Digest}
 	},
 }
 
@@ -99,6 +101,32 @@ func (l *Ledger) QueueAlerts(now time.Time, compose func([]Problem) []Alert, hel
 	})
 }
 
+// DigestLife is how long a digest that could not be delivered is tried again.
+const DigestLife = 2 * time.Hour
+
+// QueueDigest puts the digest of a time into the outbox, for each channel that has not had it. It needs no lock.
+func (l *Ledger) QueueDigest(now, slot time.Time, channels []string, subject, body string) error {
+	var rows []*Alert
+	for _, channel := range channels {
+		rows = append(rows, &Alert{ID: digestID(slot, channel), Channel: channel, Subject: subject, Body: body, Digest: true, CreatedAt: now, DueAt: now})
+	}
+	return l.write(func(c conn) error {
+		_, err := alerts.insert(c, `ON CONFLICT (id) DO NOTHING`, rows...)
+		return err
+	})
+}
+
+// HasDigest reports whether the digest of a time has been queued for a channel.
+func (l *Ledger) HasDigest(slot time.Time, channel string) (bool, error) {
+	found, err := alerts.one(l, digestID(slot, channel))
+	return found.ID != "", err
+}
+
+// digestID sorts after any problem's alert.
+func digestID(slot time.Time, channel string) string {
+	return "digest-" + slot.UTC().Format("20060102T150405") + "-" + channel
+}
+
 // notAmong returns the condition that an expression is none of the values, and args with the values added.
 func notAmong(expression string, values []string, args ...any) (string, []any) {
 	condition := `TRUE`
@@ -112,7 +140,8 @@ func notAmong(expression string, values []string, args ...any) (string, []any) {
 // ClaimAlert takes a channel's next undelivered alert, and keeps other commands off it until a time. Its ID is empty if there is none.
 // The least tried goes first, so that one which the channel rejects holds up no other.
 func (l *Ledger) ClaimAlert(now, until time.Time, channel string) (claimed Alert, err error) {
-	due, err := l.texts(`SELECT id FROM alert WHERE delivered_at = 0 AND due_at <= $1 AND channel = $2 ORDER BY tries, id LIMIT 1`, ms(now), channel)
+	due, err := l.texts(`SELECT id FROM alert WHERE delivered_at = 0 AND due_at <= $1 AND channel = $2 AND (NOT digest OR created_at > $3)
+		ORDER BY tries, id LIMIT 1`, ms(now), channel, ms(now.Add(-DigestLife)))
 	if err != nil || len(due) == 0 {
 		return Alert{}, err
 	}
@@ -144,8 +173,8 @@ func (l *Ledger) DropAlertsExcept(channels []string) error {
 	}
 	return l.write(func(c conn) error {
 		err := c.exec(`UPDATE problem SET alerted_at = 0 WHERE id IN (SELECT id FROM problem WHERE alerted_at IN (
-			SELECT created_at FROM alert WHERE `+dropped+`
-			EXCEPT SELECT created_at FROM alert WHERE channel <> '' AND NOT (`+dropped+`))`+c.skipLocked()+`)`, args...)
+			SELECT created_at FROM alert WHERE NOT digest AND `+dropped+`
+			EXCEPT SELECT created_at FROM alert WHERE NOT digest AND channel <> '' AND NOT (`+dropped+`))`+c.skipLocked()+`)`, args...)
 		if err != nil {
 			return err
 		}
@@ -156,12 +185,12 @@ func (l *Ledger) DropAlertsExcept(channels []string) error {
 // HasUnheardAlert reports whether an alert has been tried, and has got through on none of its channels.
 // The copies of one alert have the same time and the same text.
 func (l *Ledger) HasUnheardAlert() (bool, error) {
-	found, err := l.texts(`SELECT id FROM alert WHERE delivered_at = 0 AND tries > 0 AND NOT EXISTS (
+	found, err := l.texts(`SELECT id FROM alert WHERE delivered_at = 0 AND tries > 0 AND NOT digest AND NOT EXISTS (
 		SELECT 1 FROM alert AS other WHERE other.delivered_at > 0 AND other.created_at = alert.created_at AND other.body = alert.body) LIMIT 1`)
 	return len(found) > 0, err
 }
 
-// UndeliveredAlerts lists the alerts that have not got through, oldest first.
+// UndeliveredAlerts lists the alerts that have not got through, oldest first. It leaves out digests.
 func (l *Ledger) UndeliveredAlerts() ([]Alert, error) {
-	return alerts.list(l, `WHERE delivered_at = 0 ORDER BY id`)
+	return alerts.list(l, `WHERE delivered_at = 0 AND NOT digest ORDER BY id`)
 }

@@ -30,14 +30,17 @@ type Copy struct {
 	State BookState
 	// ReportedAt is the order's last change in the first report that showed it as shipped. It is zero if none has.
 	ReportedAt time.Time
+	// OpenAt is when it was last read as awaiting despatch, and ShippedBy its last change when it was first read as shipped.
+	// They are the late rate's evidence, which a later reading would overwrite.
+	OpenAt, ShippedBy time.Time
 }
 
 var copies = table[Copy]{
 	name: "book", keys: 1,
-	columns: []string{"order_number", "seen", "read_at", "state", "reported_at", "deadline", "marketplace", "account"},
+	columns: []string{"order_number", "seen", "read_at", "state", "reported_at", "deadline", "marketplace", "account", "open_at", "shipped_by"},
 	fields: func(c *Copy) []any {
 		return []any{orderID{&c.Account, &c.Seen.Number}, asJSON(&c.Seen), millis{&c.ReadAt}, (*string)(&c.State), millis{&c.ReportedAt},
-			millis{&c.Seen.Deadline}, &c.Seen.Marketplace, &c.Account}
+			millis{&c.Seen.Deadline}, &c.Seen.Marketplace, &c.Account, millis{&c.OpenAt}, millis{&c.ShippedBy}}
 	},
 }
 
@@ -52,7 +55,9 @@ func copiesOf(account string, seen []feed.Order, readAt time.Time) []*Copy {
 		case o.FulfilledByAmazon, o.NeedsNoConfirmation, o.Status == feed.Cancelled, o.Status == feed.Unfulfillable, o.Status == feed.NotFound:
 			c.State = BookClosed
 		case o.Status == feed.Shipped:
-			c.State = BookShipped
+			c.State, c.ShippedBy = BookShipped, cmp.Or(o.Updated, readAt)
+		case o.AwaitsDespatch():
+			c.OpenAt = readAt
 		}
 		byNumber[o.Number] = c
 	}
@@ -66,11 +71,12 @@ func (l *Ledger) SaveReadings(account string, seen []feed.Order, readAt time.Tim
 		return nil
 	}
 	return l.write(func(c conn) error {
-		_, err := copies.insert(c, `ON CONFLICT (order_number) DO UPDATE SET
+		return c.saveCopies(copiesOf(account, seen, readAt), `ON CONFLICT (order_number) DO UPDATE SET
 			seen = excluded.seen, read_at = excluded.read_at, state = excluded.state, deadline = excluded.deadline, marketplace = excluded.marketplace,
-			reported_at = CASE WHEN excluded.state = 'shipped' THEN book.reported_at ELSE 0 END
-			WHERE excluded.read_at >= book.read_at`, copiesOf(account, seen, readAt)...)
-		return err
+			reported_at = CASE WHEN excluded.state = 'shipped' THEN book.reported_at ELSE 0 END,
+			open_at = CASE WHEN excluded.open_at = 0 THEN book.open_at ELSE excluded.open_at END,
+			shipped_by = CASE WHEN excluded.state = 'shipped' AND book.shipped_by <> 0 THEN book.shipped_by ELSE excluded.shipped_by END
+			WHERE excluded.read_at >= book.read_at`)
 	})
 }
 
@@ -86,9 +92,8 @@ func (l *Ledger) SaveReported(now time.Time, account string, reported []feed.Ord
 		}
 	}
 	return l.write(func(c conn) error {
-		_, err := copies.insert(c, `ON CONFLICT (order_number) DO UPDATE SET state = excluded.state, reported_at = excluded.reported_at
-			WHERE excluded.state <> 'open' AND book.state <> 'closed' AND book.reported_at = 0`, rows...)
-		return err
+		return c.saveCopies(rows, `ON CONFLICT (order_number) DO UPDATE SET state = excluded.state, reported_at = excluded.reported_at
+			WHERE excluded.state <> 'open' AND book.state <> 'closed' AND book.reported_at = 0`)
 	})
 }
 
@@ -102,8 +107,7 @@ func (l *Ledger) SaveUnreadable(account string, numbers []string) error {
 		unread[i] = feed.Order{Number: number, Status: feed.Unshipped}
 	}
 	return l.write(func(c conn) error {
-		_, err := copies.insert(c, `ON CONFLICT (order_number) DO UPDATE SET read_at = 0 WHERE book.state = 'open'`, copiesOf(account, unread, time.Time{})...)
-		return err
+		return c.saveCopies(copiesOf(account, unread, time.Time{}), `ON CONFLICT (order_number) DO UPDATE SET read_at = 0 WHERE book.state = 'open'`)
 	})
 }
 
@@ -113,11 +117,16 @@ func (l *Ledger) Copies(ids []string) (found []*Copy, err error) {
 	return found, err
 }
 
-// adoptCopies gives the book's copy to each order that could use a newer reading.
+// wantsCopy reports whether an order could use a newer reading.
+func wantsCopy(o *order.Order) bool {
+	return o.Seen.Status != feed.Shipped && o.Seen.Status != feed.Cancelled
+}
+
+// adoptCopies gives the book's copy to each order that wants one.
 func (c conn) adoptCopies(loaded []*order.Order, byID map[string]*order.Order) error {
 	var ids []string
 	for _, o := range loaded {
-		if o.Seen.Status != feed.Shipped && o.Seen.Status != feed.Cancelled {
+		if wantsCopy(o) {
 			ids = append(ids, o.ID())
 		}
 	}
@@ -128,16 +137,22 @@ func (c conn) adoptCopies(loaded []*order.Order, byID map[string]*order.Order) e
 		}
 	}
 	return copies.eachOf(c, ids, func(row *Copy) {
-		switch o := byID[row.ID()]; {
-		case o == nil, row.Seen.Status == feed.NotFound: // The order may have appeared since, and only a fresh read may refuse its parcel.
-		case row.State != BookOpen && row.ReadAt.IsZero(): // A report says too little of an order that is no longer open.
-		case !row.ReportedAt.IsZero() && row.Seen.AwaitsDespatch() && o.Seen.Status == "":
-			// A report has overtaken the reading. Its lines and deadline stand, but the order counts as unread.
-			o.Adopt(row.Seen, time.Time{})
-		default:
-			o.Adopt(row.Seen, row.ReadAt)
+		if o := byID[row.ID()]; o != nil {
+			row.offerTo(o)
 		}
 	})
+}
+
+func (c *Copy) offerTo(o *order.Order) {
+	switch {
+	case c.Seen.Status == feed.NotFound: // The order may have appeared since, and only a fresh read may refuse its parcel.
+	case c.State != BookOpen && c.ReadAt.IsZero(): // A report says too little of an order that is no longer open.
+	case !c.ReportedAt.IsZero() && c.Seen.AwaitsDespatch() && o.Seen.Status == "":
+		// A report has overtaken the reading. Its lines and deadline stand, but the order counts as unread.
+		o.Adopt(c.Seen, time.Time{})
+	default:
+		o.Adopt(c.Seen, c.ReadAt)
+	}
 }
 
 // ReportedShipped returns, for those of the orders that a report has shown as shipped, [Copy.ReportedAt].

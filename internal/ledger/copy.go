@@ -18,7 +18,7 @@ type copier interface {
 }
 
 // everyTable is in the order that foreign keys need.
-var everyTable = []copier{parcels, orders, events, attempts, manifests, problems, unreadables, leftOutMessages, forwardings, copies, syncs, requests, passes, alerts}
+var everyTable = []copier{parcels, orders, events, attempts, manifests, problems, unreadables, leftOutMessages, forwardings, copies, syncs, requests, passes, alerts, hourRevisions, tallies}
 
 // CopyTo copies the whole ledger, as it stood at one moment, into an empty one. It is safe while
 // other commands are at work, and it copies all or nothing. It returns the number of rows by table.
@@ -30,6 +30,10 @@ func (l *Ledger) CopyTo(ctx context.Context, to *Ledger) (map[string]int, error)
 	copied := map[string]int{}
 	err := l.transact(ctx, l.db, snapshot, func(source conn) error {
 		return to.transact(ctx, to.db, nil, func(destination conn) error {
+			// Merely reading an empty ledger's late rate leaves tallies in it.
+			if err := destination.exec(`DELETE FROM tally`); err != nil {
+				return err
+			}
 			for _, t := range everyTable {
 				var rows int
 				if err := destination.scan(`SELECT COUNT(*) FROM `+t.tableName(), nil, &rows); err != nil {

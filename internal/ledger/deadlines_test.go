@@ -2,9 +2,12 @@ package ledger
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
+
+var scansATable = regexp.MustCompile(`AUTOMATIC|SCAN (o|p|b|book|parcel|problem|marketplace_order)\b`)
 
 func TestTheLateRateAndTheSearchForANumberNeverScanAWholeTable(t *testing.T) {
 	l, err := Open(filepath.Join(t.TempDir(), "ledger.db"))
@@ -12,10 +15,12 @@ func TestTheLateRateAndTheSearchForANumberNeverScanAWholeTable(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer l.Close()
-	for query, args := range map[string][]any{dueQuery: {0, 1}, noDeadlineQuery: {0, 1}, numberedQuery: {":1"}} {
+	for query, args := range map[string][]any{
+		dueQuery: {0, 1}, dueByBookQuery: {0, 1}, noDeadlineQuery: {0, 1}, numberedQuery: {":1"}, listedQuery: {0, 1}, mayNotHaveLeftQuery: {"amazon", 1},
+	} {
 		steps, err := list(l, func(step *string) []any { return []any{new(int), new(int), new(int), step} }, "EXPLAIN QUERY PLAN "+query, args...)
 		plan := strings.Join(steps, "\n")
-		if err != nil || strings.Count(plan, "SEARCH ") != 2 || strings.Contains(plan, "AUTOMATIC") {
+		if err != nil || !strings.Contains(plan, "SEARCH ") || scansATable.MatchString(plan) {
 			t.Errorf("%v%s\nis planned as\n%s", err, query, plan)
 		}
 	}

@@ -76,6 +76,10 @@ func (s *shop) fill() {
 	check(t, s.SavePass(&Pass{Kind: "reconcile", Day: "2026-11-10", StartedAt: s.now, EndedAt: s.tick(), Outcome: NeedsPerson,
 		Summary: Summary{Findings: map[string]int{"matched": 2}, SearchedAt: evening, OtherSearches: map[string]time.Time{"amazon-us": noon}, ReceivedNothing: true}}))
 	check(t, s.SavePass(&Pass{Kind: "run", StartedAt: s.tick()}))
+
+	tally := must(s.NewTally(noon, evening))
+	tally.Due = []VerdictCount{{Account: "bq", Warehouse: "Leeds", Verdict: "on_time", Orders: 2}}
+	check(t, s.SaveTallies([]*Tally{tally}))
 }
 
 // contents is a ledger as the program reads it.

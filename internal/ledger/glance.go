@@ -71,7 +71,7 @@ func (l *Ledger) OpenProblemsOf(kind ProblemKind, limit int) ([]Problem, error) 
 	) AS ranked WHERE place <= $2) ORDER BY opened_at, id`, string(kind), limit)
 }
 
-// These must be spelt as in the indexes parcel_number and marketplace_order_number, or neither database will use them.
+// These must be spelt as in the indexes parcel_number, marketplace_order_number and book_number, or neither database will use them.
 const (
 	hasAccount = `order_number LIKE '%:%'`
 	// afterAccount is what is left of such an id from its colon on.
@@ -84,7 +84,8 @@ func looseNumber(text string) string {
 
 var (
 	sameNumber    = hasAccount + ` AND ` + looseNumber(afterAccount) + ` = ` + looseNumber(`CAST($1 AS TEXT)`)
-	numberedQuery = `SELECT order_number FROM parcel WHERE ` + sameNumber + ` UNION ALL SELECT order_number FROM marketplace_order WHERE ` + sameNumber
+	numberedQuery = `SELECT order_number FROM parcel WHERE ` + sameNumber + ` UNION ALL SELECT order_number FROM marketplace_order WHERE ` + sameNumber +
+		` UNION ALL SELECT order_number FROM book WHERE ` + sameNumber
 )
 
 // OrdersNumbered lists the orders that have a number at any account but amazon, configured or not. Case, spaces, hyphens and # do not matter.

@@ -35,6 +35,8 @@ func (l *Ledger) Prune(before time.Time) (int, error) {
 	return len(old), l.writeLocked(func(c conn) error {
 		for _, statement := range []string{
 			c.deleteCopies(`deadline BETWEEN 1 AND $1 AND read_at < $1`),
+			`DELETE FROM tally WHERE starts_at < $1`,
+			`DELETE FROM hour_revision WHERE starts_at < CAST($1 AS BIGINT) - ` + hourMillis,
 			`DELETE FROM unreadable WHERE id IN (SELECT id FROM problem WHERE closed_at BETWEEN 1 AND $1)`,
 			`DELETE FROM problem WHERE closed_at BETWEEN 1 AND $1`,
 			`DELETE FROM attempt WHERE closed_at BETWEEN 1 AND $1`,

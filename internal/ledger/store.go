@@ -109,17 +109,40 @@ func (l *Ledger) update(c conn, now time.Time, ids []string, change func(*order.
 	if err != nil {
 		return nil, err
 	}
+	revised := hours{}
+	var before []time.Time
 	for _, o := range loaded {
+		before = appendCountedAt(before[:0], o)
 		change(o)
 		o.Conclude()
+		if changes := o.Changes(); isKept(o, changes) && (changes.Order || len(changes.Parcels) > 0) {
+			revised.add(appendCountedAt(before, o)...)
+		}
 	}
-	return loaded, l.save(c, now, loaded)
+	if err := l.save(c, now, loaded); err != nil {
+		return nil, err
+	}
+	return loaded, c.revise(revised)
+}
+
+// isKept is false of an order that was merely passed in a search, which belongs in the book, if anywhere.
+func isKept(o *order.Order, changes order.Changes) bool {
+	return len(o.Parcels) > 0 || o.Trouble != "" || changes.Cleared || !o.DismissedAt.IsZero()
 }
 
 func (c conn) load(now time.Time, ids []string) ([]*order.Order, error) {
+	loaded, byID, err := c.loadOwn(now, ids)
+	if err != nil {
+		return nil, err
+	}
+	return loaded, c.adoptCopies(loaded, byID)
+}
+
+// loadOwn leaves the book out.
+func (c conn) loadOwn(now time.Time, ids []string) ([]*order.Order, map[string]*order.Order, error) {
 	byID := make(map[string]*order.Order, len(ids))
 	if err := orders.eachOf(c, ids, func(o *order.Order) { byID[o.ID()] = o }); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	loaded := make([]*order.Order, len(ids))
 	for i, id := range ids {
@@ -137,10 +160,7 @@ func (c conn) load(now time.Time, ids []string) ([]*order.Order, error) {
 		o := byID[p.Key().OrderID]
 		o.Parcels = append(o.Parcels, p)
 	})
-	if err != nil {
-		return nil, err
-	}
-	return loaded, c.adoptCopies(loaded, byID)
+	return loaded, byID, err
 }
 
 func (l *Ledger) save(c conn, now time.Time, loaded []*order.Order) error {
@@ -155,8 +175,7 @@ func (l *Ledger) save(c conn, now time.Time, loaded []*order.Order) error {
 			p.Revision++
 			changedParcels = append(changedParcels, p)
 		}
-		// An order that was merely passed in a search belongs in the book, if anywhere.
-		if len(o.Parcels) == 0 && o.Trouble == "" && !changes.Cleared && o.DismissedAt.IsZero() {
+		if !isKept(o, changes) {
 			continue
 		}
 		if changes.Order {

@@ -108,6 +108,7 @@ func (o *Order) Intend(c Consignment, attemptID string, direct bool) {
 		p.Route, p.Reason = route, reason
 	}
 	p.AttemptID, p.SentAt, p.ShipDate, p.Lines = attemptID, o.now, c.ByFeed.DespatchedAt, c.ByFeed.Items
+	p.FeedID = ""
 }
 
 // Accept records that the marketplace took a parcel at a given time.
@@ -119,6 +120,18 @@ func (o *Order) Accept(identity string, at time.Time, how string) {
 	case p.Closure == Voided && p.ConfirmedAt.IsZero():
 		p.ConfirmedAt, p.dirty = at, true
 		o.note(identity, "accepted though void", how)
+	}
+}
+
+// AcceptInFeed is [Order.Accept] for a feed, whose id the parcel keeps as evidence. The warning may be empty.
+func (o *Order) AcceptInFeed(identity string, at time.Time, feedID, warning string) {
+	how := "accepted in feed " + feedID
+	if warning != "" {
+		how += " with a warning: " + warning
+	}
+	o.Accept(identity, at, how)
+	if p := o.Parcel(identity); p != nil && p.FeedID == "" {
+		p.FeedID, p.dirty = feedID, true
 	}
 }
 

@@ -97,6 +97,8 @@ type Details struct {
 	// CodesSent counts the Transparency codes in its last confirmation, and CodesChecked is set once that has been held against the order.
 	CodesSent    int  `json:"codes_sent,omitempty"`
 	CodesChecked bool `json:"codes_checked,omitempty"`
+	// FeedID names the feed that accepted it when it was last sent, if one did.
+	FeedID string `json:"feed_id,omitempty"`
 }
 
 // A Parcel is a parcel's record and its progress. Only [Order]'s methods change it.

@@ -6,27 +6,31 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/schedule"
 )
 
 // ReadLateRate reads the rates of one account that despatch confirms for, or of them all if the name is empty.
-// It reads each order once, and a day at most at a time, so that other work on the ledger never waits long.
 func ReadLateRate(l *ledger.Ledger, cfg *config.Config, now time.Time, account string) (LateRate, error) {
-	all := newCounters(cfg, now)
+	return ReadLateRateOver(l, cfg, now, account, Period{})
+}
+
+// ReadLateRateOver has one window, of a period, in place of the usual two. The zero period gives those.
+func ReadLateRateOver(l *ledger.Ledger, cfg *config.Config, now time.Time, account string, period Period) (LateRate, error) {
+	period, err := period.closed(now.In(cfg.Calendar.Zone()))
+	if err != nil {
+		return LateRate{}, err
+	}
+	all := newCounters(cfg, now, period)
+	err = all.count(l, now) // Every account is counted, so that the spans are those whose tallies are kept.
 	if account != "" {
 		all = slices.DeleteFunc(all, func(c *counter) bool { return c.Account != account })
-	}
-	err := all.countDue(l, now)
-	if err == nil {
-		err = all.countWithoutDeadline(l, now)
 	}
 	return all.lateRate(cfg, now), err
 }
 
 // EmptyLateRate has every rate with nothing counted. It reads no ledger.
 func EmptyLateRate(cfg *config.Config, now time.Time) LateRate {
-	return newCounters(cfg, now).lateRate(cfg, now)
+	return newCounters(cfg, now, Period{}).lateRate(cfg, now)
 }
 
 // A counter fills one rate.
@@ -42,12 +46,12 @@ type counter struct {
 
 type counters []*counter
 
-func newCounters(cfg *config.Config, now time.Time) (all counters) {
+func newCounters(cfg *config.Config, now time.Time, period Period) (all counters) {
 	for _, calendar := range cfg.Calendar.EachInItsOwnZone() {
 		own := calendar.CutOffs()[0]
 		a, _ := cfg.Account(own.Account)
 		c := &counter{Rate: newRate(a, own.Marketplace), home: len(all) == 0 || all[len(all)-1].Account != a.Name, calendar: calendar, spellings: map[string]int{}}
-		c.layOutDays(now)
+		c.layOutDays(now, period)
 		all = append(all, c)
 	}
 	return all
@@ -65,19 +69,25 @@ func newRate(a config.Account, marketplaceID string) Rate {
 	return r
 }
 
-func (c *counter) layOutDays(now time.Time) {
-	open := c.calendar.Day(c.calendar.NextCutOff(now).Add(-time.Second)) // the first day whose cut-off is still to come
-	for _, days := range WindowDays {
-		c.Windows = append(c.Windows, Window{Days: days, From: c.calendar.AddDays(open, -days).Format(time.DateOnly), Warehouses: []Warehouse{}})
+func (c *counter) layOutDays(now time.Time, period Period) {
+	until := now
+	if period.IsZero() {
+		open := c.calendar.Day(c.calendar.NextCutOff(now).Add(-time.Second)) // the first day whose cut-off is still to come
+		for _, days := range WindowDays {
+			c.end = c.calendar.AddDays(open, -days)
+			c.Windows = append(c.Windows, Window{Days: days, From: c.end.Format(time.DateOnly), Warehouses: []Warehouse{}})
+		}
+	} else {
+		c.end, until = period.in(c.calendar)
+		c.Windows = []Window{{Days: period.days(), From: period.From.Format(time.DateOnly), To: period.To.Format(time.DateOnly), Warehouses: []Warehouse{}}}
 	}
-	for c.end = c.calendar.AddDays(open, -c.Longest().Days); c.end.Before(now); c.end = c.calendar.AddDays(c.end, 1) {
+	for c.Days = []Day{}; c.end.Before(earliest(until, now)); c.end = c.calendar.AddDays(c.end, 1) {
 		c.Days = append(c.Days, Day{Date: c.end.Format(time.DateOnly), Start: c.end})
 	}
 }
 
-// eachSpan cuts time wherever any rate's day begins, so that a span lies within one day of every rate.
-func (all counters) eachSpan(read func(from, to time.Time) error) (err error) {
-	var edges []time.Time
+// edges cuts time wherever any rate's day begins, so that the span between two edges lies within one day of every rate.
+func (all counters) edges() (edges []time.Time) {
 	for _, c := range all {
 		for _, day := range c.Days {
 			edges = append(edges, day.Start)
@@ -85,11 +95,7 @@ func (all counters) eachSpan(read func(from, to time.Time) error) (err error) {
 		edges = append(edges, c.end)
 	}
 	slices.SortFunc(edges, time.Time.Compare)
-	edges = slices.CompactFunc(edges, time.Time.Equal)
-	for i := 1; i < len(edges) && err == nil; i++ {
-		err = read(edges[i-1], edges[i])
-	}
-	return err
+	return slices.CompactFunc(edges, time.Time.Equal)
 }
 
 // find returns the rate and the day that an order counts for, or nil. An order of an unknown marketplace is the home one's.
@@ -118,53 +124,58 @@ func (c *counter) windowsOf(day *Day) (holding []*Window) {
 	return holding
 }
 
-func (all counters) countDue(l *ledger.Ledger, now time.Time) error {
-	return all.eachSpan(func(from, to time.Time) error {
-		count := func(account, marketplaceID, warehouse string, v Verdict, n int) {
-			c, day := all.find(account, marketplaceID, from)
-			if c == nil || v != OnTime && !v.Late() {
-				return
-			}
-			day.count(v, n)
-			c.spellings[warehouse] += n
-			for _, w := range c.windowsOf(day) {
-				w.countFor(warehouse, v, n)
-			}
+func (all counters) count(l *ledger.Ledger, now time.Time) error {
+	edges := all.edges()
+	tallies, err := endedTallies(l, now, edges)
+	for i := len(tallies) + 1; i < len(edges) && edges[i-1].Before(now) && err == nil; i++ {
+		open := &ledger.Tally{From: edges[i-1], To: edges[i]}
+		if open.Due, err = countVerdicts(l, now, open.From, now); err == nil && all.haveCutOff(open.From, now) {
+			open.NoDeadline, err = l.CountWithoutDeadline(open.From, open.To)
 		}
-		due, err := l.OrdersDue(from, earliest(to, now))
-		if err != nil {
-			return err
-		}
-		for _, row := range due.OnTime {
-			count(row.Account, row.Marketplace, row.Warehouse, OnTime, row.Orders)
-		}
-		return l.View(now, due.Others, func(o *order.Order) {
-			v, warehouse := judge(o, now)
-			count(o.Account, o.Seen.Marketplace, warehouse, v, 1)
-		})
-	})
+		tallies = append(tallies, open)
+	}
+	for _, t := range tallies {
+		all.addDue(t)
+		all.addWithoutDeadline(t, now)
+	}
+	return err
 }
 
-func (all counters) countWithoutDeadline(l *ledger.Ledger, now time.Time) error {
-	return all.eachSpan(func(from, to time.Time) error {
-		rows, err := l.CountWithoutDeadline(from, to)
-		for _, row := range rows {
-			c, day := all.find(row.Account, row.Marketplace, from)
-			if c == nil {
-				continue
-			}
-			cutOff := c.calendar.CutOff(day.Start)
-			if cutOff.After(now) {
-				continue
-			}
-			for _, w := range c.windowsOf(day) {
-				if w.NoDeadline += row.Parcels; row.ConfirmedAt.IsZero() || row.ConfirmedAt.After(cutOff) {
-					w.NoDeadlineSlow += row.Parcels
-				}
+// haveCutOff reports whether any rate has had the cut-off of the day that a time is in.
+func (all counters) haveCutOff(at, now time.Time) bool {
+	return slices.ContainsFunc(all, func(c *counter) bool { return !c.calendar.CutOff(at).After(now) })
+}
+
+func (all counters) addDue(t *ledger.Tally) {
+	for _, row := range t.Due {
+		c, day := all.find(row.Account, row.Marketplace, t.From)
+		if c == nil {
+			continue
+		}
+		day.count(Verdict(row.Verdict), row.Orders)
+		c.spellings[row.Warehouse] += row.Orders
+		for _, w := range c.windowsOf(day) {
+			w.countFor(row.Warehouse, Verdict(row.Verdict), row.Orders)
+		}
+	}
+}
+
+func (all counters) addWithoutDeadline(t *ledger.Tally, now time.Time) {
+	for _, row := range t.NoDeadline {
+		c, day := all.find(row.Account, row.Marketplace, t.From)
+		if c == nil {
+			continue
+		}
+		cutOff := c.calendar.CutOff(day.Start)
+		if cutOff.After(now) {
+			continue
+		}
+		for _, w := range c.windowsOf(day) {
+			if w.NoDeadline += row.Parcels; row.ConfirmedAt.IsZero() || row.ConfirmedAt.After(cutOff) {
+				w.NoDeadlineSlow += row.Parcels
 			}
 		}
-		return err
-	})
+	}
 }
 
 func (all counters) lateRate(cfg *config.Config, now time.Time) LateRate {

@@ -41,6 +41,9 @@ func nextReasons(l *ledger.Ledger, cfg *config.Config, o *order.Order, now time.
 	return reasons, err
 }
 
+// smallAttempt is the size up to which a run always reads a feed's orders before it rescues them.
+const smallAttempt = 10
+
 func attemptFacts(a ledger.Attempt, timing config.Feed, now time.Time) order.Attempt {
 	phase := order.InCall
 	switch {
@@ -51,5 +54,7 @@ func attemptFacts(a ledger.Attempt, timing config.Feed, now time.Time) order.Att
 	case now.Sub(a.IntentAt) >= timing.Wait: // No call lasts so long, so its command was stopped.
 		phase, a.EndedAt = order.OutcomeUnknown, now
 	}
-	return a.Facts(phase, now, timing.Wait, timing.Settle)
+	facts := a.Facts(phase, now, timing.Wait, timing.Settle)
+	facts.Small = a.Size <= smallAttempt
+	return facts
 }

@@ -22,6 +22,7 @@ type Order struct {
 	// Reading is nil if the order was never read.
 	Reading *Reading `json:"marketplace,omitempty"`
 	Problem *Problem `json:"problem,omitempty"`
+	Awaited
 	Parcels []Parcel `json:"parcels"`
 	History []Event  `json:"history"`
 }
@@ -39,7 +40,8 @@ func (o Order) Standing() string {
 
 // A Reading is what the marketplace last showed, which may be from before a confirmation.
 type Reading struct {
-	ReadAt          time.Time        `json:"read_at"`
+	// ReadAt is zero if only a report has named the order.
+	ReadAt          time.Time        `json:"read_at,omitzero"`
 	Status          feed.OrderStatus `json:"status"`
 	TrackingNumbers []string         `json:"tracking_numbers,omitempty"`
 }
@@ -52,6 +54,9 @@ func (r *Reading) Summary() string {
 	text := strings.ReplaceAll(strings.ToLower(string(r.Status)), "_", " ")
 	if len(r.TrackingNumbers) > 0 {
 		text += " with " + strings.Join(r.TrackingNumbers, ", ")
+	}
+	if r.ReadAt.IsZero() {
+		return text + ", by an order report"
 	}
 	return text + " when last read, on " + Exactly(r.ReadAt)
 }
@@ -101,20 +106,20 @@ const mostOrders = 100
 func readOrders(l *ledger.Ledger, cfg *config.Config, now time.Time, ids []string) (found []Order, err error) {
 	zone := cfg.Calendar.Zone()
 	for _, id := range ids[:min(len(ids), mostOrders)] {
-		o, err := l.Order(now, id)
-		if err != nil {
+		var o ledger.Known
+		if err := l.ViewKnown(now, []string{id}, func(found ledger.Known) error { o = found; return nil }); err != nil {
 			return nil, err
 		}
 		// The history takes its first entries from the parcels, so their order must rest on nothing that changes.
 		slices.SortFunc(o.Parcels, func(a, b *order.Parcel) int { return cmp.Compare(a.Identity, b.Identity) })
-		history, err := l.History(o)
+		history, err := l.History(o.Order)
 		if err != nil {
 			return nil, err
 		}
-		if len(history) == 0 {
+		if len(history) == 0 && o.Copy == nil {
 			continue
 		}
-		next, err := nextReasons(l, cfg, o, now)
+		next, err := nextReasons(l, cfg, o.Order, now)
 		if err != nil {
 			return nil, err
 		}
@@ -131,8 +136,9 @@ func readOrders(l *ledger.Ledger, cfg *config.Config, now time.Time, ids []strin
 	return found, nil
 }
 
-func orderOf(o *order.Order, history []order.Event, next map[string]string, zone *time.Location, now time.Time) Order {
-	shown := Order{Number: o.Number, Account: o.Account, Marketplace: marketplaceOf(o.Seen.Marketplace), Deadline: local(o.Seen.Deadline, zone), Parcels: []Parcel{}}
+func orderOf(o ledger.Known, history []order.Event, next map[string]string, zone *time.Location, now time.Time) Order {
+	shown := Order{Number: o.Number, Account: o.Account, Marketplace: marketplaceOf(o.Seen.Marketplace), Deadline: local(o.Seen.Deadline, zone), Parcels: []Parcel{}, History: []Event{}}
+	shown.Awaited, _ = awaitedOf(o.Order)
 	shown.Verdict, _ = judge(o, now)
 	if o.Seen.Status != "" {
 		shown.Reading = &Reading{local(o.SeenAt, zone), o.Seen.Status, o.Seen.TrackingNumbers()}
@@ -141,9 +147,7 @@ func orderOf(o *order.Order, history []order.Event, next map[string]string, zone
 	for _, p := range o.Parcels {
 		labels[p.Identity] = Parcel{TrackingNumber: p.TrackingNumber}.Label()
 	}
-	slices.SortFunc(o.Parcels, func(a, b *order.Parcel) int {
-		return cmp.Or(a.RecordedAt.Compare(b.RecordedAt), cmp.Compare(a.Sequence, b.Sequence), cmp.Compare(a.Identity, b.Identity))
-	})
+	slices.SortFunc(o.Parcels, asRecorded)
 	for _, p := range o.Parcels {
 		shown.Parcels = append(shown.Parcels, Parcel{
 			TrackingNumber: p.TrackingNumber, Carrier: p.Shipping.Code, CarrierName: p.Shipping.Name, Service: p.Shipping.Method,
@@ -155,4 +159,8 @@ func orderOf(o *order.Order, history []order.Event, next map[string]string, zone
 		shown.History = append(shown.History, Event{local(e.At, zone), labels[e.Identity], e.What, e.Detail})
 	}
 	return shown
+}
+
+func asRecorded(a, b *order.Parcel) int {
+	return cmp.Or(a.RecordedAt.Compare(b.RecordedAt), cmp.Compare(a.Sequence, b.Sequence), cmp.Compare(a.Identity, b.Identity))
 }

@@ -77,6 +77,8 @@ func (w Warehouse) Label() string {
 type Window struct {
 	Days int    `json:"days"`
 	From string `json:"from"`
+	// To is set only for a period that was asked for.
+	To string `json:"to,omitempty"`
 	Tally
 	Warehouses []Warehouse `json:"warehouses"`
 	// NoDeadline counts the parcels that left in these days and are not in the rate, since their order's deadline was never read.
@@ -85,13 +87,21 @@ type Window struct {
 	NoDeadlineSlow int `json:"no_deadline_slow"`
 }
 
+// Label is the window's length, or the dates that were asked for.
+func (w Window) Label() string {
+	if w.To == "" {
+		return plain.Count(w.Days, "day")
+	}
+	return w.From + " to " + w.To
+}
+
 // Caveat says what the window leaves out, if anything.
 func (w Window) Caveat() string {
 	if w.NoDeadline == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Left out over %d days: %s whose order's deadline was never read. Of those, %d missed the cut-off on the day of leaving, and may be late.",
-		w.Days, plain.Count(w.NoDeadline, "parcel"), w.NoDeadlineSlow)
+	return fmt.Sprintf("Left out over %s: %s whose order's deadline was never read. Of those, %d missed the cut-off on the day of leaving, and may be late.",
+		w.Label(), plain.Count(w.NoDeadline, "parcel"), w.NoDeadlineSlow)
 }
 
 // A Measure is what a [Rate] stands for.

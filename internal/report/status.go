@@ -1,6 +1,6 @@
 // Package report answers from the ledger alone: how tonight stands, what became of an order, and the late rate.
 // The command line, the page and the metrics all show what it returns. Its JSON is part of the command line's contract.
-// It takes no lock, and only [WatchLateRate] writes.
+// It takes no lock. Only [WatchLateRate] changes the record; reading the late rate also saves its tallies.
 package report
 
 import (

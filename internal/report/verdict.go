@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/order"
 )
 
@@ -20,6 +21,7 @@ const (
 	NotYetDue     Verdict = "not_yet_due"
 	NoDeadline    Verdict = "no_deadline"
 	NotCounted    Verdict = "not_counted"
+	NotKnown      Verdict = "not_known"
 )
 
 var verdictTitles = map[Verdict]string{
@@ -30,6 +32,7 @@ var verdictTitles = map[Verdict]string{
 	NotYetDue:     "Not confirmed yet, and its deadline has not passed",
 	NoDeadline:    "Its deadline was never read, so it is not in the late rate",
 	NotCounted:    "Not in the late rate: it is cancelled, unknown to {market} or another channel's",
+	NotKnown:      "Not in the late rate: no parcel is recorded, and no reading shows whether it was shipped by its deadline",
 }
 
 // Late reports whether the verdict counts against the seller.
@@ -42,13 +45,15 @@ type shipment struct {
 }
 
 // judge also names the warehouse that answers for the order.
-func judge(o *order.Order, now time.Time) (v Verdict, warehouse string) {
-	s, deadline := decidingShipment(o), o.Seen.Deadline
+func judge(o ledger.Known, now time.Time) (v Verdict, warehouse string) {
+	s, deadline := decidingShipment(o.Order), o.Seen.Deadline
 	switch {
-	case !o.Has(order.Confirmed) && !ours(o):
+	case !o.Has(order.Confirmed) && !ours(o.Order):
 		v = NotCounted
 	case deadline.IsZero():
 		v = NoDeadline
+	case o.OnlyInBook:
+		v = judgeCopy(o, now)
 	case !s.confirmed.IsZero() && !s.confirmed.After(deadline):
 		v = OnTime
 	case !deadline.Before(now):
@@ -65,11 +70,28 @@ func judge(o *order.Order, now time.Time) (v Verdict, warehouse string) {
 	return v, s.warehouse
 }
 
+// judgeCopy goes by evidence alone, since a copy may be stale, and an order's last change may be long after its shipment.
+func judgeCopy(o ledger.Known, now time.Time) Verdict {
+	deadline, shipped := o.Seen.Deadline, o.Seen.Status == feed.Shipped
+	openAfter := o.Copy.OpenAt.After(deadline)
+	switch {
+	case shipped && !earliest(shippedAt(o.Order), earliest(o.Copy.ShippedBy, o.Copy.ReportedAt)).After(deadline):
+		return OnTime
+	case !deadline.Before(now):
+		return NotYetDue
+	case shipped && (openAfter || slices.ContainsFunc(o.Seen.Packages, func(p feed.Package) bool { return p.Created.After(deadline) })):
+		return LeftLate
+	case openAfter:
+		return Unconfirmed
+	}
+	return NotKnown
+}
+
 // ours reports whether the order is live, and the seller's to confirm.
 func ours(o *order.Order) bool {
 	gone := slices.Contains([]feed.OrderStatus{feed.Cancelled, feed.Unfulfillable, feed.NotFound}, o.Seen.Status)
 	elsewhere := len(o.Parcels) > 0 && !slices.ContainsFunc(o.Parcels, func(p *order.Parcel) bool { return p.Closure != order.OtherChannel })
-	return !gone && !elsewhere && !o.Seen.FulfilledByAmazon
+	return !gone && !elsewhere && !o.Seen.FulfilledByAmazon && !o.Seen.NeedsNoConfirmation
 }
 
 // decidingShipment is the one that completes the order: the last part of a split order, and otherwise all its boxes as one.

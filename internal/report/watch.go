@@ -17,10 +17,10 @@ import (
 const lateRateID = "late-rate"
 
 // WatchLateRate keeps a problem open for each rate that is past half its limit in a window of enough orders.
-// It reads a month of orders, so call it after the sending and not before.
+// It may read a month of orders, so call it after the sending and not before.
 func WatchLateRate(l *ledger.Ledger, cfg *config.Config, now time.Time) error {
-	all := newCounters(cfg, now)
-	if err := all.countDue(l, now); err != nil {
+	all := newCounters(cfg, now, Period{})
+	if err := all.count(l, now); err != nil {
 		return err
 	}
 	var past []ledger.Problem

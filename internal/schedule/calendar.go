@@ -4,6 +4,8 @@ package schedule
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // The binary must know its zone on a machine that has none.
@@ -18,6 +20,8 @@ type Kind string
 const (
 	Run       Kind = "run"
 	Reconcile Kind = "reconcile"
+	// Digest is never a pass's kind. Each of its slots is a run's too.
+	Digest Kind = "digest"
 )
 
 // A Calendar says when slots fall, and where days begin and end, in one time zone.
@@ -59,6 +63,26 @@ func NewCalendar(zone *time.Location, runs, reconciliations []string, cutOffAt s
 		return nil, errors.Join(errs...)
 	}
 	return c, nil
+}
+
+// WithDigests returns a calendar that also has digests, each at a cron expression or daily at a time such as "15:00".
+func (c *Calendar) WithDigests(expressions ...string) (*Calendar, error) {
+	with := *c
+	with.schedules = maps.Clone(c.schedules)
+	for _, expression := range expressions {
+		text := strings.TrimSpace(expression)
+		if daily, err := time.Parse("15:04", text); err == nil {
+			text = fmt.Sprintf("%d %d * * *", daily.Minute(), daily.Hour())
+		}
+		s, err := parseCron(text)
+		if err != nil {
+			return nil, fmt.Errorf("the %s schedule %q %w", Digest, expression, err)
+		}
+		for _, kind := range []Kind{Run, Digest} {
+			with.schedules[kind] = append(slices.Clip(with.schedules[kind]), s)
+		}
+	}
+	return &with, nil
 }
 
 // parseCron's error reads on from the expression.
@@ -144,6 +168,9 @@ func (c *Calendar) ParseDay(date string) (time.Time, error) {
 	reading, err := time.Parse(time.DateOnly, date)
 	return instant(c.zone, reading), err
 }
+
+// StartOf is the start of a date that is given as its midnight in UTC.
+func (c *Calendar) StartOf(date time.Time) time.Time { return instant(c.zone, date) }
 
 // AddDays moves from the start of one day to the start of another. It aims at noon, since days differ in length.
 func (c *Calendar) AddDays(start time.Time, days int) time.Time {

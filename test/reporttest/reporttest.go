@@ -125,7 +125,7 @@ func Read(at time.Time, seen feed.Order) Step {
 
 // Accepted confirms the parcel with a tracking number.
 func Accepted(at time.Time, trackingNumber string) Step {
-	return Step{at, func(o *order.Order) { o.Accept(trackingNumber, at, "accepted in feed 50012") }}
+	return Step{at, func(o *order.Order) { o.AcceptInFeed(trackingNumber, at, "50012", "") }}
 }
 
 // Refused refuses the parcel with a tracking number.
@@ -148,6 +148,17 @@ func (s *Shop) Due(day time.Time, n int, warehouse string, left, confirmed time.
 		steps = append(steps, Accepted(start.Add(confirmed), Tracking))
 	}
 	return s.Orders(n, steps...)
+}
+
+// Booked puts a reading into the order book alone, and returns the order's id. An order with no number is given one.
+func (s *Shop) Booked(readAt time.Time, seen feed.Order) string {
+	s.t.Helper()
+	if seen.Number == "" {
+		_, seen.Number = order.SplitID(s.Orders(1)[0])
+	}
+	seen.Marketplace = s.marketplace
+	s.Must(s.Ledger.SaveReadings(cmp.Or(s.account, order.FirstAccount), []feed.Order{seen}, readAt))
+	return order.ID(s.account, seen.Number)
 }
 
 // Pass records a pass that took nine minutes, or that has not ended if it has no outcome.

@@ -41,6 +41,8 @@ CREATE TABLE book (
     deadline     BIGINT NOT NULL,
     state        TEXT   NOT NULL,
     reported_at  BIGINT NOT NULL,
+    open_at      BIGINT NOT NULL,
+    shipped_by   BIGINT NOT NULL,
     CHECK (state = 'open' OR state = 'shipped' OR state = 'closed')
 );
 CREATE INDEX book_open ON book (account, deadline) WHERE state = 'open';
@@ -62,7 +64,28 @@ CREATE INDEX parcel_number ON parcel
 CREATE INDEX marketplace_order_number ON marketplace_order
     (UPPER(REPLACE(REPLACE(REPLACE(LTRIM(order_number, 'abcdefghijklmnopqrstuvwxyz0123456789-'), '-', ''), ' ', ''), '#', '')))
     WHERE order_number LIKE '%:%';
+CREATE INDEX book_number ON book
+    (UPPER(REPLACE(REPLACE(REPLACE(LTRIM(order_number, 'abcdefghijklmnopqrstuvwxyz0123456789-'), '-', ''), ' ', ''), '#', '')))
+    WHERE order_number LIKE '%:%';
 
 -- It still holds all that the late rate needs of an order.
 DROP INDEX marketplace_order_deadline;
 CREATE INDEX marketplace_order_deadline ON marketplace_order (deadline, order_number, trouble, marketplace);
+
+-- An hour's revision rises with each change to an order that was due in it or, having no deadline, left in it.
+CREATE TABLE hour_revision (
+    starts_at BIGINT NOT NULL PRIMARY KEY,
+    revision  BIGINT NOT NULL
+);
+
+-- The late rate's counts of spans that have ended. One is valid while its revision is the sum of its hours'.
+-- A release that judges orders differently must empty this table.
+CREATE TABLE tally (
+    starts_at BIGINT NOT NULL,
+    ends_at   BIGINT NOT NULL,
+    revision  BIGINT NOT NULL,
+    counts    TEXT   NOT NULL,
+    PRIMARY KEY (starts_at, ends_at)
+);
+
+ALTER TABLE alert ADD COLUMN digest BOOLEAN NOT NULL DEFAULT FALSE;

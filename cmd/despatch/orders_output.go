@@ -1,0 +1,154 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/internal/report"
+)
+
+// An orderOutput is one form of a list of orders.
+type orderOutput interface {
+	add(report.Listed)
+	// end is given what cut the list short, if anything did.
+	end(failure error) error
+}
+
+var orderHeadings = []string{"order_number", "account", "deadline", "verdict", "warehouse", "carrier", "tracking_number", "despatched_at", "sent_at", "confirmed_at", "feed_id",
+	"state", "closure", "answer", "answered_at", "country", "to_leave", "partly_left", "cancellation_requested"}
+
+type orderSheet struct{ *sheet }
+
+func (s orderSheet) add(o report.Listed) {
+	at := func(t time.Time) string {
+		if t.IsZero() {
+			return ""
+		}
+		return t.Format(time.RFC3339)
+	}
+	for _, r := range o.Rows() {
+		s.sheet.add([]string{r.Number, r.Account, at(r.Deadline), string(r.Verdict), r.Warehouse, r.Carrier, r.TrackingNumber, at(r.DespatchedAt), at(r.SentAt), at(r.ConfirmedAt), r.FeedID,
+			string(r.State), string(r.Closure), r.Answer, at(r.AnsweredAt), r.Country, order.DescribeItems(r.ToLeave), strconv.FormatBool(r.PartlyLeft), strconv.FormatBool(r.CancellationRequested)})
+	}
+}
+
+func (s orderSheet) end(error) error { return s.close() }
+
+// An orderJSON writes one object, with a row on each line.
+type orderJSON struct {
+	out   io.Writer
+	books []report.Book
+	// before comes before the next row.
+	before string
+	err    error
+}
+
+func newOrderJSON(out io.Writer, books []report.Book) *orderJSON {
+	fmt.Fprint(out, "{\n  \"orders\": [")
+	return &orderJSON{out: out, books: books, before: "\n    "}
+}
+
+func (j *orderJSON) add(o report.Listed) {
+	for _, row := range o.Rows() {
+		writeJSON(j, j.before, row)
+		j.before = ",\n    "
+	}
+}
+
+func (j *orderJSON) end(failure error) error {
+	writeJSON(j, "\n  ],\n  \"books\": ", j.books)
+	if failure = cmp.Or(failure, j.err); failure != nil {
+		writeJSON(j, ",\n  \"error\": ", plain.Text(failure.Error()))
+	}
+	fmt.Fprintln(j.out, "\n}")
+	return j.err
+}
+
+func writeJSON[T any](j *orderJSON, before string, value T) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	j.err = cmp.Or(j.err, encoder.Encode(value))
+	fmt.Fprint(j.out, before, strings.TrimSuffix(text.String(), "\n"))
+}
+
+// rowsPerTable bounds the rows that are held so that their columns line up.
+const rowsPerTable = 1000
+
+// An orderText is the list for a person. It leaves the rows out if they go to a file.
+type orderText struct {
+	out     io.Writer
+	filter  report.Filter
+	csvPath string
+	books   []report.Book
+	now     time.Time
+
+	rows   [][]string
+	orders int
+}
+
+func (t *orderText) add(o report.Listed) {
+	if t.orders++; t.csvPath != "" {
+		return
+	}
+	if t.filter.Due {
+		left := "overdue"
+		if !o.Deadline.Before(t.now) {
+			left = plain.Duration(o.Deadline.Sub(t.now))
+		}
+		t.rows = append(t.rows, []string{o.ID(), report.When(o.Deadline), left, o.AwaitedText()})
+	} else {
+		for _, r := range o.Rows() {
+			t.rows = append(t.rows, []string{o.ID(), report.When(o.Deadline), strings.ReplaceAll(string(o.Verdict), "_", " "), cmp.Or(r.TrackingNumber, "–"),
+				report.When(r.DespatchedAt), report.When(r.SentAt), cmp.Or(r.FeedID, "–"), report.When(r.AnsweredAt), cmp.Or(r.Answer, string(r.State), o.AwaitedText())})
+		}
+	}
+	if len(t.rows) >= rowsPerTable {
+		t.printRows()
+	}
+}
+
+func (t *orderText) printRows() {
+	if len(t.rows) == 0 {
+		return
+	}
+	headings := []string{"Order", "Deadline", "Verdict", "Tracking", "Left", "Sent", "Feed", "Answered", "Answer"}
+	if t.filter.Due {
+		headings = []string{"Order", "Deadline", "Time left", "To leave"}
+	}
+	printTable(t.out, append([][]string{headings}, t.rows...))
+	fmt.Fprintln(t.out)
+	t.rows = t.rows[:0]
+}
+
+func (t *orderText) end(failure error) error {
+	if t.printRows(); failure != nil {
+		return nil
+	}
+	total := plain.Count(t.orders, "order")
+	if t.filter.Due {
+		total += " due and not left"
+	}
+	if t.csvPath != "" {
+		total += ", written to " + plain.Text(t.csvPath)
+	}
+	fmt.Fprintln(t.out, total+".")
+	if !t.filter.Due {
+		return nil
+	}
+	for _, b := range t.books {
+		fmt.Fprintln(t.out, b.Account+":", b.Summary(t.now))
+	}
+	if t.filter.Warehouse != "" {
+		fmt.Fprintln(t.out, "An order of which nothing has left has no warehouse, so --warehouse leaves it out.")
+	}
+	return nil
+}
