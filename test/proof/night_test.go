@@ -11,6 +11,8 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/internal/report"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/internal/schedule"
@@ -79,7 +81,7 @@ func (n wholeNight) setup() world.Setup {
 	if n.hourly {
 		runs = `["30 9-21 * * *"]`
 	}
-	return world.Setup{ForbidPanics: true, Config: fmt.Sprintf(`schedule: {runs: %s}`, runs),
+	return world.Setup{ForbidPanics: true, Config: fmt.Sprintf(`schedule: {runs: %s, digest: ["0 15 * * *"]}`, runs),
 		Market: amazonsim.Settings{QueueTime: 5 * time.Minute, ProcessTime: 5 * time.Minute, OrderLag: time.Minute,
 			SearchLag: 2 * time.Minute, ReportTime: 30 * time.Minute, ReportLag: 15 * time.Minute}}
 }
@@ -103,7 +105,7 @@ func (n wholeNight) play(w *world.World) (r nightResult) {
 		}
 		before := len(left)
 		for i := len(left) + len(stayed); i < int(float64(n.orders)*(share(at(9, 0), at(17, 25))+share(at(17, 35), at(21, 25)))/2); i++ {
-			if i%200 == 100 {
+			if neverLeaves(i) {
 				stayed = append(stayed, placed[i])
 				continue
 			}
@@ -114,7 +116,7 @@ func (n wholeNight) play(w *world.World) (r nightResult) {
 		}
 		w.Export(left[before:]...)
 		switch now := time.Now(); {
-		case now.Equal(at(15, 20)):
+		case now.Equal(at(15, 15)) && n.digest:
 			r.digested = digested(w, placed[:n.orders])
 		case now.Equal(at(21, 25)) && n.stuck:
 			w.Market.Change(func(s *amazonsim.Settings) { s.Stuck = amazonsim.InProgress })
@@ -140,9 +142,24 @@ func (n wholeNight) play(w *world.World) (r nightResult) {
 	return r
 }
 
-// digested counts the orders that will never leave and that the digest had. Its message names only the first of them, and counts them all.
+func neverLeaves(i int) bool { return i%200 == 100 }
+
+// digested counts the orders that will never leave and that the digest had. Its message names only the first of its orders,
+// so this takes the list that it points to, once their totals agree.
 func digested(w *world.World, due []*world.Parcel) (n int) {
-	return 0
+	listed := map[string]bool{}
+	w.Ledger(func(l *ledger.Ledger) {
+		w.Must(report.ListOrders(l, w.Config, time.Now(), report.Filter{Due: true}, func(o report.Listed) error { listed[o.Number] = true; return nil }))
+	})
+	if len(w.Alerts("despatch: "+plain.Count(len(listed), "order")+" due and not left")) != 1 {
+		return 0
+	}
+	for i, p := range due {
+		if neverLeaves(i) && listed[p.Order] {
+			n++
+		}
+	}
+	return n
 }
 
 // readLedger takes the audit's result from the day's last reconciliation.
@@ -169,7 +186,7 @@ func (n wholeNight) judge(t *testing.T, r nightResult) {
 	if n.complete && !r.complete || n.audited && r.unaudited > 0 {
 		t.Errorf("complete: %t, with %d parcels not audited", r.complete, r.unaudited)
 	}
-	if false && n.digest && r.digested != r.stayed {
+	if n.digest && r.digested != r.stayed {
 		t.Errorf("the digest had %d of the %d orders that never left", r.digested, r.stayed)
 	}
 }
@@ -179,7 +196,11 @@ func printNights(played []wholeNight, results []nightResult) {
 	fmt.Fprintln(table, "Night\tLeft\tLate\tConfirmed directly\tNot audited\tComplete\tNever left\tOf those, in the digest\tOpen with no deadline\tThrottled")
 	for i, r := range results {
 		if r.left > 0 {
-			fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%t\t%d\t%d\t%d\t%d\n", played[i].name, r.left, r.late, r.rescued, r.unaudited, r.complete, r.stayed, r.digested, r.undated, r.throttled)
+			inDigest := "not asked"
+			if played[i].digest {
+				inDigest = fmt.Sprint(r.digested)
+			}
+			fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%t\t%d\t%s\t%d\t%d\n", played[i].name, r.left, r.late, r.rescued, r.unaudited, r.complete, r.stayed, inDigest, r.undated, r.throttled)
 		}
 	}
 	_ = table.Flush()
