@@ -37,10 +37,8 @@ func ebayBesideLoop() {
 	} {
 		fmt.Printf("  %-18s %6.1f s, %.3f calls a parcel: %s\n", row.name, results[i].whole.Seconds(), float64(results[i].calls)/ebayParcels, row.note)
 	}
-	speedUp, verdict := loop.whole.Seconds()/ours.whole.Seconds(), "met"
-	if speedUp < leastSpeedUp || float64(ours.calls) > mostCallsAParcel*ebayParcels {
-		verdict = "MISSED"
-	}
+	speedUp := loop.whole.Seconds() / ours.whole.Seconds()
+	verdict := metIf(speedUp >= leastSpeedUp && float64(ours.calls) <= mostCallsAParcel*ebayParcels)
 	fmt.Printf("  %.1f times as fast. The target of %d times, with at most %.1f calls a parcel, is %s\n", speedUp, leastSpeedUp, mostCallsAParcel, verdict)
 }
 

@@ -19,7 +19,8 @@ var (
 	binary = flag.String("despatch", "./despatch", "the binary to measure")
 	python = flag.String("python", "python3", "a Python that has boto3")
 	rounds = flag.Int("rounds", 5, "each figure is the median of so many runs")
-	only   = flag.String("only", "", "run one part: peers, scale, history or ebay")
+	only   = flag.String("only", "", "run one part: peers, scale, history, ebay, reading or audit")
+	size   = flag.Float64("size", 1, "the fraction of their full size at which reading and audit are run")
 	bare   = flag.String("bare", "", "be the bare Go loop on this queue")
 )
 
@@ -32,7 +33,7 @@ func main() {
 	for _, part := range []struct {
 		name    string
 		measure func()
-	}{{"peers", peers}, {"scale", scale}, {"history", history}, {"ebay", ebayBesideLoop}} {
+	}{{"peers", peers}, {"scale", scale}, {"history", history}, {"ebay", ebayBesideLoop}, {"reading", reading}, {"audit", audit}} {
 		if *only == "" || *only == part.name {
 			part.measure()
 		}
@@ -43,6 +44,15 @@ func must(err error) {
 	if err != nil {
 		log.Fatal(err)
 	}
+}
+
+func sized(n int) int { return int(float64(n) * *size) }
+
+func metIf(met bool) string {
+	if met {
+		return "met"
+	}
+	return "MISSED"
 }
 
 // medians runs the trials in turn, round after round, so that a machine whose speed drifts favours none.

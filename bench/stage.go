@@ -32,6 +32,7 @@ const (
 // A stage is a full queue and a marketplace on loopback. Times are taken at the server, so that no contender's start-up counts.
 type stage struct {
 	queue         *awssim.Queue
+	orders        *ordersim.Store
 	cloud, market *httptest.Server
 	dir           string
 	settings      string // the account's
@@ -65,7 +66,7 @@ func newStage(n int) *stage {
 
 func newStageAt(n int, market marketplace) *stage {
 	cloud := awssim.New(1)
-	s := &stage{wait: shortWait, queue: cloud.CreateQueue(awssim.QueueConfig{Name: "bench", Visibility: 5 * time.Minute})}
+	s := &stage{orders: market.orders, wait: shortWait, queue: cloud.CreateQueue(awssim.QueueConfig{Name: "bench", Visibility: 5 * time.Minute})}
 	for i := range n {
 		number := market.orderNumber(i)
 		market.orders.Place(ordersim.Order{Number: number, Deadline: time.Now().Add(24 * time.Hour)})
@@ -136,7 +137,7 @@ func highWaterMark(pid int) int64 {
 	return kibibytes << 10
 }
 
-func (s *stage) despatch(ledgerPath, verb string) *exec.Cmd {
+func (s *stage) despatch(ledgerPath string, args ...string) *exec.Cmd {
 	config := filepath.Join(s.dir, "despatch.yaml")
 	must(os.WriteFile(config, fmt.Appendf(nil, `
 ledger: %q
@@ -144,7 +145,7 @@ queue: {url: %q, wait: %s}
 %s
 schedule: {reconcile: []}
 `, ledgerPath, s.queueURL(), s.wait, s.settings), 0o600))
-	return exec.Command(*binary, verb, "--config", config)
+	return exec.Command(*binary, append(args, "--config", config)...)
 }
 
 type timing struct {

@@ -1,6 +1,9 @@
 package ledger
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // accountPrefix is the start of an order's id, as in "bq:". It is empty for the amazon account.
 const accountPrefix = `CASE WHEN ` + hasAccount + ` THEN SUBSTR(order_number, 1, LENGTH(order_number) - LENGTH(` + afterAccount + `) + 1) ELSE '' END`
@@ -20,39 +23,40 @@ type DueOrders struct {
 	Others []string
 }
 
+// These queries use scalar subqueries, since PostgreSQL would read the whole of a joined table to count one day.
+
+// dueQuery sorts each order into "+" and its warehouse, if it is plainly on time, or else "?" and its id.
 const dueQuery = `
-	SELECT ` + accountPrefix + `, marketplace, warehouse, other, COUNT(*) FROM (
-		SELECT o.order_number, MAX(o.marketplace) AS marketplace, COALESCE(MAX(p.warehouse), '') AS warehouse,
-			CASE WHEN MAX(o.trouble) = '' AND MIN(p.warehouse) = MAX(p.warehouse) AND COALESCE(MAX(b.deadline), o.deadline) = o.deadline
-				AND MIN(CASE WHEN p.state = 'confirmed' AND p.confirmed_at <= o.deadline THEN 1 ELSE 0 END) = 1
-				THEN '' ELSE o.order_number END AS other
-		FROM marketplace_order o LEFT JOIN parcel p ON p.order_number = o.order_number AND p.closure <> 'extra_box'
-			LEFT JOIN book b ON o.audited_at = 0 AND b.order_number = o.order_number AND b.read_at <> 0
-		WHERE o.deadline >= $1 AND o.deadline < $2
-		GROUP BY o.deadline, o.order_number
-	) AS due GROUP BY 1, 2, 3, 4`
+	SELECT ` + accountPrefix + `, marketplace, COALESCE(
+		CASE WHEN trouble = '' AND COALESCE((SELECT b.deadline FROM book b WHERE b.order_number = o.order_number AND b.read_at <> 0), deadline) = deadline THEN (
+			SELECT CASE WHEN MIN(p.warehouse) = MAX(p.warehouse) AND MIN(CASE WHEN p.state = 'confirmed' AND p.confirmed_at <= o.deadline THEN 1 ELSE 0 END) = 1
+				THEN '+' || MAX(p.warehouse) END
+			FROM parcel p WHERE p.order_number = o.order_number AND p.closure <> 'extra_box'
+		) END, '?' || order_number), COUNT(*)
+	FROM marketplace_order o WHERE deadline >= $1 AND deadline < $2 GROUP BY 1, 2, 3`
 
 // dueByBookQuery finds the orders that only the book gives a deadline in the span.
 const dueByBookQuery = `SELECT order_number FROM book b WHERE deadline >= $1 AND deadline < $2
-	AND NOT EXISTS (SELECT 1 FROM marketplace_order o WHERE o.order_number = b.order_number AND o.deadline >= $1 AND o.deadline < $2)`
+	AND (SELECT 1 FROM marketplace_order o WHERE o.order_number = b.order_number AND o.deadline >= $1 AND o.deadline < $2) IS NULL`
 
 // OrdersDue sifts every account's orders whose deadline is in [from, to). Ask for a day at most: SQLite serves nobody else meanwhile.
 func (l *Ledger) OrdersDue(from, to time.Time) (due DueOrders, err error) {
 	type row struct {
 		OnTime
-		other string
+		sorted string
 	}
 	rows, err := list(l, func(r *row) []any {
-		return []any{orderID{&r.Account, new(string)}, &r.Marketplace, &r.Warehouse, &r.other, &r.Orders}
+		return []any{orderID{&r.Account, new(string)}, &r.Marketplace, &r.sorted, &r.Orders}
 	}, dueQuery, ms(from), ms(to))
 	if err == nil {
 		due.Others, err = l.texts(dueByBookQuery, ms(from), ms(to))
 	}
 	for _, r := range rows {
-		if r.other == "" {
+		if warehouse, onTime := strings.CutPrefix(r.sorted, "+"); onTime {
+			r.Warehouse = warehouse
 			due.OnTime = append(due.OnTime, r.OnTime)
 		} else {
-			due.Others = append(due.Others, r.other)
+			due.Others = append(due.Others, r.sorted[1:])
 		}
 	}
 	return due, err
@@ -65,12 +69,12 @@ type NoDeadline struct {
 	Parcels              int
 }
 
+// An audited order takes no deadline from the book.
 const noDeadlineQuery = `
-	SELECT ` + accountPrefix + `, COALESCE(o.marketplace, ''), p.confirmed_at, COUNT(*)
-	FROM parcel p LEFT JOIN marketplace_order o USING (order_number)
-	WHERE p.despatched_at >= $1 AND p.despatched_at < $2 AND p.state <> 'closed'
-		AND COALESCE(o.deadline, 0) = 0 AND COALESCE(o.trouble, '') <> 'unknown_order'
-		AND (COALESCE(o.audited_at, 0) <> 0 OR NOT EXISTS (SELECT 1 FROM book b WHERE b.order_number = p.order_number AND b.deadline <> 0))
+	SELECT ` + accountPrefix + `, COALESCE((SELECT marketplace FROM marketplace_order o WHERE o.order_number = p.order_number), ''), confirmed_at, COUNT(*)
+	FROM parcel p WHERE despatched_at >= $1 AND despatched_at < $2 AND state <> 'closed' AND COALESCE(
+		(SELECT CASE WHEN deadline <> 0 OR trouble = 'unknown_order' THEN FALSE WHEN audited_at <> 0 THEN TRUE END FROM marketplace_order o WHERE o.order_number = p.order_number),
+		(SELECT deadline = 0 FROM book b WHERE b.order_number = p.order_number), TRUE)
 	GROUP BY 1, 2, 3`
 
 // CountWithoutDeadline counts every account's such parcels that left in [from, to).

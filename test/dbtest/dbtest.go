@@ -67,6 +67,15 @@ func Postgres(t testing.TB) string {
 	return database(t, postgres)
 }
 
+// StartPostgres is [Postgres] for a program that is not a test. It makes n databases. Call stop even after an error.
+func StartPostgres(n int) (urls []string, stop func(), err error) {
+	urls = make([]string, n)
+	for i := 0; i < n && err == nil; i++ {
+		urls[i], err = postgres.newDatabase()
+	}
+	return urls, postgres.stop, err
+}
+
 // MariaDB returns the mariadb:// URL of a new, empty database. Its user may do anything, and has no password.
 func MariaDB(t testing.TB) string {
 	t.Helper()
