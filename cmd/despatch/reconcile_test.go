@@ -77,9 +77,9 @@ func TestTheFindingsSheetHasARowForEachAndNoFormula(t *testing.T) {
 	}
 	slices.SortFunc(rows[1:], slices.Compare)
 	want := [][]string{
-		{"order_number", "finding", "detail", "carrier", "tracking_number", "warehouse", "deadline", "source", "line"},
-		{lost, "missing", "", "DPD", loopback.Tracking(lost), "'=SUM(1,2)", order.Deadline.In(s.Zone).Format(time.RFC3339), "", ""},
-		{damaged, "bad_record", "", "", "", "", "", export, "3"},
+		{"order_number", "finding", "detail", "carrier", "tracking_number", "warehouse", "deadline", "source", "line", "account"},
+		{lost, "missing", "", "DPD", loopback.Tracking(lost), "'=SUM(1,2)", order.Deadline.In(s.Zone).Format(time.RFC3339), "", "", "amazon"},
+		{damaged, "bad_record", "", "", "", "", "", export, "3", "amazon"},
 	}
 	if !slices.EqualFunc(rows, want, slices.Equal) {
 		t.Errorf("got %q\nwant %q", rows, want)
