@@ -17,7 +17,8 @@ import (
 
 const (
 	// An alert follows its problem within poll, or gap after another alert, and problems that come close together share one.
-	poll, gap = 10 * time.Second, 40 * time.Second
+	// The odd millisecond keeps a look from falling between two problems that one timeout opens together.
+	poll, gap = 10*time.Second + time.Millisecond, 40 * time.Second
 
 	sendLimit = 10 * time.Second
 	// lease outlasts a delivery, so that two commands do not both make it.

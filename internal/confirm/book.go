@@ -29,7 +29,7 @@ type bookUse struct {
 // openBook learns how the book stands, and what other commands have spent of the search allowance.
 func (l *Lane) openBook() error {
 	state, err := l.book.State()
-	if l.booked.inUse = state.InUse(); err == nil && l.booked.inUse {
+	if l.booked.inUse = state.InUse(); err == nil && l.booked.inUse && l.searchIsScarce() {
 		var size int
 		size, err = l.ledger.SizeOfBook(l.account, book.BusyBook)
 		// A listing of shipped orders that is far behind would only use up the run's pages.

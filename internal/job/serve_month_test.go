@@ -99,21 +99,9 @@ func TestThirtyDaysAcrossAClockChange(t *testing.T) {
 			}) {
 				w.T.Errorf("day %d finished %q, want %q", n, got, d.passes)
 			}
-			if got := joinSimultaneous(w.Alerts()[told:]); !slices.EqualFunc(got, d.alerts, func(a world.Alert, kind string) bool { return strings.Contains(a.Text, "("+kind+")") }) {
+			if got := w.Alerts()[told:]; !slices.EqualFunc(got, d.alerts, func(a world.Alert, kind string) bool { return strings.Contains(a.Text, "("+kind+")") }) {
 				w.T.Errorf("day %d alerted %v, want %q", n, got, d.alerts)
 			}
 		}
 	})
-}
-
-// joinSimultaneous makes one of the alerts of an instant, since a delivery may or may not come between two problems that open together.
-func joinSimultaneous(alerts []world.Alert) (joined []world.Alert) {
-	for _, a := range alerts {
-		if last := len(joined) - 1; last >= 0 && joined[last].At.Equal(a.At) {
-			joined[last].Text += a.Text
-		} else {
-			joined = append(joined, a)
-		}
-	}
-	return joined
 }
