@@ -31,7 +31,7 @@ var (
 	// explainedID ends the line about a problem, and furtherIDs lists those that have no line.
 	explainedID, furtherIDs = regexp.MustCompile(`(?m)\[([\w:-]+)\]$`), regexp.MustCompile(`(?m)^- also (.*)$`)
 	// accountsProblem matches the ids of the problems that belong to one account, without their prefix.
-	accountsProblem = regexp.MustCompile(`^(outage|credentials|forward|incomplete-[\d-]+)$`)
+	accountsProblem = regexp.MustCompile(`^(outage|credentials|sync|forward|incomplete-[\d-]+)$`)
 )
 
 // owners lists the accounts whose problems a paragraph tells of. The problem of something that they share has no name.
