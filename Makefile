@@ -34,9 +34,9 @@ test:
 proofs:
 	go test ./test/proof -full -timeout 30m
 
-# The month is left out: it takes minutes under the detector, and shorter stories take the same paths.
+# The month and the tests of thousands of orders are left out: they take minutes under the detector, and shorter stories take the same paths.
 test-race:
-	CGO_ENABLED=1 go test -race -timeout 40m -skip '^TestThirtyDays' ./...
+	CGO_ENABLED=1 go test -race -timeout 40m -skip '^Test(ThirtyDays|WholeNights|ABusyDayIsAuditedByReport|WithNoReportTheOrdersAreRead)' ./...
 
 vet:
 	for module in $(MODULES); do go -C $$module vet -tags independent,models ./... || exit; done
