@@ -16,49 +16,69 @@ var ProblemKinds = []ProblemKind{
 	LackingCodes, ConsentEnding, LateRate,
 }
 
-// advice is what a person is told of each kind, in an alert, on the page and on the command line alike.
-var advice = map[ProblemKind]struct{ title, remedy string }{
-	Credentials:       {"Amazon or AWS refuses us", "despatch doctor, and once they are mended: despatch catch-up"},
-	Outage:            {"Amazon or the queue does not answer", "despatch doctor, and once it answers: despatch catch-up"},
-	FeedErrors:        {"{market} found errors in many of a feed's parcels", "despatch status"},
-	TooManyParcels:    {"An order has too many parcels", "despatch dismiss {id} once the warehouse has mended its records"},
-	MissedSlot:        {"Scheduled work was missed", "despatch status"},
-	Incomplete:        {"The reconciliation is incomplete", "despatch doctor, and once the cause is mended: despatch reconcile"},
-	FeedStuck:         {"A feed is past its wait", "despatch reconcile, which confirms directly what is due tonight"},
-	OldMessage:        {"Old messages are still on the queue", "despatch status, then: despatch catch-up"},
-	Missing:           {"Left the warehouse, and still unshipped at {market}", "despatch retry {id}, or confirm it {by hand}"},
-	ParcelRefused:     {"A parcel was refused", "despatch order {id}, then: despatch retry {id} [--carrier NAME] [--tracking NUMBER]"},
-	UnreadableMessage: {"A message cannot be read", "despatch retry --unreadable once message.fields or carriers fits it, or: despatch dismiss {id}"},
-	BadRecord:         {"Warehouse rows cannot be read", "despatch reconcile once the rows are mended, or: despatch dismiss {id}"},
-	NotDespatched:     {"Due, and nothing says that it left", "despatch retry {id} --carrier NAME --tracking NUMBER if it did leave, or: despatch dismiss {id}"},
-	LabelVoided:       {"Confirmed with a label that is void", "despatch retry {id} --carrier NAME --tracking NUMBER if it left under another, or: despatch dismiss {id}"},
-	LeftOut:           {"message.keep leaves out every message", "despatch catch-up once message.keep is mended, or if none of them is to be confirmed: despatch dismiss {id}"},
-	UnknownOrder:      {"{market} has no such order", "despatch retry RIGHT-NUMBER{account} --carrier NAME --tracking NUMBER, then: despatch dismiss {id}"},
-	OrderCancelled:    {"Left the warehouse, but the order is cancelled", "despatch dismiss {id} once the parcel is recalled or the buyer is told"},
-	TrackingDiffers:   {"{market} shows another tracking number", "despatch retry {id} --tracking NUMBER to replace it, or: despatch dismiss {id}"},
-	LackingCodes:      {"Confirmed without its Transparency codes", "despatch dismiss {id} once the codes are added {by hand}"},
-	OtherMarketplace:  {"An order is of a marketplace that is not configured", "despatch reconcile once it is in other_marketplaces, or: despatch dismiss {id}"},
-	ConsentEnding:     {"A seller's consent is about to end", "despatch doctor once the new refresh token and consent_date are set"},
-	LateRate:          {"The late despatch rate is past 2%", "despatch report{account}"},
+// guidance is what a person is told of one kind of problem, in an alert, on the page and on the command line alike.
+type guidance struct {
+	title  string
+	advice string
+	// commands are the arguments of despatch. Each runs as it stands, and the first does no harm if the advice was not read.
+	commands []string
 }
 
-// These titles replace those above for a named account, whose problems are never also the queue's and whose limit may be another.
-var (
-	accountTitles = map[ProblemKind]string{
-		Credentials: "{market} refuses us",
-		Outage:      "{market} does not answer",
-		LateRate:    "The late despatch rate at {market} is past half its limit",
-	}
-	forwardTitles = map[ProblemKind]string{
-		Credentials: "AWS refuses us the queue of {market}",
-		Outage:      "The queue of {market} does not answer",
-	}
-)
+func guide(title, advice string, commands ...string) guidance {
+	return guidance{title, advice, commands}
+}
+
+var guides = map[ProblemKind]guidance{
+	Credentials: guide("{service} refuses our credentials",
+		"Mend the credentials or their permissions. The parcels wait, and the next run confirms them.", "doctor", "catch-up"),
+	Outage: guide("{service} does not answer",
+		"The parcels wait, and the next run tries again. If a deadline is near, confirm its orders {by hand}.", "doctor", "catch-up"),
+	FeedErrors: guide("{market} found errors in many of an upload's parcels",
+		"Each of those parcels is being sent again by itself. Look for what they have in common.", "status"),
+	TooManyParcels: guide("An order has too many parcels",
+		"Have the warehouse mend its records, and then dismiss this.", "order {order}", "dismiss {id}"),
+	MissedSlot: guide("A scheduled run or check was missed",
+		"The work is being made up. Find out why despatch was not running.", "status"),
+	Incomplete: guide("The nightly check could not cover every order",
+		"Mend the cause, and then reconcile again.", "doctor", "reconcile"),
+	FeedStuck: guide("{market} is slow to process an upload of confirmations",
+		"Reconcile now to confirm tonight's orders one by one, without waiting for it.", "reconcile"),
+	OldMessage: guide("Old messages are still on the queue",
+		"Find out what holds them up before the queue discards them, and then run again.", "status", "catch-up"),
+	Missing: guide("Left the warehouse, and still unshipped at {market}",
+		"Retry it, or confirm it {by hand}.", "retry {id}"),
+	ParcelRefused: guide("{market} refused a parcel",
+		"Retry it, with another carrier or tracking number if that is what was refused.", "retry {id}", "order {id}"),
+	UnreadableMessage: guide("A message from the warehouse cannot be read",
+		"Retry it once message.fields or carriers fits it. Dismiss it if it is not to be confirmed.", "retry --unreadable", "dismiss {id}"),
+	BadRecord: guide("Warehouse rows cannot be read",
+		"Reconcile again once the rows are mended. Dismiss this if they are not to be confirmed.", "reconcile", "dismiss {id}"),
+	NotDespatched: guide("Due, and nothing says that it left",
+		"If it did leave, retry it with its carrier and tracking number. Otherwise dismiss this.", "order {id}", "dismiss {id}"),
+	LabelVoided: guide("Confirmed with a label that is void",
+		"If it left under another label, retry it with that carrier and tracking number. Otherwise dismiss this.", "order {id}", "dismiss {id}"),
+	LeftOut: guide("Every message is being left out by message.keep",
+		"Mend message.keep, and then run again. Dismiss this if none of them is to be confirmed.", "catch-up", "dismiss {id}"),
+	UnknownOrder: guide("{market} has no such order",
+		"Retry the right order number with this parcel's carrier and tracking number, and then dismiss this.", "order {id}", "dismiss {id}"),
+	OrderCancelled: guide("Left the warehouse, but the order is cancelled",
+		"Recall the parcel or tell the buyer, and then dismiss this.", "order {id}", "dismiss {id}"),
+	TrackingDiffers: guide("{market} shows another tracking number",
+		"Retry it with the right tracking number to replace the one shown. Dismiss this if the one shown is right.", "order {id}", "dismiss {id}"),
+	LackingCodes: guide("Confirmed without its Transparency codes",
+		"Add the codes {by hand}, and then dismiss this.", "order {order}", "dismiss {id}"),
+	OtherMarketplace: guide("An order is of a marketplace that is not configured",
+		"Add the marketplace to other_marketplaces, and then reconcile again. Dismiss this if it is not to be checked.", "reconcile", "dismiss {id}"),
+	ConsentEnding: guide("A seller's consent is about to end",
+		"Renew the consent, and set the new refresh token and consent_date.", "doctor"),
+	LateRate: guide("The late despatch rate is past 2%",
+		"See which days and orders were late, and why.", "report{account}"),
+}
 
 // ForwardID names the problem of a forward account's queue.
 func ForwardID(account string) string { return order.ID(account, "forward") }
 
-// namedAccount is empty for the amazon account and for what belongs to no account. People are told of those two together.
+// namedAccount is empty for the amazon account and for what belongs to no account.
 func (p Problem) namedAccount() string {
 	if p.Account == order.FirstAccount {
 		return ""
@@ -68,32 +88,60 @@ func (p Problem) namedAccount() string {
 
 // Title says in a few words what the problem's kind means, and at which account.
 func (p Problem) Title() string {
-	title := advice[p.Kind].title
-	if account := p.namedAccount(); account != "" {
-		title = cmp.Or(accountTitles[p.Kind], title)
-		if p.ID == ForwardID(account) {
-			title = cmp.Or(forwardTitles[p.Kind], title)
+	title := guides[p.Kind].title
+	if p.namedAccount() != "" {
+		if p.Kind == LateRate { // Its limit may not be Amazon's.
+			title = "The late despatch rate at {market} is past half its limit"
 		}
-		if !strings.Contains(title, "{market}") {
+		if !strings.Contains(title, "{market}") && !strings.Contains(title, "{service}") {
 			title = "{market}: " + title
 		}
 	}
-	return strings.ReplaceAll(title, "{market}", order.MarketName(p.Account))
+	return strings.NewReplacer("{market}", order.MarketName(p.Account), "{service}", p.service()).Replace(title)
 }
 
-// Remedy is what to type.
-func (p Problem) Remedy() string {
+// service names what does not answer, or refuses the credentials.
+func (p Problem) service() string {
+	switch {
+	case p.Account == "":
+		return "The queue"
+	case p.ID == ForwardID(p.Account):
+		return "The queue of " + p.Account
+	}
+	return order.MarketName(p.Account)
+}
+
+// Advice says in words what to do. It holds for the page as well as for the command line.
+func (p Problem) Advice() string {
+	byHand := order.ByHand(p.Account)
+	if p.Account == "" || p.ID == ForwardID(p.Account) {
+		byHand = "at the marketplace"
+	}
+	return strings.ReplaceAll(guides[p.Kind].advice, "{by hand}", byHand)
+}
+
+// Commands lists what to type in order to follow the advice. Each runs as it stands.
+func (p Problem) Commands() (commands []string) {
 	flag := ""
 	if account := p.namedAccount(); account != "" {
 		flag = " --account " + account
 	}
-	return strings.NewReplacer("{id}", shellWord(p.ID), "{account}", flag, "{by hand}", order.ByHand(p.Account)).Replace(advice[p.Kind].remedy)
+	values := strings.NewReplacer("{id}", ShellWord(p.ID), "{order}", ShellWord(order.ID(p.Account, p.OrderNumber)), "{account}", flag)
+	for _, arguments := range guides[p.Kind].commands {
+		if p.OrderNumber != "" || !strings.Contains(arguments, "{order}") {
+			commands = append(commands, "despatch "+values.Replace(arguments))
+		}
+	}
+	return commands
 }
+
+// Remedy is the first of [Problem.Commands].
+func (p Problem) Remedy() string { return append(p.Commands(), "despatch status")[0] }
 
 var needsNoQuotes = regexp.MustCompile(`^[\w.:/+-]+$`)
 
-// shellWord quotes text that a shell would split or expand. An operator's order numbers may hold anything.
-func shellWord(text string) string {
+// ShellWord quotes text that a shell would split or expand. An operator's order numbers may hold anything.
+func ShellWord(text string) string {
 	if needsNoQuotes.MatchString(text) {
 		return text
 	}
@@ -103,7 +151,7 @@ func shellWord(text string) string {
 // GroupProblems gathers the problems that share a title: by kind, as in [ProblemKinds], and then by account. A group keeps the order given.
 func GroupProblems(all []Problem) (groups [][]Problem) {
 	compare := func(a, b Problem) int {
-		return cmp.Or(slices.Index(ProblemKinds, a.Kind)-slices.Index(ProblemKinds, b.Kind), strings.Compare(a.namedAccount(), b.namedAccount()))
+		return cmp.Or(slices.Index(ProblemKinds, a.Kind)-slices.Index(ProblemKinds, b.Kind), strings.Compare(a.namedAccount(), b.namedAccount()), strings.Compare(a.Title(), b.Title()))
 	}
 	for _, p := range all {
 		i, known := slices.BinarySearchFunc(groups, p, func(group []Problem, p Problem) int { return compare(group[0], p) })

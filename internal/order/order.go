@@ -131,11 +131,6 @@ func (o *Order) close(p *Parcel, why Closure, reason string) {
 	p.Closure = why
 }
 
-func (o *Order) refuse(p *Parcel, kind Trouble, reason string) {
-	o.move(p, Refused, reason)
-	o.Flag(kind, reason)
-}
-
 func (o *Order) closeAsShippedElsewhere(p *Parcel) {
 	reason := "the marketplace shows " + strings.Join(o.Seen.TrackingNumbers(), ", ") + ", and the warehouse gave " + p.TrackingNumber
 	o.close(p, ShippedElsewhere, reason)
