@@ -26,6 +26,8 @@ type Config struct {
 	Alerts    Alerts                 `yaml:"alerts"`
 	History   History                `yaml:"history"`
 	Listen    string                 `yaml:"listen"`
+	// Shadow is set while another program still confirms the orders. Nothing is then sent or forwarded.
+	Shadow bool `yaml:"shadow"`
 
 	// The files that hold a secret in place of its environment variable.
 	LedgerPasswordFile string `yaml:"ledger_password_file"`

@@ -54,6 +54,9 @@ func FindMarketplace(name string) (Marketplace, bool) {
 	return Marketplace{}, false
 }
 
+// SellerCentral is the address of the marketplace's site for sellers.
+func (m Marketplace) SellerCentral() string { return "https://sellercentral." + m.Site }
+
 // regionalEndpoint takes only an id, since that is what the calls must carry.
 func regionalEndpoint(marketplaceID string) string {
 	if m, known := FindMarketplace(marketplaceID); known && m.ID == marketplaceID {
