@@ -1,13 +1,9 @@
 package web
 
 import (
-	"bytes"
-	"html/template"
 	"net/http"
 	"strings"
 	"time"
-
-	"go.uber.org/zap"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/order"
@@ -21,16 +17,6 @@ const (
 	// longestQuery has room for an account's name and its longest order number.
 	longestQuery = 140
 )
-
-var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"when": report.When, "exactly": report.Exactly, "noun": report.Noun, "count": plain.Count, "text": plain.Text, "words": strings.Fields, "orderID": order.ID,
-	"number": func(n int) string { return strings.Fields(plain.Count(n, "thing"))[0] },
-}).ParseFS(files, "templates/*.html"))
-
-// A frame is what every page has.
-type frame struct {
-	Title, Notice, Query string
-}
 
 type tonightPage struct {
 	frame
@@ -68,12 +54,7 @@ type orderPage struct {
 	Orders []report.Order
 }
 
-type failurePage struct {
-	frame
-	Cause string
-}
-
-func (s *site) tonight(w http.ResponseWriter, _ *http.Request) {
+func (s *site) tonight(w http.ResponseWriter, _ *http.Request, v visitor) {
 	var page tonightPage
 	var rate report.LateRate
 	var err error
@@ -84,10 +65,10 @@ func (s *site) tonight(w http.ResponseWriter, _ *http.Request) {
 		rate, err = s.lateRate()
 	}
 	if err != nil {
-		s.fail(w, err)
+		s.fail(w, v, err)
 		return
 	}
-	page.frame = frame{Title: page.State.Title(), Notice: s.Notice}
+	page.frame = s.frame(page.State.Title(), v)
 	page.Groups, page.Rates = groupsOf(page.Status), panelsOf(rate)
 	s.render(w, http.StatusOK, "tonight.html", page)
 }
@@ -114,34 +95,23 @@ func panelsOf(all report.LateRate) (panels []ratePanel) {
 	return panels
 }
 
-func (s *site) order(w http.ResponseWriter, r *http.Request) {
+func (s *site) order(w http.ResponseWriter, r *http.Request, v visitor) {
 	query := plain.Clip(strings.TrimSpace(r.URL.Query().Get("q")), longestQuery)
 	orders, err := report.FindOrders(s.Ledger, s.Config, time.Now(), query, strings.ToLower(r.URL.Query().Get("account")))
 	if err != nil {
-		s.fail(w, err)
+		s.fail(w, v, err)
 		return
 	}
 	code, title := http.StatusOK, query
 	if len(orders) == 0 {
 		code, title = http.StatusNotFound, "No such order"
 	}
-	s.render(w, code, "order.html", orderPage{frame{title, s.Notice, query}, orders})
+	page := orderPage{s.frame(title, v), orders}
+	page.Query = query
+	s.render(w, code, "order.html", page)
 }
 
-func (s *site) fail(w http.ResponseWriter, err error) {
-	s.logUnreadable(err)
-	s.render(w, http.StatusServiceUnavailable, "failure.html", failurePage{frame{Title: "The ledger cannot be read", Notice: s.Notice}, err.Error()})
-}
-
-// render sends a whole page or none, since half of one could look like a quiet evening.
-func (s *site) render(w http.ResponseWriter, code int, name string, page any) {
-	var html bytes.Buffer
-	if err := templates.ExecuteTemplate(&html, name, page); err != nil {
-		s.Log.Error("the status page cannot be drawn", zap.Error(err))
-		http.Error(w, "the page cannot be drawn; try despatch status", http.StatusInternalServerError)
-		return
-	}
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.WriteHeader(code)
-	_, _ = html.WriteTo(w)
+func (s *site) addPageRoutes(mux *http.ServeMux) {
+	mux.Handle("GET /{$}", s.reading(s.tonight))
+	mux.Handle("GET /order", s.reading(s.order))
 }

@@ -45,8 +45,7 @@ type site struct {
 func Handler(o Options) http.Handler {
 	s := &site{Options: o}
 	private := http.NewServeMux()
-	private.HandleFunc("GET /{$}", s.tonight)
-	private.HandleFunc("GET /order", s.order)
+	s.addPageRoutes(private)
 	private.Handle("GET /metrics", s.metrics())
 	private.Handle("GET /assets/{name}", http.FileServerFS(files))
 

@@ -1,43 +1,131 @@
-// The page is whole without this script, which only keeps it current.
+// The pages are whole without this script, which only keeps them current.
+//
+// A page opts in with <main data-live>. It is then fetched again every 20 seconds, or every N with data-live="N", and changed in place.
+// A page that a POST drew gives the address to fetch in data-source. Give an id to any element that comes and goes.
+// A page that must not change while it is read, such as one that asks before it acts, has <main data-snapshot> and says when it has grown old.
 "use strict";
 
-const refreshEvery = 20_000;
+const usualSeconds = 20;
+const snapshotLife = 5 * 60_000;
+const main = document.querySelector("main");
 let readAt = Date.now();
+let timer, lastAsked = 0;
 
-// The countdown starts from the server's figure, so a wrong clock here does no harm.
+// The countdowns start from the server's figures, so a wrong clock here does no harm.
 function tick() {
-  const countdown = document.getElementById("countdown");
-  if (!countdown) return;
-  const left = Math.max(0, countdown.dataset.seconds - Math.floor((Date.now() - readAt) / 1000));
-  const two = (n) => String(Math.floor(n) % 60).padStart(2, "0");
-  countdown.textContent = `${Math.floor(left / 3600)}h ${two(left / 60)}m ${two(left)}s`;
+  const age = Date.now() - readAt;
+  for (const countdown of document.querySelectorAll("[data-seconds]")) {
+    const left = Math.max(0, countdown.dataset.seconds - Math.floor(age / 1000));
+    const two = (n) => String(Math.floor(n) % 60).padStart(2, "0");
+    const text = left < 600 ? `${Math.floor(left / 60)}m ${two(left)}s` : `${Math.floor(left / 3600)}h ${two(left / 60)}m`;
+    if (countdown.textContent !== text) countdown.textContent = text;
+  }
+  if (main?.hasAttribute("data-snapshot") && age > snapshotLife) warn("old");
+}
+
+// warn shows the banner with this id and hides the others. With no id it hides them all.
+function warn(id) {
+  for (const banner of document.querySelectorAll(".stale")) banner.hidden = banner.id !== id;
+}
+
+// A link is known by where it leads, so that one which has the focus never comes to lead elsewhere.
+function keyOf(node) {
+  if (!(node instanceof Element)) return "";
+  return node.getAttribute("id") ?? node.getAttribute("href") ?? node.getAttribute("name") ?? "";
+}
+
+// counterpart finds the node, at or after the given one, that should become the fresh node.
+function counterpart(node, fresh) {
+  for (const key = keyOf(fresh); node; node = node.nextSibling) {
+    if (node.nodeName === fresh.nodeName && keyOf(node) === key) return node;
+    if (!key && (keyOf(node) || !(fresh instanceof Element))) break;
+  }
+  return null;
+}
+
+// update changes only what differs, which keeps the focus, the selection, the scroll position and whatever has been typed.
+function update(node, fresh) {
+  if (!(node instanceof Element)) {
+    if (node.nodeValue !== fresh.nodeValue) node.nodeValue = fresh.nodeValue;
+    return;
+  }
+  for (const name of new Set([...node.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    const value = fresh.getAttribute(name);
+    if (name === "open" || value === node.getAttribute(name)) continue;
+    if (value === null) node.removeAttribute(name);
+    else node.setAttribute(name, value);
+  }
+  const wanted = new Set([...fresh.childNodes].map(keyOf));
+  for (const child of [...node.childNodes]) {
+    if (keyOf(child) && !wanted.has(keyOf(child))) child.remove();
+  }
+  let next = node.firstChild;
+  const removeUpTo = (end) => {
+    while (next !== end) {
+      const gone = next;
+      next = next.nextSibling;
+      gone.remove();
+    }
+  };
+  for (const child of [...fresh.childNodes]) {
+    const kept = counterpart(next, child);
+    if (kept) {
+      removeUpTo(kept);
+      next = kept.nextSibling;
+      update(kept, child);
+    } else {
+      node.insertBefore(child, next);
+    }
+  }
+  removeUpTo(null);
+}
+
+// show puts a fresh page in place of this one. An element that moved was made anew, so it is given the focus again.
+function show(page) {
+  const focused = document.activeElement;
+  update(main, page.querySelector("main"));
+  if (focused && !focused.isConnected && keyOf(focused)) {
+    [...main.querySelectorAll(focused.localName)].find((each) => keyOf(each) === keyOf(focused))?.focus({ preventScroll: true });
+  }
+  document.title = page.title;
+  readAt = Date.now();
+  tick();
 }
 
 async function refresh() {
-  const stale = document.getElementById("stale");
+  const asked = ++lastAsked;
+  // Not location.href, which may hold a password, and which fetch would then refuse.
+  const here = location.origin + location.pathname + location.search;
+  let page, fault = "stale";
   try {
-    // Not location.href, which may hold a password, and which fetch would then refuse.
-    const reply = await fetch(location.origin + location.pathname, { signal: AbortSignal.timeout(refreshEvery) });
-    const page = new DOMParser().parseFromString(await reply.text(), "text/html");
-    const fresh = page.querySelector("main[data-live]");
-    if (!fresh) throw new Error(reply.statusText);
-    stale.hidden = true;
-    if (!getSelection().isCollapsed && Date.now() - readAt < 3 * refreshEvery) return; // someone is copying a command
-    for (const details of fresh.querySelectorAll("details")) {
-      details.open = document.getElementById(details.id)?.open ?? details.open;
-    }
-    document.querySelector("main").replaceWith(fresh);
-    document.title = page.title;
-    readAt = Date.now();
-    tick();
+    const reply = await fetch(new URL(main.dataset.source ?? "", here), {
+      headers: { "X-Requested-With": "fetch" }, redirect: "manual", signal: AbortSignal.timeout(usualSeconds * 1000),
+    });
+    // A proxy that signs people in answers with a redirect.
+    if (reply.status === 401 || reply.type === "opaqueredirect") fault = "signed-out";
+    else page = new DOMParser().parseFromString(await reply.text(), "text/html");
   } catch {
-    stale.hidden = false;
+    // The banner says that there was no answer.
   }
+  if (asked !== lastAsked) return;
+  // A proxy's error page is not one of ours.
+  if (page?.querySelector("#stale") && page.querySelector("main")) {
+    show(page);
+    fault = "";
+  }
+  warn(fault);
+  schedule();
 }
 
-if (document.querySelector("main[data-live]")) {
-  tick();
-  setInterval(tick, 1000);
-  setInterval(refresh, refreshEvery);
-  document.addEventListener("visibilitychange", () => document.hidden || refresh());
+function schedule() {
+  clearTimeout(timer);
+  if (!main?.hasAttribute("data-live")) return;
+  timer = setTimeout(() => (document.hidden ? schedule() : refresh()), 1000 * (Number(main.dataset.live) || usualSeconds));
 }
+
+tick();
+setInterval(tick, 1000);
+schedule();
+const refreshIfLive = () => !document.hidden && main?.hasAttribute("data-live") && refresh();
+document.addEventListener("visibilitychange", refreshIfLive);
+addEventListener("pageshow", (event) => event.persisted && refreshIfLive());
