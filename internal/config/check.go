@@ -20,10 +20,7 @@ const (
 	historyMarginDays = 16
 )
 
-var (
-	bucketName = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
-	topicARN   = regexp.MustCompile(`^arn:aws[a-z-]*:sns:[a-z0-9-]+:\d+:[\w.-]+$`)
-)
+var bucketName = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
 
 // check reports all that is wrong, and sets the derived fields.
 func (c *Config) check(p *problems) {
@@ -36,6 +33,7 @@ func (c *Config) check(p *problems) {
 	c.checkAccounts(p)
 	c.Feed.check(p)
 	c.Alerts.check(p)
+	c.checkPublicURL(p)
 	c.checkDays(p)
 	c.checkSources(p, zone)
 	c.buildCalendar(p, zone)
@@ -148,14 +146,6 @@ func (f Feed) check(p *problems) {
 		p.add("feed.wait", "must be more than 0s, and under the 12h for which SQS lets a message be held")
 	case f.Poll >= f.Wait:
 		p.add("feed.poll", "(%s) must be shorter than feed.wait (%s), or a run ends before it sees the report", f.Poll, f.Wait)
-	}
-}
-
-func (a Alerts) check(p *problems) {
-	checkWebURL(p, "alerts.webhook_url", a.WebhookURL)
-	checkWebURL(p, "alerts.heartbeat_url", a.HeartbeatURL)
-	if a.SNSTopicARN != "" && !topicARN.MatchString(a.SNSTopicARN) {
-		p.add("alerts.sns_topic_arn", "must be a topic's ARN, such as arn:aws:sns:eu-west-2:123456789012:despatch-alerts")
 	}
 }
 

@@ -26,6 +26,7 @@ type Config struct {
 	Alerts    Alerts                 `yaml:"alerts"`
 	History   History                `yaml:"history"`
 	Listen    string                 `yaml:"listen"`
+	PublicURL string                 `yaml:"public_url"`
 	// Shadow is set while another program still confirms the orders. Nothing is then sent or forwarded.
 	Shadow bool `yaml:"shadow"`
 
@@ -115,15 +116,6 @@ type Schedule struct {
 	Runs      []string `yaml:"runs"`
 	Reconcile []string `yaml:"reconcile"`
 	Digest    []string `yaml:"digest"`
-}
-
-// Alerts says where a person is told.
-type Alerts struct {
-	WebhookURL       string `yaml:"webhook_url"`
-	WebhookURLFile   string `yaml:"webhook_url_file"`
-	SNSTopicARN      string `yaml:"sns_topic_arn"`
-	HeartbeatURL     string `yaml:"heartbeat_url"`
-	HeartbeatURLFile string `yaml:"heartbeat_url_file"`
 }
 
 // History bounds the ledger's growth.

@@ -7,7 +7,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/order"
 )
 
@@ -144,25 +143,4 @@ func (s Source) Password() (string, error) {
 		err = errorf("%s, which a warehouse's password_env names, is not set; set it, or use password_file", s.PasswordEnv)
 	}
 	return password, err
-}
-
-// Webhook is the URL that alerts are posted to, or "" if there is none. It must not be shown.
-func (a Alerts) Webhook() (string, error) {
-	return secretURL("alerts.webhook_url_file", a.WebhookURLFile, a.WebhookURL)
-}
-
-// Heartbeat is the URL that is called after finished work, or "" if there is none. It must not be shown.
-func (a Alerts) Heartbeat() (string, error) {
-	return secretURL("alerts.heartbeat_url_file", a.HeartbeatURLFile, a.HeartbeatURL)
-}
-
-func secretURL(fileKey, file, configured string) (string, error) {
-	if file == "" {
-		return configured, nil
-	}
-	value, err := secret{fileKey: fileKey, file: file}.read()
-	if err == nil && !market.IsWebURL(value) {
-		return "", errorf("the file named by %s must hold one URL that begins https:// or http://", fileKey)
-	}
-	return value, err
 }
