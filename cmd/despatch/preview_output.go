@@ -10,6 +10,7 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/intake"
+	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
@@ -20,7 +21,7 @@ type preview struct {
 	zone   *time.Location
 	// withAccounts is set if there is more than the amazon block's account.
 	withAccounts bool
-	parcels      spool[parcel]
+	parcels      spool[job.ShownParcel]
 	forwarded    spool[forwarding]
 	// skipped are the rows that were passed over with nothing wrong in them.
 	problems, skipped spool[line]
@@ -64,7 +65,7 @@ func newPreview(readAs string, cfg *config.Config, asJSON bool) *preview {
 
 func (p *preview) addParcel(r order.Record) {
 	r.Items = r.SKUs.Apply(r.Items)
-	p.parcels.add(parcelOf(r, p.zone))
+	p.parcels.add(job.ShowParcel(r, p.zone))
 }
 
 func (p *preview) Rows(rows intake.Rows) {
@@ -100,7 +101,7 @@ func (p *preview) print(w io.Writer) {
 		fmt.Fprintln(w)
 	}
 	p.messages.print(w, "Messages:", explanationRows)
-	p.parcels.print(w, "Parcels:", func(parcels []parcel) [][]string { return parcelTable(parcels, p.withAccounts) })
+	p.parcels.print(w, "Parcels:", func(parcels []job.ShownParcel) [][]string { return parcelTable(parcels, p.withAccounts) })
 	p.forwarded.print(w, "Forwarded:", forwardingRows)
 	p.skipped.print(w, "Passed over:", lineRows)
 	title := "Warnings (these are still sent):"

@@ -20,7 +20,7 @@ import (
 
 func (a *app) reconcileCommand() *cobra.Command {
 	var (
-		o             job.Options
+		o             = job.Options{By: commandUser()}
 		date, csvPath string
 	)
 	command := &cobra.Command{

@@ -2,10 +2,13 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/user"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,40 +22,37 @@ import (
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
-type retryReport struct {
-	job.RequestResult
-	Parcels []parcel `json:"parcels"`
-}
-
 func (a *app) retryCommand() *cobra.Command {
 	var (
 		o               job.Options
-		amendment       order.Amendment
+		ask             job.Retry
+		action          = ledger.Action{Kind: ledger.RetryAction, By: commandUser()}
 		items           []string
-		account         string
 		yes, unreadable bool
 	)
 	command := &cobra.Command{
-		Use:   "retry {ORDER | --unreadable}",
-		Short: "Mend or correct an order now",
-		Long: `Send an order's confirmation now, with other values if they are given. It shows what it will send, and asks first.
+		Use:   "retry {ORDER... | --refused | --unreadable}",
+		Short: "Mend or correct orders now",
+		Long: `Send orders' confirmations now, with other values if they are given. It shows what it will send, and asks first.
 Confirming charges the buyer, so do it only for a parcel that has left.
 If another command holds the lock, that command sends it within 30 seconds.`,
 		Example: `  despatch retry 203-1234567-1234567
   despatch retry 203-1234567-1234567 --carrier "Royal Mail" --tracking AB123456785GB --yes
   despatch retry 203-1234567-1234567 --item MUG-1=2 --item PEN=1
-  despatch retry 1001-A --account bq
+  despatch retry 1001-A 1002-A --account bq
+  despatch retry --refused --carrier DPD
   despatch retry --unreadable`,
 		Args: func(_ *cobra.Command, args []string) (err error) {
-			if amendment.Items, err = parseItems(items); err != nil {
+			if ask.Amendment.Items, err = parseItems(items); err != nil {
 				return err
 			}
-			if unreadable && len(args) == 0 && amendment.IsZero() || !unreadable && len(args) == 1 {
+			ask.Orders = args
+			if unreadable && len(args) == 0 && !ask.Refused && ask.Amendment.IsZero() || !unreadable && ask.Refused == (len(args) == 0) {
 				return nil
 			}
-			return errors.New("give one order number, or else --unreadable with no order and no new values")
+			return errors.New("give one order number or several, or --refused with no order, or else --unreadable with no order and no new values")
 		},
-		RunE: func(command *cobra.Command, args []string) error {
+		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
 			s, err := a.loadShop(ctx)
 			if err == nil {
@@ -62,34 +62,46 @@ If another command holds the lock, that command sends it within 30 seconds.`,
 				return err
 			}
 			defer s.Ledger.Close()
-			var (
-				p  job.Proposal
-				id string
-			)
+			var p job.Proposal
 			if unreadable {
 				p, err = s.ProposeRereading(ctx)
-			} else if id, err = s.Identify(args[0], account); err == nil {
-				p, err = s.ProposeRetry(ctx, id, amendment)
+			} else {
+				p, err = s.ProposeRetry(ctx, ask)
 			}
-			if err != nil {
-				return asUsage(err)
+			if err == nil {
+				err = a.carryOut(ctx, s, action, p, o, yes)
 			}
-			return a.carryOut(ctx, s, p, o, yes)
+			return asUsage(err)
 		},
 	}
-	flags := command.Flags()
-	accountFlag(command, &account)
+	flags, amendment := command.Flags(), &ask.Amendment
+	accountFlag(command, &ask.Account)
+	flags.BoolVar(&ask.Refused, "refused", false, "retry every order that was refused, or those of --account")
 	flags.StringVar(&amendment.Carrier, "carrier", "", "send this carrier")
 	flags.StringVar(&amendment.Service, "service", "", "send this service")
-	flags.StringVar(&amendment.TrackingNumber, "tracking", "", "send this tracking number, in place of any other")
+	flags.StringVar(&amendment.TrackingNumber, "tracking", "", "send this tracking number, in place of any other; only for one order")
 	flags.StringVar(&amendment.Replaces, "replaces", "", "the tracking number of the parcel to change, where the order has several")
 	flags.StringArrayVar(&items, "item", nil, "the parcel holds this `SKU=QUANTITY`, in place of its recorded items; repeat it for each item")
 	flags.BoolVar(&amendment.WholeOrder, "whole-order", false, "drop the parcel's recorded items, so that it stands for all that is left of the order")
 	command.MarkFlagsMutuallyExclusive("item", "whole-order")
 	flags.BoolVar(&unreadable, "unreadable", false, "read the kept bodies of unreadable messages again, under today's configuration")
+	noteFlag(command, &action)
 	flags.BoolVarP(&yes, "yes", "y", false, "do not ask")
 	timeoutFlag(command, &o)
 	return command
+}
+
+// commandUser is who a command's action is recorded under. Under sudo it is the person, and not the account that they became.
+func commandUser() order.Operator {
+	name := "uid " + strconv.Itoa(os.Getuid()) // A container may have no list of users.
+	if current, err := user.Current(); err == nil {
+		name = current.Username
+	}
+	return order.Operator{Name: cmp.Or(os.Getenv("SUDO_USER"), name)}
+}
+
+func noteFlag(command *cobra.Command, action *ledger.Action) {
+	command.Flags().StringVar(&action.By.Note, "note", "", "say why, in `TEXT` that is kept in the history beside your name")
 }
 
 func accountFlag(command *cobra.Command, account *string) {
@@ -122,25 +134,23 @@ func asUsage(err error) error {
 	return err
 }
 
-func (a *app) carryOut(ctx context.Context, s *shop, p job.Proposal, o job.Options, yes bool) (err error) {
-	r := retryReport{Parcels: parcelsOf(p.Parcels, s.Config.Calendar.Zone())}
+func (a *app) carryOut(ctx context.Context, s *shop, action ledger.Action, p job.Proposal, o job.Options, yes bool) error {
+	zone := s.Config.Calendar.Zone()
 	for _, note := range p.Notes {
 		fmt.Fprintln(a.stderr, plain.Text(note))
 	}
-	if len(r.Parcels) > 0 {
-		fmt.Fprintln(a.stderr, "This will confirm, unless the marketplace has it already:")
-		printSome(a.stderr, parcelRows(r.Parcels))
+	if len(p.Parcels) > 0 {
+		fmt.Fprintf(a.stderr, "This will confirm %s, unless already at the marketplace:\n", plain.Count(len(p.Parcels), "parcel"))
+		printTable(a.stderr, parcelRows(job.ShowParcels(p.Parcels, zone)))
 		if !yes && !a.agreed(ctx) {
 			return usagef("nothing was sent or recorded; answer y, or add --yes")
 		}
 	}
-	s.Notifier.DeliverDuring(ctx, func() { r.RequestResult, err = s.Request(ctx, "retry", o, p.Requests...) })
+	result, err := s.Request(ctx, action, o, p.Requests...)
 	if err != nil {
 		return err
 	}
-	if r.Problems = append(r.Problems, p.Unmended...); len(r.Problems) > 0 && r.Outcome.Done() {
-		r.Outcome = ledger.NeedsPerson
-	}
+	r := p.Report(result, zone)
 	show(a, r, printRetry)
 	return exitFor(r.Outcome)
 }
@@ -160,15 +170,24 @@ func (a *app) agreed(ctx context.Context) bool {
 	}
 }
 
-func printRetry(w io.Writer, r retryReport) {
+func printRetry(w io.Writer, r job.RetryReport) {
 	if r.HandedOver {
 		fmt.Fprintln(w, "The command that holds the lock has taken this over, and is sending it. Follow it with: despatch order ORDER")
 		return
 	}
 	printProblems(w, r.Problems)
 	printCauses(w, "Unfinished. The request is kept:", r.Causes)
+	confirmed := 0
+	for _, o := range r.Orders {
+		if o.Standing == job.Confirmed {
+			confirmed++
+		}
+	}
 	switch {
 	case !r.Outcome.Done() || slices.ContainsFunc(r.Problems, func(p job.Problem) bool { return p.OrderNumber != "" }):
+		if confirmed > 0 {
+			fmt.Fprintf(w, "Confirmed: %d of %s.\n", confirmed, plain.Count(len(r.Orders), "order"))
+		}
 	case len(r.Parcels) == 0:
 		fmt.Fprintln(w, "There was nothing to send.")
 	default:

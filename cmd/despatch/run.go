@@ -15,11 +15,11 @@ import (
 
 type runReport struct {
 	job.RunResult
-	WouldSend []parcel `json:"would_send,omitempty"`
+	WouldSend []job.ShownParcel `json:"would_send,omitempty"`
 }
 
 func (a *app) runCommand() *cobra.Command {
-	var o job.Options
+	o := job.Options{By: commandUser()}
 	command := &cobra.Command{
 		Use:     "run",
 		Aliases: []string{"catch-up"},
@@ -71,7 +71,7 @@ func (s *shop) run(ctx context.Context, o job.Options) (r runReport, err error) 
 			return err
 		})
 	}
-	r.WouldSend = parcelsOf(r.RunResult.WouldSend, s.Config.Calendar.Zone())
+	r.WouldSend = job.ShowParcels(r.RunResult.WouldSend, s.Config.Calendar.Zone())
 	return r, err
 }
 

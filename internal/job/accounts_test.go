@@ -172,7 +172,7 @@ func TestRetryAndDismissTellOneNumberAtTwoOperatorsApart(t *testing.T) {
 			wantMistake(w, err, "bq or decathlon", "--account")
 			id, err := j.Identify(wanted.Order, "BQ")
 			w.Must(err)
-			proposal, err = j.ProposeRetry(w.T.Context(), id, order.Amendment{})
+			proposal, err = j.ProposeRetry(w.T.Context(), job.Retry{Orders: []string{id}})
 			w.Must(err)
 		})
 		w.Start().Request(proposal.Requests...)

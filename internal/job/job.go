@@ -12,6 +12,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/intake"
 	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/record"
 	"github.com/despatchfeed/despatch/internal/schedule"
 	"github.com/despatchfeed/despatch/sqsdrain"
@@ -53,4 +54,6 @@ type Options struct {
 	DryRun bool
 	// Slot is what serve is doing, and is zero on demand. Serve repeats an unfinished pass, and wakes for a deadline.
 	Slot schedule.Slot
+	// By is who typed the command, if anyone did.
+	By order.Operator
 }

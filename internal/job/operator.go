@@ -2,84 +2,111 @@ package job
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
-	"github.com/despatchfeed/despatch/sqsdrain"
 )
 
 const (
 	// holderPatience is how long an operator's command follows what the lock's holder does with its requests.
 	holderPatience = 40 * time.Second
 	holderPoll     = 500 * time.Millisecond
+
+	// LongestNote is in characters, and leaves a line of history room for the rest.
+	LongestNote = 500
 )
 
-// A RequestResult is what became of an operator's requests.
-type RequestResult struct {
-	Outcome ledger.Outcome `json:"outcome"`
-	// HandedOver is set when another command holds the lock, and is still sending what was asked for.
-	HandedOver bool      `json:"handed_over"`
-	Causes     []string  `json:"causes"`
-	Problems   []Problem `json:"problems"`
+// submit records an action. An action whose key has been used is not an error: its caller follows the first one.
+func (j *Job) submit(a *ledger.Action, requests []*ledger.Request) error {
+	a.By.Name, a.By.Note = plain.Text(a.By.Name), plain.Text(strings.Join(strings.Fields(a.By.Note), " "))
+	if n := utf8.RuneCountInString(a.By.Note); n > LongestNote {
+		return &MistakeError{Text: fmt.Sprintf("the note has %d characters; shorten it to %d", n, LongestNote)}
+	}
+	if err := j.Ledger.Submit(time.Now(), a, requests...); !errors.Is(err, ledger.ErrRepeated) {
+		return err
+	}
+	return nil
 }
 
-// Request records an operator's requests and sees them acted on: by this command if the lock is free, and otherwise by its holder.
+// Request records an operator's action and sees it acted on: by this command if the lock is free, and otherwise by its holder.
 // Only a request that may send something needs the marketplace.
-func (j *Job) Request(ctx context.Context, verb string, o Options, requests ...*ledger.Request) (RequestResult, error) {
-	if err := j.Ledger.Submit(time.Now(), requests...); err != nil {
-		return RequestResult{}, err
+func (j *Job) Request(ctx context.Context, a ledger.Action, o Options, requests ...*ledger.Request) (result RequestResult, err error) {
+	if err := j.submit(&a, requests); err != nil {
+		return result, err
 	}
-	var ids []string
-	for _, r := range requests {
-		ids = append(ids, r.Orders()...)
-	}
+	j.Notifier.DeliverDuring(ctx, func() { result, err = j.actOrFollow(ctx, a, o) })
+	return result, err
+}
+
+func (j *Job) actOrFollow(ctx context.Context, a ledger.Action, o Options) (RequestResult, error) {
 	for until := time.Now().Add(holderPatience); ; time.Sleep(holderPoll) {
 		var causes []string
-		busy := j.Locked(ctx, verb, func(ctx context.Context) error {
-			causes = j.actOnRequests(ctx, o, ids)
-			return nil
+		busy := j.Locked(ctx, string(a.Kind), func(ctx context.Context) (err error) {
+			causes, err = j.actOn(ctx, o, a)
+			return err
 		})
 		if busy != nil && !ledger.IsBusy(busy) {
 			return RequestResult{}, busy
 		}
-		result, taken, left, err := j.review(requests, ids)
+		result, err := j.review(a)
 		switch {
 		case err != nil:
 			return result, err
-		case taken && left == 0:
+		case result.Settled():
+			return result, j.Ledger.EndActions(time.Now(), nil, a)
 		case busy == nil:
-			result.Causes = append(append(result.Causes, causes...), "not confirmed yet; the next run or reconciliation follows it up")
+			result.unfinished(append(causes, leftToNextPass)...)
 		case ctx.Err() == nil && time.Now().Before(until):
 			j.progress("waiting, since " + busy.Error())
 			continue
-		case taken:
+		case result.taken:
 			result.HandedOver = true
 		default:
-			result.Causes = append(result.Causes, "the request is recorded but not yet acted on: "+busy.Error())
-		}
-		if len(result.Causes) > 0 {
-			result.Outcome = ledger.Unfinished
+			result.unfinished("the request is recorded but not yet acted on: " + busy.Error())
 		}
 		return result, nil
 	}
 }
 
-// actOnRequests applies the waiting requests and gets the orders confirmed. It returns the causes of any failure.
-func (j *Job) actOnRequests(ctx context.Context, o Options, ids []string) []string {
+// actOn applies the waiting requests, gets the actions' orders confirmed, and ends the actions. It returns the causes of any failure.
+// Actions that are cut short by a signal or a fault stay open, for serve to finish. The caller holds the lock.
+func (j *Job) actOn(ctx context.Context, o Options, actions ...ledger.Action) (causes []string, err error) {
+	var ids []string
+	for _, a := range actions {
+		requests, err := j.Ledger.RequestsOf(a)
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range requests {
+			if r.Error == "" {
+				ids = append(ids, r.Orders()...)
+			}
+		}
+	}
 	limit := j.otherLockDeadline(time.Now())
 	if !limit.at.IsZero() { // It is worth a few seconds of a reconciliation's time.
 		limit.at = plain.Later(limit.at, time.Now().Add(holderPatience/2))
 	}
-	ctx, p := j.begin(ctx, o, limit, true)
+	working, p := j.begin(ctx, o, limit, true)
 	defer p.abandon()
 	if len(ids) == 0 {
 		p.fail(p.takeRequests())
-		return p.knownCauses()
+	} else {
+		p.confirmAsked(working, ids)
 	}
+	if causes = p.knownCauses(); ctx.Err() != nil || p.aborted.Load() {
+		return causes, nil
+	}
+	return causes, j.Ledger.EndActions(time.Now(), causes, actions...)
+}
+
+func (p *pass) confirmAsked(ctx context.Context, ids []string) {
 	var concerned confirm.Lanes
 	err := p.startLanes(ctx)
 	if err == nil {
@@ -91,73 +118,4 @@ func (j *Job) actOnRequests(ctx context.Context, o Options, ids []string) []stri
 	_, left := p.finishLanes(ctx)
 	p.unfinished(left.Failures...)
 	p.unfinished(whyStopped(ctx))
-	return p.knownCauses()
-}
-
-// review says whether the requests have been taken, and how many of their orders are still being sent.
-func (j *Job) review(requests []*ledger.Request, ids []string) (result RequestResult, taken bool, left int, err error) {
-	result, taken = RequestResult{Outcome: ledger.Finished, Causes: []string{}, Problems: []Problem{}}, true
-	for _, made := range requests {
-		r, err := j.Ledger.Request(made.ID)
-		if err != nil {
-			return result, false, 0, err
-		}
-		if taken = taken && !r.TakenAt.IsZero(); r.Error != "" {
-			result.Causes = append(result.Causes, plain.Text(r.Error))
-		}
-	}
-	err = j.Ledger.View(time.Now(), ids, func(o *order.Order) {
-		if o.Has(order.Owed) || o.Has(order.Sent) {
-			left++
-		}
-	})
-	if err != nil {
-		return result, false, 0, err
-	}
-	if result.Problems, err = j.stillOpen(ids); len(result.Problems) > 0 {
-		result.Outcome = ledger.NeedsPerson
-	}
-	return result, taken, left, err
-}
-
-// A Rereading is a kept message as it reads under today's configuration.
-type Rereading struct {
-	// ID is its problem's.
-	ID      string
-	Records []order.Record
-	// Unreadable says what is still wrong with it.
-	Unreadable string
-}
-
-// Reread reads the kept bodies of unreadable messages again. It changes nothing and needs no lock.
-func (j *Job) Reread(ctx context.Context) ([]Rereading, error) {
-	ids, err := j.Ledger.OpenUnreadableIDs()
-	if err != nil {
-		return nil, err
-	}
-	all, books := make([]Rereading, len(ids)), newBooks(j.Ledger)
-	for i, id := range ids {
-		kept, err := j.Ledger.Unreadable(id)
-		if err != nil {
-			return nil, err
-		}
-		c := j.read(ctx, sqsdrain.Message{ID: kept.MessageID, Body: string(kept.Body), Attributes: kept.Attributes, SentAt: kept.SentAt}, books)
-		if ledger.IsFailure(c.postponed) {
-			return nil, c.postponed
-		}
-		if c.postponed != nil {
-			c.unreadable = fmt.Sprintf("its payload could not be fetched: %v", c.postponed)
-		}
-		for _, name := range c.forward {
-			copied, err := j.Ledger.Forwarded(name, []string{kept.MessageID})
-			if err != nil {
-				return nil, err
-			}
-			if len(copied) == 0 && c.unreadable == "" {
-				c.unreadable = "it is now for " + name + ", to which only a message on the queue can be forwarded; move it back from the dead-letter queue"
-			}
-		}
-		all[i] = Rereading{id, c.records, c.unreadable}
-	}
-	return all, nil
 }

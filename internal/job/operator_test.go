@@ -159,9 +159,9 @@ func TestKeptBodiesAreReadAgainUnderTodaysConfiguration(t *testing.T) {
 
 		w.Configure("message: {fields: {order_number: x.y}}")
 		operator := w.Start()
-		kept, err := operator.Reread(context.Background())
+		kept, err := operator.ProposeRereading(context.Background())
 		w.Must(err)
-		operator.Request(&ledger.Request{Verb: ledger.Reread, Target: kept[0].ID, Details: ledger.RequestDetails{Records: kept[0].Records, Whole: true}})
+		operator.Request(kept.Requests...)
 		w.WantOnTime(p)
 		wantNoProblems(w)
 	})

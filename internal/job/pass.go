@@ -40,6 +40,8 @@ type pass struct {
 	// endWork closes working, and waits for the confirmations that are under way.
 	endWork func()
 	aborted atomic.Bool
+	// actions are the runs and reconciliations that people asked for, and that this pass does.
+	actions []ledger.Action
 
 	mu     sync.Mutex
 	record ledger.Pass
@@ -87,7 +89,7 @@ func (p *pass) open(ctx context.Context, kind schedule.Kind, day string) error {
 	if err := p.job.Ledger.SavePass(&p.record); err != nil {
 		return err
 	}
-	if err := cmp.Or(p.startLanes(ctx), p.job.watchConsents(p.started)); err != nil {
+	if err := cmp.Or(p.adoptActions(), p.startLanes(ctx), p.job.watchConsents(p.started)); err != nil {
 		return err
 	}
 	return p.inbox.rereadLeftOut(ctx)
@@ -125,7 +127,7 @@ func (p *pass) takeRequests() error {
 	for i := 0; i < len(pending) && err == nil; i++ {
 		r := &pending[i]
 		if err = p.lanes.Take(p.job.Ledger, r); err == nil && r.Error == "" {
-			p.job.Log.Info("operator's request taken", zap.String("verb", string(r.Verb)), zap.String("target", r.Target))
+			p.job.Log.Info("operator's request taken", zap.String("verb", string(r.Verb)), zap.String("target", r.Target), zap.String("by", r.Details.By.Name))
 		}
 	}
 	return err
@@ -170,13 +172,16 @@ func (p *pass) unfinished(causes ...string) {
 	}
 }
 
+// stopped is the cause of a pass that a signal cut short.
+const stopped = "the command was stopped"
+
 // whyStopped says what cut the work short, if anything did.
 func whyStopped(ctx context.Context) string {
 	switch cause := context.Cause(ctx); {
 	case cause == nil:
 		return ""
 	case errors.Is(cause, context.Canceled):
-		return "the command was stopped"
+		return stopped
 	default:
 		return cause.Error()
 	}

@@ -111,7 +111,10 @@ func (p *pass) save(r Result) error {
 	p.job.Log.Info(p.record.Kind+" ended", zap.String("outcome", string(p.record.Outcome)), zap.Int("received", m.Received),
 		zap.Int("deleted", m.Deleted), zap.Int("dead_lettered", m.DeadLettered), zap.Int("released", m.Released),
 		zap.Int("confirmed", s.Confirmed), zap.Int("late", r.Parcels.Late), zap.Strings("causes", s.Causes))
-	return p.job.Ledger.SavePass(&p.record)
+	if err := p.job.Ledger.SavePass(&p.record); err != nil {
+		return err
+	}
+	return p.endActions()
 }
 
 func (j *Job) stillOpen(ids []string) ([]Problem, error) {

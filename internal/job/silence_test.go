@@ -173,12 +173,9 @@ func TestRetryingUnreadableMessagesOfAnotherChannelMakesNoCall(t *testing.T) {
 
 		w.Configure(rightKeep)
 		operator, before := w.Start(), fmt.Sprint(w.Market.Faults.Calls())
-		kept, err := operator.Reread(context.Background())
+		kept, err := operator.ProposeRereading(context.Background())
 		w.Must(err)
-		var requests []*ledger.Request
-		for _, k := range kept {
-			requests = append(requests, &ledger.Request{Verb: ledger.Reread, Target: k.ID, Details: ledger.RequestDetails{Records: k.Records, Whole: true}})
-		}
+		requests := kept.Requests
 		if r := operator.Request(requests...); len(requests) != 5 || r.Outcome != ledger.Finished {
 			w.T.Errorf("%d requests: %+v", len(requests), r)
 		}

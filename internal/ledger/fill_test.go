@@ -63,7 +63,7 @@ func (s *shop) fill() {
 		{Verb: Reread, Target: UnreadableID("\x00\xff not JSON"), Details: RequestDetails{Whole: true,
 			Records: []order.Record{box{number: "B1", replaces: "A1", items: mugs, otherChannel: true}.record(second), box{number: "C1", void: true, returned: true}.record(second)}}},
 	} {
-		check(t, s.Submit(s.tick(), r))
+		check(t, s.Submit(s.tick(), &Action{Kind: RetryAction, By: order.Operator{Name: "siân", Note: "the label was reprinted"}}, r))
 	}
 
 	s.deliver()

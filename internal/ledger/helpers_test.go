@@ -83,8 +83,9 @@ func (s *shop) play(number string, steps ...step) *order.Order {
 // take submits a request and applies it.
 func (s *shop) take(r Request) {
 	s.t.Helper()
-	check(s.t, s.Submit(s.tick(), &r))
-	stored := must(s.Request(r.ID))
+	var a Action
+	check(s.t, s.Submit(s.tick(), &a, &r))
+	stored := must(s.RequestsOf(a))[0]
 	must(s.Take(s.now, &stored))
 }
 

@@ -73,9 +73,8 @@ func TestARequestNeedsNoLockAndWaitsForItsHolder(t *testing.T) {
 			{Verb: RetryOrder, Target: third},
 			{Verb: "teleport", Target: first},
 		}
-		for _, r := range made {
-			check(t, operator.Submit(s.tick(), r))
-		}
+		var a Action
+		check(t, operator.Submit(s.tick(), &a, made...))
 		expect(t, "before it is taken", outcome(s.play(first)), "A refused; problem refused")
 
 		for i, r := range must(s.PendingRequests()) {
@@ -86,7 +85,7 @@ func TestARequestNeedsNoLockAndWaitsForItsHolder(t *testing.T) {
 		expect(t, "by the operator's rules", outcome(s.play(first)), "A owed; send A by UPS at 12:01; problem refused")
 		expect(t, "dismissed", outcome(s.play(second)), "A dismissed")
 		for i, failed := range []bool{false, false, true, true} {
-			if r := must(operator.Request(made[i].ID)); r.TakenAt.IsZero() || (r.Error != "") != failed {
+			if r := must(operator.RequestsOf(a))[i]; r.TakenAt.IsZero() || (r.Error != "") != failed {
 				t.Errorf("the operator sees %+v", r)
 			}
 		}

@@ -40,6 +40,7 @@ func (l *Ledger) Prune(before time.Time) (int, error) {
 			`DELETE FROM unreadable WHERE id IN (SELECT id FROM problem WHERE closed_at BETWEEN 1 AND $1)`,
 			`DELETE FROM problem WHERE closed_at BETWEEN 1 AND $1`,
 			`DELETE FROM attempt WHERE closed_at BETWEEN 1 AND $1`,
+			`DELETE FROM operator_action WHERE made_at <= $1`,
 			`DELETE FROM request WHERE taken_at BETWEEN 1 AND $1`,
 			`DELETE FROM alert WHERE created_at < $1`, // An undelivered alert goes too, since its channel may be gone.
 			`DELETE FROM pass WHERE started_at < $1`,

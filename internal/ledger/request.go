@@ -21,7 +21,7 @@ const (
 	Reread Verb = "reread"
 )
 
-// A Request is an operator's command, left for whoever holds the lock.
+// A Request is the part of an [Action] that concerns one order or problem. It is left for whoever holds the lock.
 type Request struct {
 	ID     string
 	MadeAt time.Time
@@ -34,9 +34,14 @@ type Request struct {
 	Error string
 }
 
-// RequestDetails is what a retry or a re-reading brings with it.
+// RequestDetails is what a request brings with it.
 type RequestDetails struct {
+	By        order.Operator  `json:"by,omitzero"`
 	Amendment order.Amendment `json:"amendment,omitzero"`
+	// Shown is the [order.Order.Outgoing] that the operator agreed to. Unless it is nil, a retry that would send anything else is not applied.
+	Shown []string `json:"shown,omitzero"`
+	// Dismisses is the id of an unreadable message whose parcel the retry enters by hand.
+	Dismisses string `json:"dismisses,omitempty"`
 	// Seen is the order as the operator was shown it, if it could be read, and Settle is as for [Order.Observe].
 	Seen   feed.Order    `json:"seen,omitzero"`
 	SeenAt time.Time     `json:"seen_at,omitzero"`
@@ -65,20 +70,9 @@ func (r Request) Orders() []string {
 	return order.IDs(slices.DeleteFunc(slices.Clone(r.Details.Records), func(r order.Record) bool { return r.OtherChannel || r.Return }))
 }
 
-// Submit leaves requests, and gives each its ID. It needs no lock.
-func (l *Ledger) Submit(now time.Time, made ...*Request) error {
-	for _, r := range made {
-		r.ID, r.MadeAt = newID(now), now
-	}
-	return l.write(func(c conn) error { return requests.save(c, made...) })
-}
-
-// Request returns a request as it now stands.
-func (l *Ledger) Request(id string) (Request, error) { return requests.one(l, id) }
-
 // PendingRequests lists the requests that nobody has taken, oldest first.
 func (l *Ledger) PendingRequests() ([]Request, error) {
-	return requests.list(l, `WHERE taken_at = 0 ORDER BY id`)
+	return requests.list(l, `WHERE taken_at = 0 ORDER BY made_at, id`)
 }
 
 // Take applies a request and marks it taken, in one commit. It returns the orders as it left them. The caller holds the lock.
@@ -86,13 +80,12 @@ func (l *Ledger) Take(now time.Time, r *Request) (changed []*order.Order, err er
 	err = l.writeLocked(func(c conn) (err error) {
 		switch r.Verb {
 		case RetryOrder:
-			changed, err = l.update(c, now, r.Orders(), func(o *order.Order) {
-				if err := r.Retry(o); err != nil {
-					r.Error = err.Error()
-				}
-			})
+			changed, err = l.retry(c, now, r)
 		case DismissOrder:
-			changed, err = l.update(c, now, []string{r.Target}, (*order.Order).Dismiss)
+			changed, err = l.update(c, now, []string{r.Target}, func(o *order.Order) {
+				o.Dismiss()
+				o.NoteAction("dismissed", r.Details.By, "")
+			})
 			if err == nil {
 				err = c.dismiss(now, TooManyParcelsID(r.Target))
 			}
@@ -100,7 +93,7 @@ func (l *Ledger) Take(now time.Time, r *Request) (changed []*order.Order, err er
 				err = c.dismiss(now, LackingCodesID(r.Target))
 			}
 		case DismissProblem:
-			err = c.dismiss(now, r.Target)
+			changed, err = l.dismissProblem(c, now, r)
 		case Reread:
 			changed, err = l.reread(c, now, r)
 		default:
@@ -119,6 +112,46 @@ func (c conn) dismiss(now time.Time, id string) error {
 	return c.exec(`UPDATE problem SET closed_at = $1, dismissed = TRUE WHERE id = $2 AND closed_at = 0`, ms(now), id)
 }
 
+// dismissProblem also writes in the history of the order that the problem names, if it names one.
+func (l *Ledger) dismissProblem(c conn, now time.Time, r *Request) ([]*order.Order, error) {
+	var p Problem
+	if err := problems.eachOf(c, []string{r.Target}, func(found *Problem) { p = *found }); err != nil {
+		return nil, err
+	}
+	if err := c.dismiss(now, r.Target); err != nil || p.OrderNumber == "" {
+		return nil, err
+	}
+	return l.update(c, now, []string{order.ID(p.Account, p.OrderNumber)}, func(o *order.Order) {
+		o.NoteAction("problem dismissed", r.Details.By, string(p.Kind))
+	})
+}
+
+// retry tries the request on a copy first, so that an order to which it no longer fits is left as it was.
+func (l *Ledger) retry(c conn, now time.Time, r *Request) ([]*order.Order, error) {
+	trial, err := c.load(now, r.Orders())
+	if err != nil {
+		return nil, err
+	}
+	if err := r.Retry(trial[0]); err != nil {
+		r.Error = err.Error()
+		return nil, nil
+	}
+	unseen := func(parcel string) bool { return !slices.Contains(r.Details.Shown, parcel) }
+	if r.Details.Shown != nil && slices.ContainsFunc(trial[0].Outgoing(), unseen) {
+		r.Error = "order " + r.Target + " changed after it was shown, so the retry was not applied; look at it, and retry again"
+		return nil, nil
+	}
+	if r.Details.Dismisses != "" {
+		if err := c.dismiss(now, r.Details.Dismisses); err != nil {
+			return nil, err
+		}
+	}
+	return l.update(c, now, r.Orders(), func(o *order.Order) {
+		o.NoteAction("retried", r.Details.By, r.Details.Amendment.String())
+		_ = r.Retry(o) // It has just passed on the copy.
+	})
+}
+
 // Retry applies a retry request to its order.
 func (r Request) Retry(o *order.Order) error {
 	carriers, err := feed.NewCarriers(r.Details.Carriers)
@@ -134,7 +167,10 @@ func (r Request) Retry(o *order.Order) error {
 func (l *Ledger) reread(c conn, now time.Time, r *Request) (changed []*order.Order, err error) {
 	record := order.Recorder(r.Details.Records, nil)
 	for batch := range batches(order.IDs(r.Details.Records)) {
-		updated, err := l.update(c, now, batch, record)
+		updated, err := l.update(c, now, batch, func(o *order.Order) {
+			record(o)
+			o.NoteAction("message read again", r.Details.By, r.Target)
+		})
 		if err != nil {
 			return nil, err
 		}

@@ -10,6 +10,24 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 )
 
+// An Operator is the person who asks for an action, with what they wrote about it.
+type Operator struct {
+	Name string `json:"name"`
+	Note string `json:"note,omitempty"`
+}
+
+// NoteAction writes in the history who did something. The detail may be empty.
+func (o *Order) NoteAction(what string, by Operator, detail string) {
+	text := "by " + cmp.Or(by.Name, "an operator")
+	if detail != "" {
+		text += "; " + detail
+	}
+	if by.Note != "" {
+		text += "; note: " + by.Note
+	}
+	o.note("", what, text)
+}
+
 // An Amendment is what an operator wants changed about an order. Empty fields change nothing.
 type Amendment struct {
 	Carrier        string `json:"carrier,omitempty"`
@@ -20,6 +38,47 @@ type Amendment struct {
 	// Items take the place of the parcel's own. WholeOrder drops those, so that it stands for all that is left of the order.
 	Items      []feed.Item `json:"items,omitempty"`
 	WholeOrder bool        `json:"whole_order,omitempty"`
+	// EachRefused gives the carrier and the service to every refused parcel, where the order has any.
+	EachRefused bool `json:"each_refused,omitempty"`
+}
+
+// String lists the new values, for the history.
+func (a Amendment) String() string {
+	var parts []string
+	for _, field := range [][2]string{{"carrier", a.Carrier}, {"service", a.Service}, {"tracking number", a.TrackingNumber}, {"parcel", a.Replaces}, {"items", DescribeItems(a.Items)}} {
+		if field[1] != "" {
+			parts = append(parts, field[0]+": "+field[1])
+		}
+	}
+	if a.WholeOrder {
+		parts = append(parts, "as the whole order")
+	}
+	return strings.Join(parts, "; ")
+}
+
+// ErrSeveralParcels means that an amendment must say which parcel it is about.
+var ErrSeveralParcels = errors.New("the order went in several parcels")
+
+// ErrNoParcel means that a retry must bring a carrier and a tracking number, since no record has.
+var ErrNoParcel = errors.New("nothing says that it left")
+
+// A noParcelError is [ErrNoParcel] in the words of the command line.
+type noParcelError string
+
+func (e noParcelError) Error() string { return string(e) }
+
+func (noParcelError) Unwrap() error { return ErrNoParcel }
+
+// Outgoing describes each parcel that is still to be confirmed, by all the values that an operator agrees to.
+func (o *Order) Outgoing() []string {
+	all := []string{}
+	for _, p := range o.Parcels {
+		if p.State == Owed || p.State == Sent {
+			all = append(all, fmt.Sprintf("%q %q %q %q %q %t", p.TrackingNumber, p.Shipping.Code, p.Shipping.Name, p.Shipping.Method, DescribeItems(p.Items), p.Route == Again))
+		}
+	}
+	slices.Sort(all)
+	return all
 }
 
 // IsZero reports whether nothing is to be changed.
@@ -29,7 +88,7 @@ func (a Amendment) IsZero() bool {
 
 func (a Amendment) changesItems() bool { return len(a.Items) > 0 || a.WholeOrder }
 
-// Retry makes the order's refused and dismissed parcels owed again, amended if asked. On an error nothing has changed.
+// Retry makes the order's refused and dismissed parcels owed again, amended if asked. After an error the order must not be kept.
 func (o *Order) Retry(a Amendment, carriers *feed.Carriers, skus SKUs) error {
 	if !a.IsZero() {
 		if err := o.amend(a, carriers); err != nil {
@@ -43,7 +102,7 @@ func (o *Order) Retry(a Amendment, carriers *feed.Carriers, skus SKUs) error {
 			o.applyReplaces(p, p.WouldReplace, false)
 		}
 	} else if o.find((*Parcel).ProvesDespatch) == nil {
-		return fmt.Errorf("nothing says that order %s left. If it did, say how: despatch retry %[1]s --carrier NAME --tracking NUMBER", o.ID())
+		return noParcelError(fmt.Sprintf("nothing says that order %s left. If it did, say how: despatch retry %[1]s --carrier NAME --tracking NUMBER", o.ID()))
 	}
 	o.undismiss()
 	for _, p := range o.Parcels {
@@ -69,16 +128,30 @@ func (o *Order) sendableLeftOut() (parcels []*Parcel) {
 }
 
 func (o *Order) amend(a Amendment, carriers *feed.Carriers) error {
-	old, err := o.amendable(a)
-	if err != nil {
-		return err
+	parcels := slices.DeleteFunc(slices.Clone(o.Parcels), func(p *Parcel) bool { return p.State != Refused })
+	if !a.EachRefused || len(parcels) == 0 {
+		old, err := o.amendable(a)
+		if err != nil {
+			return err
+		}
+		parcels = []*Parcel{old}
 	}
+	for _, old := range parcels {
+		if err := o.amendParcel(old, a, carriers); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// amendParcel adds a parcel if old is nil.
+func (o *Order) amendParcel(old *Parcel, a Amendment, carriers *feed.Carriers) (err error) {
 	values, details := feed.Parcel{OrderNumber: o.Number, DespatchedAt: o.now}, Details{}
 	if old != nil {
 		values, details = old.Parcel, old.Details
 		values.DespatchedAt = o.leftAt(old, o.corrected(old))
 	} else if a.Carrier == "" {
-		return fmt.Errorf("the ledger has no parcel for order %s, so give --carrier as well as --tracking", o.ID())
+		return noParcelError(fmt.Sprintf("the ledger has no parcel for order %s, so give --carrier as well as --tracking", o.ID()))
 	}
 	if a.Carrier != "" {
 		values.Carrier, values.Service = a.Carrier, ""
@@ -180,7 +253,7 @@ func (o *Order) amendable(a Amendment) (*Parcel, error) {
 	for _, p := range standing {
 		numbers = append(numbers, p.label())
 	}
-	return nil, errors.New("the order went in several parcels (" + strings.Join(numbers, ", ") + "); say which with --replaces")
+	return nil, fmt.Errorf("%w (%s); say which with --replaces", ErrSeveralParcels, strings.Join(numbers, ", "))
 }
 
 // Dismiss closes the order's problem and whatever of it is not yet sent. A new parcel or a retry opens it again.
@@ -188,7 +261,6 @@ func (o *Order) amendable(a Amendment) (*Parcel, error) {
 func (o *Order) Dismiss() {
 	o.closeUnsent()
 	o.Clear()
-	o.note("", "dismissed", "by an operator")
 	o.DismissedAt, o.dirty = o.now, true
 }
 

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/despatchfeed/despatch/internal/config"
+	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/report"
@@ -31,6 +32,8 @@ type Options struct {
 	// Notice is a banner on every page.
 	Notice string
 	Log    *zap.Logger
+	// Actions takes what people ask for to the [job.Server] that has the same queue. Without it, the site only reads.
+	Actions *job.ActionQueue
 }
 
 type site struct {

@@ -170,7 +170,7 @@ func (p *Process) Request(requests ...*ledger.Request) job.RequestResult {
 		}
 	}
 	p.world.mu.Unlock()
-	r, err := p.Job.Request(p.ctx, "retry", job.Options{}, requests...)
+	r, err := p.Job.Request(p.ctx, ledger.Action{Kind: ledger.RetryAction}, job.Options{}, requests...)
 	if err != nil {
 		p.world.T.Errorf("request: %v", err)
 	}

@@ -89,3 +89,19 @@ CREATE TABLE tally (
 );
 
 ALTER TABLE alert ADD COLUMN digest BOOLEAN NOT NULL DEFAULT FALSE;
+
+-- What people asked for. The id is a one-time key, and the ids of an action's requests begin with it.
+CREATE TABLE operator_action (
+    id       TEXT   NOT NULL PRIMARY KEY,
+    made_at  BIGINT NOT NULL,
+    kind     TEXT   NOT NULL,
+    made_by  TEXT   NOT NULL,
+    note     TEXT   NOT NULL,
+    targets  TEXT   NOT NULL,
+    day      TEXT   NOT NULL,
+    pass_id  TEXT   NOT NULL,
+    ended_at BIGINT NOT NULL,
+    causes   TEXT   NOT NULL
+);
+CREATE INDEX operator_action_made ON operator_action (made_at);
+CREATE INDEX operator_action_open ON operator_action (made_at) WHERE ended_at = 0;
