@@ -81,7 +81,7 @@ func (a *app) listOrders(ctx context.Context, filter report.Filter, csvPath stri
 	now, out := time.Now(), bufio.NewWriter(a.stdout)
 	var outputs []orderOutput
 	if csvPath != "" {
-		s, err := createSheet(csvPath, orderHeadings)
+		s, err := createSheet(csvPath, report.OrderHeadings)
 		if err != nil {
 			return err
 		}

@@ -6,11 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/report"
 )
@@ -22,21 +20,11 @@ type orderOutput interface {
 	end(failure error) error
 }
 
-var orderHeadings = []string{"order_number", "account", "deadline", "verdict", "warehouse", "carrier", "tracking_number", "despatched_at", "sent_at", "confirmed_at", "feed_id",
-	"state", "closure", "answer", "answered_at", "country", "to_leave", "partly_left", "cancellation_requested"}
-
 type orderSheet struct{ *sheet }
 
 func (s orderSheet) add(o report.Listed) {
-	at := func(t time.Time) string {
-		if t.IsZero() {
-			return ""
-		}
-		return t.Format(time.RFC3339)
-	}
 	for _, r := range o.Rows() {
-		s.sheet.add([]string{r.Number, r.Account, at(r.Deadline), string(r.Verdict), r.Warehouse, r.Carrier, r.TrackingNumber, at(r.DespatchedAt), at(r.SentAt), at(r.ConfirmedAt), r.FeedID,
-			string(r.State), string(r.Closure), r.Answer, at(r.AnsweredAt), r.Country, order.DescribeItems(r.ToLeave), strconv.FormatBool(r.PartlyLeft), strconv.FormatBool(r.CancellationRequested)})
+		s.sheet.add(r.Cells())
 	}
 }
 
@@ -104,10 +92,10 @@ func (t *orderText) add(o report.Listed) {
 		if !o.Deadline.Before(t.now) {
 			left = plain.Duration(o.Deadline.Sub(t.now))
 		}
-		t.rows = append(t.rows, []string{o.ID(), report.When(o.Deadline), left, o.AwaitedText()})
+		t.rows = append(t.rows, []string{o.ID(), plain.Deadline(o.Deadline), left, o.AwaitedText()})
 	} else {
 		for _, r := range o.Rows() {
-			t.rows = append(t.rows, []string{o.ID(), report.When(o.Deadline), strings.ReplaceAll(string(o.Verdict), "_", " "), cmp.Or(r.TrackingNumber, "–"),
+			t.rows = append(t.rows, []string{o.ID(), plain.Deadline(o.Deadline), strings.ReplaceAll(string(o.Verdict), "_", " "), cmp.Or(r.TrackingNumber, "–"),
 				report.When(r.DespatchedAt), report.When(r.SentAt), cmp.Or(r.FeedID, "–"), report.When(r.AnsweredAt), cmp.Or(r.Answer, string(r.State), o.AwaitedText())})
 		}
 	}

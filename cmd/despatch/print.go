@@ -70,20 +70,21 @@ func printFirst(w io.Writer, rows [][]string, all int) {
 	}
 }
 
-// printProblems groups problems by kind and account, each group with what to type.
+// printProblems groups problems by kind and account, each with what to type.
 func printProblems(w io.Writer, problems []job.Problem) {
 	all := make([]ledger.Problem, len(problems))
 	for i, p := range problems {
-		all[i] = ledger.Problem{ID: p.ID, Kind: p.Kind, Account: p.Account, Detail: p.Detail}
+		all[i] = ledger.Problem{ID: p.ID, Kind: p.Kind, Account: p.Account, OrderNumber: p.OrderNumber, Detail: p.Detail}
 	}
 	for _, group := range ledger.GroupProblems(all) {
-		var rows [][]string
-		for _, p := range group {
-			rows = append(rows, []string{p.ID, p.Detail})
+		fmt.Fprintf(w, "%s (%s). %s\n", group[0].Title(), group[0].Kind, group[0].Advice())
+		for _, p := range group[:min(len(group), listed)] {
+			fmt.Fprintf(w, "  %s  %s\n    Try: %s\n", plain.Text(p.ID), plain.Text(p.Detail), plain.Text(p.Remedy()))
 		}
-		fmt.Fprintf(w, "%s (%s):\n", group[0].Title(), group[0].Kind)
-		printSome(w, rows)
-		fmt.Fprintf(w, "  Try: %s\n\n", plain.Text(group[0].Remedy()))
+		if len(group) > listed {
+			fmt.Fprintf(w, "  and %d more; --json lists them all\n", len(group)-listed)
+		}
+		fmt.Fprintln(w)
 	}
 }
 

@@ -82,6 +82,9 @@ func (in *inbox) collect(ctx context.Context, lanes confirm.Lanes) int {
 		fallthrough
 	default:
 		in.pass.fail(in.job.Ledger.Resolve(time.Now(), queueAccessID, queueOutageID))
+		if in.warned.Load() { // The queue has answered since.
+			in.pass.fail(in.pass.showFailures("", nil))
+		}
 	}
 	received := in.totals().Received - before
 	in.job.Log.Info("queue read", zap.Int("received", received), zap.Int("delayed", in.last.Delayed), zap.Bool("drained", in.drained()))

@@ -90,12 +90,15 @@ func (j *Job) syncAccount(ctx context.Context, a Account, tell bool) error {
 	switch asked := !plain.Later(state.Open.PageAt, state.Shipped.PageAt).Before(now.Truncate(time.Millisecond)); {
 	case err != nil:
 	case isMarketFailure(failure):
-		if err = j.Ledger.ChangeSync(a.Name, func(s *ledger.Sync) { s.Failure = plain.Text(failure.Error()) }); err == nil && tell {
+		err = j.Ledger.ChangeSync(a.Name, func(s *ledger.Sync) {
+			s.Failure, s.Open.FailingSince = plain.Text(failure.Error()), cmp.Or(s.Open.FailingSince, now)
+		})
+		if err == nil && tell {
 			err = j.reportSyncFailure(a.Name, failure)
 		}
 	case asked && state.Failure != "":
 		if err = j.Ledger.Resolve(time.Now(), order.ID(a.Name, syncID)); err == nil {
-			err = j.Ledger.ChangeSync(a.Name, func(s *ledger.Sync) { s.Failure = "" })
+			err = j.Ledger.ChangeSync(a.Name, func(s *ledger.Sync) { s.Failure, s.Open.FailingSince = "", time.Time{} })
 		}
 	}
 	return cmp.Or(err, failure)

@@ -1,6 +1,9 @@
 package ledger
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/order"
@@ -52,10 +55,32 @@ type Summary struct {
 	OnlyPending bool `json:"only_pending,omitempty"`
 	// Causes says why it is unfinished. While the pass is under way, it says what is failing now.
 	Causes []string `json:"causes,omitempty"`
+	// Failing has the services whose calls are failing, or were at its end: by account, and under no name for the queue.
+	Failing map[string]Failing `json:"failing,omitempty"`
 	// Drained is set when everything on the queue reached the ledger, so that a retry need not receive.
 	Drained bool `json:"drained"`
 	// ReceivedNothing marks a retry that left the queue alone.
 	ReceivedNothing bool `json:"received_nothing,omitempty"`
+}
+
+// A Failing says how the calls to a service fail, and since when.
+type Failing struct {
+	Since  time.Time `json:"since"`
+	Causes []string  `json:"causes"`
+}
+
+// SetFailing records how a service is failing, or with no causes that it answers again. It replaces Causes with those of all that fail.
+func (s *Summary) SetFailing(now time.Time, account string, causes []string) {
+	if s.Failing == nil {
+		s.Failing = map[string]Failing{}
+	}
+	if s.Failing[account] = (Failing{cmp.Or(s.Failing[account].Since, now), causes}); len(causes) == 0 {
+		delete(s.Failing, account)
+	}
+	s.Causes = nil
+	for _, name := range slices.Sorted(maps.Keys(s.Failing)) {
+		s.Causes = append(s.Causes, s.Failing[name].Causes...)
+	}
 }
 
 // Searched is the time of an account's search, or zero.

@@ -18,6 +18,8 @@ type Listing struct {
 	WholeAt time.Time `json:"whole_at,omitzero"`
 	// PageAt is when a page was last asked for.
 	PageAt time.Time `json:"page_at,omitzero"`
+	// FailingSince is when the syncs began to fail. Only the listing of the open orders has it.
+	FailingSince time.Time `json:"failing_since,omitzero"`
 }
 
 // A ReportState is that of an account's latest order report.
