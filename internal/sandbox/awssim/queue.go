@@ -34,6 +34,8 @@ type QueueConfig struct {
 	MaxReceives                        int // before a message moves to DeadLetter; by default 10
 	// Region puts the queue in another region than the server's. Only calls signed for that region find it.
 	Region string
+	// KMSKey names the key that encrypts the queue.
+	KMSKey string
 }
 
 // A Queue is one simulated queue. The server's lock guards it.
@@ -77,6 +79,7 @@ func (s *Server) CreateQueue(c QueueConfig) *Queue {
 	if strings.HasSuffix(c.Name, ".fifo") {
 		attributes["FifoQueue"] = "true"
 	}
+	attributes["KmsMasterKeyId"] = c.KMSKey
 	if c.DeadLetter != nil {
 		attributes["RedrivePolicy"] = redrivePolicy(c.DeadLetter, cmp.Or(c.MaxReceives, defaultMaxReceives))
 	}
@@ -107,12 +110,14 @@ func (q *Queue) URL() string {
 	return q.URLAt(Endpoint)
 }
 
-// BreakKey fails every send with a KMS error, such as KmsAccessDenied. The empty code mends the key.
-// A batch fails entry by entry, inside an HTTP 200.
+// BreakKey fails every send, and every receive that has a message to decrypt, with a KMS error, such as KmsAccessDenied.
+// The empty code mends the key. A batch fails entry by entry, inside an HTTP 200.
 func (q *Queue) BreakKey(code string) {
 	defer q.lock()()
 	q.keyError = code
 }
+
+func (q *Queue) keyRefusal() *apiError { return refuse(q.keyError, "the queue's key cannot be used") }
 
 // URLAt is the queue's URL on a server that listens at endpoint.
 func (q *Queue) URLAt(endpoint string) string { return endpoint + "/" + Account + "/" + q.name }

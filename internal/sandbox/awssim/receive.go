@@ -52,6 +52,9 @@ func (q *Queue) receive(ctx context.Context, in receiveInput) (*reply, *apiError
 	if err := cmp.Or(errLimit, errWait, errVisibility); err != nil {
 		return nil, err
 	}
+	if q.keyError != "" && q.counts.Visible > 0 {
+		return nil, q.keyRefusal()
+	}
 	s := q.server
 	if s.chance(s.quirks.PartialReply) {
 		limit = 1 + s.random.IntN(limit)

@@ -26,16 +26,46 @@ type object struct {
 var (
 	errNoBucket = &apiError{http.StatusNotFound, "NoSuchBucket", "The specified bucket does not exist."}
 	errNoKey    = &apiError{http.StatusNotFound, "NoSuchKey", "The specified key does not exist."}
+	errDenied   = &apiError{http.StatusForbidden, "AccessDenied", "Access Denied"}
+	errMoved    = &apiError{http.StatusMovedPermanently, "PermanentRedirect", "The bucket must be addressed at the endpoint of its own region."}
 )
+
+// BucketConfig says where a bucket is, and what its clients may not do. The zero value allows everything.
+type BucketConfig struct {
+	// Region puts the bucket in another region than the server's. Calls signed for any other get a redirect that names it.
+	Region string
+	// DenyGet withholds s3:GetObject.
+	DenyGet bool
+	// DenyList withholds s3:ListBucket, without which a missing key is answered as a refused one is.
+	DenyList bool
+}
+
+// ConfigureBucket replaces a bucket's settings at any time, making the bucket if need be.
+func (s *Server) ConfigureBucket(bucket string, c BucketConfig) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.bucketConfigs[bucket] = c
+	s.makeBucket(bucket)
+}
+
+func (s *Server) bucketConfig(bucket string) BucketConfig {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.bucketConfigs[bucket]
+}
+
+func (s *Server) makeBucket(bucket string) {
+	if s.buckets[bucket] == nil {
+		s.buckets[bucket] = map[string]object{}
+	}
+}
 
 // PutObject stores an object, making its bucket if need be. The caller must not change body afterwards.
 func (s *Server) PutObject(bucket, key string, body []byte) {
 	o := object{body, fmt.Sprintf(`"%x"`, md5.Sum(body)), time.Now().UTC().Truncate(time.Second)}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.buckets[bucket] == nil {
-		s.buckets[bucket] = map[string]object{}
-	}
+	s.makeBucket(bucket)
 	s.buckets[bucket][key] = o
 }
 
@@ -56,7 +86,10 @@ func (s *Server) serveS3(w http.ResponseWriter, r *http.Request) {
 	}
 	fail := func(w http.ResponseWriter, status int) { injected(status).writeS3(w) }
 	s.Serve(w, r, op, fail, func(w http.ResponseWriter, r *http.Request) {
-		if err := work(w, r, bucket, key); err != nil {
+		if region := s.bucketConfig(bucket).Region; !signedFor(r, region) {
+			w.Header().Set("X-Amz-Bucket-Region", region)
+			errMoved.writeS3(w)
+		} else if err := work(w, r, bucket, key); err != nil {
 			err.writeS3(w)
 		}
 	})
@@ -67,10 +100,12 @@ func (s *Server) getObject(w http.ResponseWriter, r *http.Request, bucket, key s
 	objects := s.buckets[bucket]
 	o, found := objects[key]
 	s.mu.Unlock()
-	if objects == nil {
+	switch c := s.bucketConfig(bucket); {
+	case objects == nil:
 		return errNoBucket
-	}
-	if !found {
+	case found && c.DenyGet, !found && c.DenyList:
+		return errDenied
+	case !found:
 		return errNoKey
 	}
 	w.Header().Set("ETag", o.etag)
@@ -114,6 +149,9 @@ func (s *Server) listObjects(w http.ResponseWriter, r *http.Request, bucket, _ s
 	s.mu.Unlock()
 	if objects == nil {
 		return errNoBucket
+	}
+	if s.bucketConfig(bucket).DenyList {
+		return errDenied
 	}
 	query := r.URL.Query()
 	limit, err := strconv.Atoi(query.Get("max-keys"))

@@ -81,7 +81,7 @@ func (q *Queue) send(in sendInput) (sendOutput, *apiError) {
 func (q *Queue) checkSend(in sendInput) *apiError {
 	switch {
 	case q.keyError != "":
-		return refuse(q.keyError, "the queue's key cannot be used")
+		return q.keyRefusal()
 	case in.MessageBody == "":
 		return refuse("MissingParameter", "the request must contain the parameter MessageBody")
 	case !allowedText(in.MessageBody):

@@ -51,21 +51,23 @@ type Quirks struct {
 type Server struct {
 	sandbox.Faults
 
-	mu        sync.Mutex
-	random    *rand.Rand
-	quirks    Quirks
-	queues    map[string]*Queue
-	buckets   map[string]map[string]object
-	published []Notification
-	onDelete  func(*Queue, Message)
+	mu            sync.Mutex
+	random        *rand.Rand
+	quirks        Quirks
+	queues        map[string]*Queue
+	buckets       map[string]map[string]object
+	bucketConfigs map[string]BucketConfig
+	published     []Notification
+	onDelete      func(*Queue, Message)
 }
 
 // New returns an empty, healthy server, whose every chance follows from seed.
 func New(seed uint64) *Server {
 	return &Server{
-		random:  rand.New(rand.NewPCG(seed, 0)),
-		queues:  map[string]*Queue{},
-		buckets: map[string]map[string]object{},
+		random:        rand.New(rand.NewPCG(seed, 0)),
+		queues:        map[string]*Queue{},
+		buckets:       map[string]map[string]object{},
+		bucketConfigs: map[string]BucketConfig{},
 	}
 }
 

@@ -18,6 +18,7 @@ type settings struct {
 	contentDedup                       bool
 	deadLetter                         *Queue
 	maxReceives                        int
+	kmsKey                             string
 }
 
 var queueName = regexp.MustCompile(`^[\w-]{1,80}(\.fifo)?$`)
@@ -78,7 +79,9 @@ func (q *Queue) with(attributes map[string]string) (settings, *apiError) {
 			wanted.contentDedup, ok = strings.EqualFold(value, "true"), q.fifo
 		case "RedrivePolicy":
 			wanted.deadLetter, wanted.maxReceives, ok = q.parseRedrive(value)
-		case "FifoQueue", "Policy", "RedriveAllowPolicy", "SqsManagedSseEnabled", "KmsMasterKeyId",
+		case "KmsMasterKeyId":
+			wanted.kmsKey = value
+		case "FifoQueue", "Policy", "RedriveAllowPolicy", "SqsManagedSseEnabled",
 			"KmsDataKeyReusePeriodSeconds", "DeduplicationScope", "FifoThroughputLimit": // accepted, with no effect
 		default:
 			return wanted, refuse("InvalidAttributeName", "unknown attribute %q", name)
@@ -129,6 +132,9 @@ func (q *Queue) attributes() map[string]string {
 	}
 	if q.fifo {
 		attributes["FifoQueue"], attributes["ContentBasedDeduplication"] = "true", strconv.FormatBool(q.contentDedup)
+	}
+	if q.kmsKey != "" {
+		attributes["KmsMasterKeyId"] = q.kmsKey
 	}
 	if q.deadLetter != nil {
 		attributes["RedrivePolicy"] = redrivePolicy(q.deadLetter, q.maxReceives)

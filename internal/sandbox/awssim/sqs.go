@@ -90,16 +90,16 @@ func (s *Server) call(r *http.Request, op string, in *request) (any, *apiError) 
 	case "StartMessageMoveTask":
 		return map[string]string{"TaskHandle": s.newID()}, s.moveBack(in.SourceArn, in.DestinationArn)
 	}
-	if in.queue = s.queues[path.Base(in.QueueURL)]; in.queue == nil || !in.queue.inRegionOf(r) {
+	if in.queue = s.queues[path.Base(in.QueueURL)]; in.queue == nil || !signedFor(r, in.queue.region) {
 		return nil, errNoQueue
 	}
 	in.queue.catchUp()
 	return in.queue.call(r, op, in)
 }
 
-// inRegionOf reads the region from the scope of the request's signature.
-func (q *Queue) inRegionOf(r *http.Request) bool {
-	return q.region == "" || strings.Contains(r.Header.Get("Authorization"), "/"+q.region+"/sqs/")
+// signedFor reads the region from the scope of the request's signature. Any request will do for the empty region.
+func signedFor(r *http.Request, region string) bool {
+	return region == "" || strings.Contains(r.Header.Get("Authorization"), "/"+region+"/")
 }
 
 func (q *Queue) call(r *http.Request, op string, in *request) (any, *apiError) {
