@@ -28,6 +28,9 @@ type Rejection struct{ ID, Reason string }
 // DeadLetter copies messages to the dead-letter queue, and deletes each whose copy was acknowledged.
 // A copy has the same body, the attribute DeadLetterReason, and as many of its own attributes as fit.
 // Passing faults are retried until ctx ends. A message that was not copied stays held.
+//
+// It works in steps, and copies no more until the last step's messages are deleted. When ctx ends, the copies under way
+// are finished and their messages deleted, which can take ten seconds more. Call it again to go on.
 func (h *Hold) DeadLetter(ctx context.Context, rejections []Rejection) error {
 	if len(rejections) == 0 {
 		return nil
@@ -44,14 +47,28 @@ func (h *Hold) DeadLetter(ctx context.Context, rejections []Rejection) error {
 		ids[i], reasons[r.ID] = r.ID, cmp.Or(reasons[r.ID], r.Reason)
 	}
 	entries, unknown := h.store.find(ids)
+	entries = slices.DeleteFunc(entries, h.store.isGone)
 
-	err = h.copyRejected(ctx, target, entries, reasons)
-	copied := slices.DeleteFunc(entries, func(e *entry) bool { return h.store.content(e) != nil })
-	if err != nil {
-		err = fmt.Errorf("%d of %d messages could not be copied to dead-letter queue %s, and stay where they are: %w",
-			len(entries)-len(copied), len(entries), target, err)
+	uncopied := func(e *entry) bool { return h.store.content(e) != nil }
+	var copyErr, deleteErr error
+	// Steps start small, so that few messages are copied if it turns out that none can be deleted.
+	for rest, size := entries, batchSize; len(rest) > 0 && deleteErr == nil && !errors.Is(copyErr, ErrRefused); size = min(4*size, h.opts.MaxPollers*batchSize) {
+		if ctx.Err() != nil {
+			copyErr = gaveUp(ctx, copyErr)
+			break
+		}
+		step := rest[:min(size, len(rest))]
+		rest = rest[len(step):]
+		copyErr = cmp.Or(h.copyRejected(ctx, target, step, reasons), copyErr)
+		deleting, stop := withGrace(ctx)
+		deleteErr = h.remove(deleting, slices.DeleteFunc(slices.Clone(step), uncopied))
+		stop()
 	}
-	return errors.Join(unknown, err, h.remove(ctx, copied))
+	if total := len(entries); copyErr != nil {
+		left := slices.DeleteFunc(entries, func(e *entry) bool { return !uncopied(e) })
+		copyErr = fmt.Errorf("%d of %d messages could not be copied to dead-letter queue %s, and stay where they are: %w", len(left), total, target, copyErr)
+	}
+	return errors.Join(unknown, copyErr, deleteErr)
 }
 
 func (h *Hold) deadLetterURL(ctx context.Context) (string, error) {

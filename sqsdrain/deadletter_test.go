@@ -150,3 +150,33 @@ func TestABodyThatLeavesNoRoomForTheReasonIsStillCopied(t *testing.T) {
 		})
 	}
 }
+
+func TestCopyingStopsWhenTheCopiedMessagesCannotBeDeleted(t *testing.T) {
+	standard(t, func(w *world) {
+		w.holding(500)
+		w.spoil(deleteOp, sandbox.Fault{Status: http.StatusForbidden})
+		failsWith(w.T, w.rejectAll("refused"), "could not be deleted")
+		equal(w.T, "copies", w.dead.Counts().Total(), 10)
+
+		w.aws.Inject(nil)
+		w.must(w.rejectAll("refused"))
+		equal(w.T, "copies", w.dead.Counts().Total(), 500)
+		w.closesWith(sqsdrain.Totals{Received: 500, DeadLettered: 500})
+	})
+}
+
+func TestEveryKMSErrorButThrottlingIsARefusalThatNamesThePermission(t *testing.T) {
+	for _, code := range []string{"KmsAccessDenied", "KmsDisabled", "KmsNotFound", "KmsInvalidState", "KmsInvalidKeyUsage", "KmsOptInRequired", "KmsThrottled"} {
+		standard(t, func(w *world) {
+			w.holding(1)
+			w.send(1)
+			w.queue.BreakKey(code)
+			w.dead.BreakKey(code)
+			_, received := w.hold.Drain(w.within(time.Minute), w.keep)
+			for permission, err := range map[string]error{"have kms:Decrypt": received, "have kms:GenerateDataKey": w.rejectAll("refused")} {
+				refusal := errors.Is(err, sqsdrain.ErrRefused) && strings.Contains(err.Error(), permission)
+				equal(w.T, fmt.Sprint(code, " is a refusal, in ", err), refusal, code != "KmsThrottled")
+			}
+		})
+	}
+}

@@ -23,6 +23,8 @@ type Result struct {
 	Unfinished string
 	// Delayed is the queue's count of messages that cannot be received yet.
 	Delayed int
+	// Full is set if the drain stopped because the hold has no more room. Delete what it holds, and drain again.
+	Full bool
 }
 
 // counts are the queue's counters, with our own messages left out of the hidden ones.
@@ -110,7 +112,7 @@ func (h *Hold) collect(ctx context.Context) (Result, error) {
 			return failed(err)
 		}
 		if left.visible == 0 || extra == extraDrains || !p.quiet() || p.blocked() || inTime.Err() != nil {
-			return Result{Unfinished: p.verdict(left), Delayed: left.delayed}, nil
+			return Result{Unfinished: p.verdict(left), Delayed: left.delayed, Full: p.outOfRoom()}, nil
 		}
 	}
 }
@@ -147,6 +149,8 @@ func (p *poller) count(ctx, inTime context.Context) (counts, error) {
 
 func (p *poller) quiet() bool { return p.empties >= p.opts.EmptyPolls }
 
+func (p *poller) outOfRoom() bool { return !p.quiet() && p.room() <= 0 }
+
 // blocked reports whether messages that we hold may be keeping the rest of their groups back.
 func (p *poller) blocked() bool { return p.info.FIFO && p.store.held().messages > 0 }
 
@@ -159,7 +163,7 @@ func (p *poller) trickling() bool {
 func (p *poller) verdict(left counts) string {
 	held := p.store.held()
 	switch {
-	case !p.quiet() && p.room() <= 0:
+	case p.outOfRoom():
 		return fmt.Sprintf("the hold is full, at %d messages and %d MiB; the rest wait on the queue", held.messages, held.bytes>>20)
 	case p.full:
 		return fmt.Sprintf("messages were still arriving in full batches after %s", p.opts.MaxDrain)

@@ -20,7 +20,8 @@ import (
 // and none is sent after one that failed. A copy on a FIFO queue has the message's group, or a group of its own
 // if there is none, and the message's id as its deduplication id. On a standard queue, a lost reply can leave two copies.
 //
-// The queue may be in another region than the client's. Passing faults are retried until ctx ends.
+// The queue may be in another region than the client's. Passing faults are retried until ctx ends,
+// and calls that are open then have five seconds to finish.
 // A missing queue, refused credentials or an unusable KMS key end the call at once, with ErrRefused.
 // Messages go ten to a call if the API also has SendMessageBatch, as *sqs.Client does.
 //

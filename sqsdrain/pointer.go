@@ -81,6 +81,9 @@ func (u Unwrapper) fetch(ctx context.Context, p pointer) (string, error) {
 	switch code := errorCode(err); {
 	case code == "NoSuchKey" || code == "NoSuchBucket":
 		return "", fmt.Errorf("%w: it points to %s, which does not exist", ErrUnreadable, p)
+	case err != nil && !passing(err):
+		return "", refused{fmt.Errorf("S3 refuses the payload %s; check that the credentials have s3:GetObject on it (and kms:Decrypt, if it has a KMS key), "+
+			"and s3:ListBucket on its bucket, without which an object that no longer exists is refused too: %w", p, err)}
 	case err != nil && !errors.Is(err, ErrUnreadable):
 		return "", fmt.Errorf("fetch payload %s: %w", p, err)
 	}

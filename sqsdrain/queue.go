@@ -37,6 +37,8 @@ type Info struct {
 	// The redrive policy; zero if there is none.
 	DeadLetterARN string
 	MaxReceives   int
+	// KMSKey is the id, ARN or alias of the KMS key that encrypts the queue; empty if there is none.
+	KMSKey string
 }
 
 var errNotAQueue = errors.New("the reply names no queue ARN; check that the endpoint is SQS")
@@ -94,6 +96,7 @@ func parseInfo(attributes map[string]string) Info {
 		Delay:      duration("DelaySeconds"),
 		Retention:  duration("MessageRetentionPeriod"),
 		Visibility: duration("VisibilityTimeout"),
+		KMSKey:     attributes["KmsMasterKeyId"],
 	}
 	var redrive struct {
 		Target      string      `json:"deadLetterTargetArn"`

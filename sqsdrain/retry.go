@@ -78,6 +78,19 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
+// grace is how long work that must not be cut in half may outlast its context.
+const grace = 5 * time.Second
+
+// withGrace returns a context that ends that long after ctx has, or after this call if ctx has ended already.
+func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+	extended, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		sleep(extended, grace)
+		cancel()
+	})
+	return extended, func() { stop(); cancel() }
+}
+
 // passing reports whether a call is worth repeating: all are, unless AWS plainly refused.
 func passing(err error) bool {
 	status := httpStatus(err)
@@ -110,7 +123,7 @@ func errorCode(err error) string {
 func noCredentials(err error) bool { return strings.Contains(err.Error(), "get identity: ") }
 func noEndpoint(err error) bool    { return strings.Contains(err.Error(), "endpoint rule error") }
 
-// ErrRefused marks a queue that cannot be used until its URL, region or credentials are mended.
+// ErrRefused marks a queue, or a payload in S3, that cannot be used until its URL, region, key or credentials are mended.
 var ErrRefused = errors.New("the queue cannot be used as it is set up")
 
 type refused struct{ error }
@@ -128,10 +141,21 @@ func explain(err error) error {
 		return refused{fmt.Errorf("no AWS credentials could be loaded; set AWS_PROFILE or access keys, or attach a role: %w", err)}
 	case noEndpoint(err):
 		return refused{fmt.Errorf("no SQS endpoint could be chosen; check the AWS region: %w", err)}
+	case keyRefused(code):
+		return explainKey(err, "kms:Decrypt")
 	case passing(err):
 		return err
 	case status == http.StatusUnauthorized || status == http.StatusForbidden || strings.HasPrefix(code, "AccessDenied"):
 		return refused{fmt.Errorf("AWS refused the credentials; check that they are current and allowed to use this queue: %w", err)}
 	}
 	return err
+}
+
+// keyRefused knows both spellings, KMS.DisabledException and KmsDisabled. SQS sends them with status 400, not 403.
+func keyRefused(code string) bool {
+	return strings.HasPrefix(strings.ToUpper(code), "KMS") && !passingCode(code)
+}
+
+func explainKey(err error, permissions string) error {
+	return refused{fmt.Errorf("the queue's KMS key cannot be used; check that it is enabled, and that the credentials have %s on it: %w", permissions, err)}
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -23,6 +22,9 @@ var errDamagedCopy = errors.New("the copy's checksum differs from the message's"
 
 // send makes one call and records each copy's outcome. It returns an error if the call failed as a whole.
 func (c *copier) send(ctx context.Context, batch []*outgoing) error {
+	// A call that is cancelled may still make its copies, which would then be made again.
+	ctx, stop := withGrace(ctx)
+	defer stop()
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	var err error
@@ -114,11 +116,9 @@ func (e entryError) HTTPStatusCode() int {
 
 // explainSend marks with ErrRefused the errors that every message for the queue would meet.
 func explainSend(err error) error {
-	code := errorCode(err)
-	switch {
-	case strings.HasPrefix(strings.ToUpper(code), "KMS") && !passingCode(code):
-		return refused{fmt.Errorf("the queue's KMS key cannot be used; check that it is enabled, "+
-			"and that the credentials have kms:GenerateDataKey and kms:Decrypt on it: %w", err)}
+	switch code := errorCode(err); {
+	case keyRefused(code):
+		return explainKey(err, "kms:GenerateDataKey and kms:Decrypt")
 	case code == "InvalidAddress":
 		return refused{fmt.Errorf("SQS does not know this address; check the queue's URL: %w", err)}
 	case noCredentials(err): // They worked when the hold was opened, so they may be renewed in time.

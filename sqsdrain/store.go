@@ -150,6 +150,12 @@ func (s *store) content(e *entry) *content {
 	return e.content
 }
 
+func (s *store) isGone(e *entry) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return e.gone
+}
+
 // receipts returns the newest handles of those entries that are still held.
 func (s *store) receipts(entries []*entry) []receipt {
 	s.mu.Lock()

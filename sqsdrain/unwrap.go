@@ -24,6 +24,7 @@ type Unwrapper struct {
 // Unwrap returns m with its payload as Body, and with any SNS attributes added to its own.
 // A body in no envelope is returned as it is, and so is m on error. At most 4 envelopes are opened,
 // and an S3 object may hold 64 MiB. An error that is not ErrUnreadable may pass: leave that message on the queue.
+// If it is ErrRefused, either a permission is lacking, or the object is gone and the credentials lack s3:ListBucket.
 func (u Unwrapper) Unwrap(ctx context.Context, m Message) (Message, error) {
 	inner := m
 	for depth := 0; ; depth++ {
