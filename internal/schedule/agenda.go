@@ -15,6 +15,8 @@ const (
 	makeUpDays = 7
 	// lateTries bounds the repeats of a reconciliation once its cut-off has passed, when they can save nothing.
 	lateTries = 3
+	// nearCutOff is how soon before a cut-off a first start must be to owe a reconciliation at once.
+	nearCutOff = time.Hour
 
 	firstBackOff = 15 * time.Second
 	// A run's retry may receive, which spends each message's dead-letter allowance.
@@ -75,6 +77,9 @@ func (a Agenda) Unfinished() []Slot {
 	var due []Slot
 	// A first start that has had to wait for a reconciliation's slot owes that slot.
 	since := a.horizon().Add(-10 * time.Second)
+	if last := a.lastChanceAtFirstStart(); !last.IsZero() && a.horizon().Equal(a.first) {
+		since = plain.Earlier(since, last.Add(-time.Nanosecond))
+	}
 	for at := a.calendar.Last(Reconcile, a.now); at.After(since); at = a.calendar.Last(Reconcile, a.calendar.NightStart(a.calendar.DayToReconcile(at)).Add(-time.Nanosecond)) {
 		if s, open := a.slot(Reconcile, at); open {
 			due = append(due, s)
@@ -88,6 +93,16 @@ func (a Agenda) Unfinished() []Slot {
 		due = append(due, s)
 	}
 	return due
+}
+
+// lastChanceAtFirstStart is the slot just before the first start, if a cut-off was near then and no other reconciliation came before it. Otherwise it is zero.
+func (a Agenda) lastChanceAtFirstStart() time.Time {
+	c := a.calendar
+	last, next, cutOff := c.Last(Reconcile, a.first), c.Next(Reconcile, a.first), c.NextCutOff(a.first)
+	if cutOff.Sub(a.first) > nearCutOff || next.Before(cutOff) || !c.DayToReconcile(last).Equal(c.DayToReconcile(a.first)) {
+		return time.Time{}
+	}
+	return last
 }
 
 // RunForDeadline is a run to start now, out of turn, with what the last pass that read the queue left on it.
