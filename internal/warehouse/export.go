@@ -54,11 +54,15 @@ type export struct {
 	datesUnder map[string]int
 }
 
+// ErrStoppedPartWay means that the reading was stopped in a file whose headings had been understood.
+var ErrStoppedPartWay = errors.New("stopped before its end")
+
 func (e *export) readFile(ctx context.Context, file *io.SectionReader) error {
 	var nearest layout
-	why := lacks(record.OrderNumber)
+	why, tooWide := lacks(record.OrderNumber), false
 	isHeading := func(cells []string) bool {
 		l, err := findLayout(cells, e.config, e.rules.Router)
+		tooWide = tooWide || errors.Is(err, errTooWide)
 		if cmp.Or(len(l.fields)-len(nearest.fields), len(l.headings)-len(nearest.headings)) > 0 {
 			nearest, why = l, err
 		}
@@ -66,10 +70,14 @@ func (e *export) readFile(ctx context.Context, file *io.SectionReader) error {
 	}
 	e.file = io.NewSectionReader(interruptible{ctx, file}, 0, file.Size())
 	err := e.eachRow(isHeading, func(r table.Row) error { return cmp.Or(ctx.Err(), e.add(r)) })
-	if err != nil && ctx.Err() != nil {
+	switch {
+	case err != nil && ctx.Err() != nil && e.row.layout != nil:
+		err = fmt.Errorf("%w, at line %d: %w", ErrStoppedPartWay, e.row.Line, ctx.Err())
+	case err != nil && ctx.Err() != nil:
 		err = fmt.Errorf("stopped before its end: %w", ctx.Err())
-	}
-	if errors.Is(err, table.ErrNoHeading) {
+	case errors.Is(err, table.ErrNoHeading) && tooWide:
+		err = fmt.Errorf("%w: %w", err, errTooWide)
+	case errors.Is(err, table.ErrNoHeading):
 		err = fmt.Errorf("%w: %w. The headings found are %s", err, cmp.Or(why, lacks(record.OrderNumber)), cmp.Or(listHeadings(nearest.headings), "none"))
 	}
 	return e.finish(err)

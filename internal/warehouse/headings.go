@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,6 +14,8 @@ import (
 
 // maxColumns keeps a line that is no heading row from being searched at length.
 const maxColumns = 2000
+
+var errTooWide = errors.New("a row is over the limit of 2,000 columns; export fewer")
 
 // A layout says which columns hold what.
 type layout struct {
@@ -32,7 +35,7 @@ type layout struct {
 // findLayout returns as much as it recognised, with an error if that is not enough.
 func findLayout(cells []string, source config.Source, router *record.Router) (layout, error) {
 	if len(cells) > maxColumns {
-		return layout{}, fmt.Errorf("there are over %d columns; export fewer", maxColumns)
+		return layout{}, errTooWide
 	}
 	l := layout{router: router, headings: make([]string, len(cells)), keep: map[int]record.Patterns{}, mapped: map[record.Field]bool{}}
 	folded := make([]string, len(cells))

@@ -16,12 +16,14 @@ func TestARowOverTheLimitStopsTheFileAtItsLine(t *testing.T) {
 	long, refused := strings.Repeat("x", table.MaxRow+10), gives(parcel1).andError("line 3: the row is over the limit of 1 MiB")
 	start := lines(headings+",Note", row1+",")
 	checkFiles(t, map[string]fileCase{
-		"just under": {start + lines(row2+","+long[:table.MaxRow-100]), gives(parcel1, parcel2)},
-		"one line":   {start + lines(row2+","+long), refused},
-		"many lines": {start + lines(row2+`,"`+strings.Repeat(long[:99]+"\n", 11000)+`"`), refused},
-		"JSON Lines": {lines(object1, "", `{"note": "`+long+`"}`), refused},
-		"JSON":       {lines("[", object1+",", `{"note": "`+long+long+`"}]`), refused},
-		"no table":   {strings.Repeat(strings.Repeat(",", 100000)+"\n", 3), gives().andError("no heading row")},
+		"just under":    {start + lines(row2+","+long[:table.MaxRow-100]), gives(parcel1, parcel2)},
+		"one line":      {start + lines(row2+","+long), refused},
+		"many lines":    {start + lines(row2+`,"`+strings.Repeat(long[:99]+"\n", 11000)+`"`), refused},
+		"JSON Lines":    {lines(object1, "", `{"note": "`+long+`"}`), refused},
+		"JSON":          {lines("[", object1+",", `{"note": "`+long+long+`"}]`), refused},
+		"no table":      {strings.Repeat(strings.Repeat(",", 100000)+"\n", 3), gives().andError("no heading row")},
+		"2,000 columns": {lines(headings+strings.Repeat(",", 2000-strings.Count(headings, ",")-1), row1), gives(parcel1)},
+		"2,001 columns": {lines("Despatches", headings+strings.Repeat(",", 2000-strings.Count(headings, ",")-1)+",Note", row1), gives().andError("over the limit of 2,000 columns")},
 	})
 }
 
