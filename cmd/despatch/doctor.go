@@ -75,7 +75,7 @@ func (a *app) equip(ctx context.Context, d *doctor.Doctor) (err error) {
 	cloud, awsFault := loadAWS(ctx, d.Config)
 	s, marketFault := a.newShop(d.Config, cloud, http.DefaultClient)
 	d.Queue, d.Markets, d.Warehouses, d.Notifier = s.Queue, doctor.MarketsOf(s.Job), s.Warehouses, s.Notifier
-	d.AWSFault, d.MarketFault = awsFault, marketFault
+	d.Payloads, d.AWSFault, d.MarketFault = s.Unwrapper.S3, awsFault, marketFault
 	return nil
 }
 

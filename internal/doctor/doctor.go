@@ -55,6 +55,8 @@ type Report struct {
 type Doctor struct {
 	Config *config.Config
 	Queue  sqsdrain.API
+	// Payloads reads the buckets in queue.payload_buckets.
+	Payloads sqsdrain.ObjectGetter
 	// Markets has each account's adapter by the account's name, if it could be built.
 	Markets map[string]Marketplace
 	// Warehouses are in the order of the configuration's sources.
@@ -87,6 +89,10 @@ func (c check) onlyIf(set bool) check {
 func (d *Doctor) Examine(ctx context.Context) Report {
 	settings := d.checkSettings()
 	checks := []check{check{"queue", "", d.checkQueue}.onlyIf(d.canCallAWS())}
+	for _, bucket := range d.Config.Queue.PayloadBuckets {
+		look := func(ctx context.Context, n *notes) { d.checkPayloadBucket(ctx, n, bucket) }
+		checks = append(checks, check{"payloads", "", look}.onlyIf(d.canCallAWS()))
+	}
 	var clocks []check
 	for _, settings := range d.Config.All {
 		if settings.Kind == config.Forward {

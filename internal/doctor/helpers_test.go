@@ -89,7 +89,7 @@ func (s *shop) examine() doctor.Report {
 	hosts := map[string]http.Handler{"127.0.0.1": s.market, ebayHost: s.ebay, miraklHost: s.mirakl}
 	web := sandbox.Client(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { hosts[r.URL.Host].ServeHTTP(w, r) }))
 	j, marketFault := job.Build(cfg, job.Services{AWS: s.cloud.Config(), Web: web, Log: zap.NewNop()})
-	d := &doctor.Doctor{Config: cfg, Queue: s.cloud.SQS(), Markets: doctor.MarketsOf(j), MarketFault: marketFault, Warehouses: j.Warehouses,
+	d := &doctor.Doctor{Config: cfg, Queue: s.cloud.SQS(), Payloads: j.Unwrapper.S3, Markets: doctor.MarketsOf(j), MarketFault: marketFault, Warehouses: j.Warehouses,
 		Notifier: &alert.Notifier{Log: zap.NewNop()}, Limit: 30 * time.Second}
 	if arn := cfg.Alerts.SNSTopicARN; arn != "" {
 		d.Notifier.Channels = []alert.Channel{alert.Topic{ARN: arn, SNS: sns.NewFromConfig(s.cloud.Config())}}

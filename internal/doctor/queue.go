@@ -35,6 +35,7 @@ func (d *Doctor) checkQueue(ctx context.Context, n *notes) {
 		return
 	}
 	n.ok("%s answers, with about %s waiting, %d in flight and %d delayed", nameOf(url), plain.Count(queue.Visible, "message"), queue.Hidden, queue.Delayed)
+	noteKey(n, url, queue, "receiving", "kms:Decrypt")
 
 	if queue.Wait == 0 {
 		n.add(Warning, "ReceiveMessageWaitTimeSeconds is 0. despatch asks for a long poll each time, but a reader that does not can be told that the queue is empty when it is not",
@@ -53,6 +54,15 @@ func (d *Doctor) checkQueue(ctx context.Context, n *notes) {
 	if d.Config.Queue.DeadLetterURL != "" || queue.DeadLetterARN != "" {
 		n.check = "dead letters"
 		d.checkDeadLetters(ctx, n, queue)
+	}
+}
+
+const keyToSend = "kms:GenerateDataKey and kms:Decrypt"
+
+// noteKey names a queue's KMS key, which only a real message can put to the test. AWS's own key needs no permission.
+func noteKey(n *notes, url string, queue sqsdrain.Info, use, permissions string) {
+	if queue.KMSKey != "" && !strings.HasSuffix(queue.KMSKey, "alias/aws/sqs") {
+		n.ok("%s is encrypted with the KMS key %s, so %s needs %s on that key, which only a real run can prove", nameOf(url), queue.KMSKey, use, permissions)
 	}
 }
 
@@ -100,6 +110,7 @@ func (d *Doctor) checkDeadLetters(ctx context.Context, n *notes, source sqsdrain
 	} else {
 		n.ok("%s answers, and is empty", nameOf(url))
 	}
+	noteKey(n, url, queue, "dead-lettering", keyToSend)
 	// On a standard queue a message's age runs on from its first sending.
 	if queue.Retention > 0 && queue.Retention < longestRetention && queue.Retention <= source.Retention {
 		n.add(Warning, "its MessageRetentionPeriod is "+plain.Duration(queue.Retention)+", no longer than the queue's own, so a message can expire before anyone has looked at it",
@@ -130,6 +141,7 @@ func (d *Doctor) checkForward(ctx context.Context, n *notes, a config.Account) {
 		return
 	}
 	n.ok("%s answers, with about %s waiting", nameOf(a.QueueURL), plain.Count(target.Visible, "message"))
+	noteKey(n, a.QueueURL, target, "forwarding", keyToSend)
 	source, err := sqsdrain.Describe(ctx, d.Queue, d.Config.Queue.URL)
 	switch {
 	case err != nil || target.ARN == "": // The queue's own check reports its failure.

@@ -53,6 +53,9 @@ func (d *Doctor) checkWarehouse(ctx context.Context, n *notes, w job.Warehouse, 
 	switch {
 	case misconfigured:
 		n.misconfigured(err)
+	case errors.Is(err, warehouse.ErrStoppedPartWay):
+		n.add(Warning, fmt.Sprintf("%s can be read, but not to its end within %s; %s found so far for %s", w.Name(), plain.Duration(d.Limit), plain.Count(len(records.Records), "parcel"), date),
+			"check all of it with a longer --timeout. A reconciliation has longer, but each spends that time, so export fewer days if you can")
 	case err != nil:
 		n.advised(Failed, w.Name()+": "+strings.TrimPrefix(err.Error(), w.Name()+": "), "check that this machine can read the source, and its settings under warehouse")
 	case len(records.Records) == 0:

@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sns"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"go.uber.org/zap"
 
 	"github.com/despatchfeed/despatch/internal/alert"
+	"github.com/despatchfeed/despatch/internal/buckets"
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
@@ -36,7 +36,7 @@ type Services struct {
 // Build is the one place that names an adapter, for the binary and the tests alike. It opens and calls nothing.
 // If an account's settings cannot be used, it returns their error with a job that has everything else.
 func Build(cfg *config.Config, s Services) (*Job, error) {
-	objects := s3.NewFromConfig(s.AWS, func(o *s3.Options) { o.UsePathStyle = o.BaseEndpoint != nil })
+	objects := buckets.NewClient(s.AWS)
 	j := &Job{Config: cfg, Queue: sqs.NewFromConfig(s.AWS), Notifier: buildNotifier(cfg, s), Log: s.Log, Progress: s.Progress,
 		Unwrapper: sqsdrain.Unwrapper{S3: objects, Buckets: cfg.Queue.PayloadBuckets}}
 	for _, source := range cfg.Warehouse {

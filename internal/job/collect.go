@@ -23,7 +23,16 @@ const ParallelCalls = 128
 // loggedWarnings is enough to show a pattern without burying the log.
 const loggedWarnings = 20
 
-const queueAccessID, queueOutageID = "queue-access", "outage-queue"
+// The ids of the queue's problems.
+const (
+	queueAccessID   = "queue-access"
+	queueOutageID   = "outage-queue"
+	queueFullID     = "queue-full"
+	payloadOutageID = "outage-payloads"
+)
+
+// payloadPatience is how long a message stays on the queue for a permission on its payload to be granted.
+const payloadPatience = 24 * time.Hour
 
 // An inbox is the messages that a pass holds, and what each is waiting for.
 type inbox struct {
@@ -32,15 +41,17 @@ type inbox struct {
 	hold *sqsdrain.Hold
 	held map[string]message
 
-	tried        bool
-	readAt       time.Time       // when the last drain began
-	last         sqsdrain.Result // of the last drain
-	failure      string          // of the last drain
-	deferred     int             // messages whose payload could not be fetched
-	warnings     int
-	clearFailure error // of the last deleting
-	released     bool
-	warned       atomic.Bool // by the hold, of a call that failed
+	tried                            bool
+	readAt                           time.Time       // when the last drain began
+	last                             sqsdrain.Result // of the last drain
+	failure                          string          // of the last drain
+	deferred                         int             // messages whose payload could not be fetched
+	deferredFor                      error           // why, for the last of them
+	overflowed                       bool            // the hold has been full
+	warnings                         int
+	deleteFailure, deadLetterFailure error // of the last clearing
+	released                         bool
+	warned                           atomic.Bool // by the hold, of a call that failed
 	// wasUnreadable holds the ids of the kept bodies, which may be readable now.
 	wasUnreadable []string
 	keep          keepCount
@@ -59,6 +70,8 @@ type message struct {
 	forward []string
 	// unreadable says what is wrong with it, or with part of it.
 	unreadable string
+	// stays is set if it is unreadable only until a permission is granted, and so is not dead-lettered yet.
+	stays bool
 	// leftOut is set if keep excluded any of its records.
 	leftOut bool
 }
@@ -86,6 +99,8 @@ func (in *inbox) collect(ctx context.Context, lanes confirm.Lanes) int {
 			in.pass.fail(in.pass.showFailures("", nil))
 		}
 	}
+	in.overflowed = in.overflowed || in.last.Full
+	in.pass.fail(in.reportDeferred(ctx))
 	received := in.totals().Received - before
 	in.job.Log.Info("queue read", zap.Int("received", received), zap.Int("delayed", in.last.Delayed), zap.Bool("drained", in.drained()))
 	return received
@@ -115,6 +130,33 @@ func (in *inbox) reportFailure(ctx context.Context, err error) error {
 		Detail: "the queue could not be read, so its parcels are not being confirmed: " + err.Error()})
 }
 
+// reportDeferred tells a person that S3 does not answer. A payload that it refuses has a problem of its own.
+func (in *inbox) reportDeferred(ctx context.Context) error {
+	switch {
+	case in.deferred > 0 && !wasStopped(ctx):
+		return in.pass.raise(ledger.Problem{ID: payloadOutageID, Kind: ledger.Outage, Deadline: in.pass.cutOff, Detail: in.describeDeferred()})
+	case in.deferred == 0 && in.readToEnd():
+		return in.job.Ledger.Resolve(time.Now(), payloadOutageID)
+	}
+	return nil
+}
+
+func (in *inbox) describeDeferred() string {
+	return fmt.Sprintf("the S3 payload of %s could not be fetched, and is left for the next run: %v", plain.Count(in.deferred, "message"), in.deferredFor)
+}
+
+// reportFull tells a person that the pass ends with messages that it never had room to read.
+func (in *inbox) reportFull(ctx context.Context) error {
+	switch {
+	case in.last.Full && !wasStopped(ctx):
+		return in.pass.raise(ledger.Problem{ID: queueFullID, Kind: ledger.Outage, Deadline: in.pass.cutOff,
+			Detail: "part of the queue has not been read, and cannot be until the messages before it are settled: " + in.last.Unfinished})
+	case in.readToEnd():
+		return in.job.Ledger.Resolve(time.Now(), queueFullID)
+	}
+	return nil
+}
+
 func (in *inbox) openQueue(ctx context.Context) (err error) {
 	if in.hold != nil {
 		return nil
@@ -138,9 +180,17 @@ func (in *inbox) openQueue(ctx context.Context) (err error) {
 
 func (in *inbox) fifo() bool { return in.hold != nil && in.hold.Info().FIFO }
 
-func (in *inbox) drained() bool {
-	return in.tried && in.failure == "" && in.deferred+len(in.unforwarded) == 0
-}
+// needsRounds reports whether deleting held messages can bring others within reach.
+// A FIFO queue hides the rest of a group while any of it is held, and a full hold takes no more.
+func (in *inbox) needsRounds() bool { return in.fifo() || in.overflowed }
+
+// readToEnd reports whether the last drain received all that the queue had.
+func (in *inbox) readToEnd() bool { return in.tried && in.failure == "" }
+
+func (in *inbox) drained() bool { return in.readToEnd() && in.deferred+len(in.unforwarded) == 0 }
+
+// wasStopped reports whether the work was cancelled, and did not run out of time. What is then left undone says nothing of the queue.
+func wasStopped(ctx context.Context) bool { return errors.Is(ctx.Err(), context.Canceled) }
 
 // shortfall says why not everything on the queue has reached the ledger.
 func (in *inbox) shortfall() (causes []string) {
@@ -148,7 +198,7 @@ func (in *inbox) shortfall() (causes []string) {
 		causes = append(causes, in.failure)
 	}
 	if in.deferred > 0 {
-		causes = append(causes, "the S3 payload of "+plain.Count(in.deferred, "message")+" could not be fetched; see the log")
+		causes = append(causes, in.describeDeferred())
 	}
 	return causes
 }
@@ -180,12 +230,13 @@ func (in *inbox) take(ctx context.Context, batch []sqsdrain.Message) error {
 	for i, c := range all {
 		m := batch[i]
 		if c.postponed != nil {
-			in.deferred++
+			in.deferred, in.deferredFor = in.deferred+1, c.postponed
 			in.job.Log.Warn("could not fetch a message's payload", zap.String("message", plain.Text(m.ID)), zap.Error(c.postponed))
 			continue
 		}
 		in.warn(c.warnings)
 		taken[m.ID] = message{sentAt: m.SentAt, parcels: keys[len(records):][:len(c.records)], unreadable: c.unreadable, forward: c.forward,
+			stays:   c.refused && !in.fifo() && time.Since(m.SentAt) < payloadPatience, // On a FIFO queue it would block its group.
 			leftOut: slices.ContainsFunc(c.records, func(r order.Record) bool { return r.OtherChannel })}
 		records = append(records, c.records...)
 		if in.keep.add(c); c.leftOut > 0 {
@@ -228,7 +279,7 @@ func (in *inbox) keepUnreadable(unreadable []ledger.Unreadable, taken map[string
 	}
 	for _, id := range dismissed {
 		if m, ok := taken[id]; ok {
-			m.unreadable = ""
+			m.unreadable, m.stays = "", false
 			taken[id] = m
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
 
-// payloadFetches is how many messages are read at once, each with a payload of up to 64 MiB.
+// payloadFetches is how many messages are read at once.
 const payloadFetches = 4
 
 // contents is what one message says.
@@ -25,6 +25,8 @@ type contents struct {
 	forward    []string
 	warnings   []string
 	unreadable string
+	// refused is set if it is unreadable because S3 refuses its payload. The object may be gone, or a permission lacking.
+	refused bool
 	// kept and leftOut count records as an [intake.Reading] does.
 	kept, leftOut int
 	// postponed is a passing failure to fetch its payload, or a failure of the ledger.
@@ -33,11 +35,15 @@ type contents struct {
 
 func (j *Job) readAll(ctx context.Context, batch []sqsdrain.Message) []contents {
 	all, books := make([]contents, len(batch)), newBooks(j.Ledger)
+	large := make(chan struct{}, 1)
 	var workers sync.WaitGroup
 	for worker := range payloadFetches {
 		workers.Go(func() {
+			reader, turn := *j, &largePayloadTurn{ObjectGetter: j.Unwrapper.S3, taken: large}
+			reader.Unwrapper.S3 = turn
 			for i := worker; i < len(batch); i += payloadFetches {
-				all[i] = j.read(ctx, batch[i], books)
+				all[i] = reader.read(ctx, batch[i], books)
+				turn.end()
 			}
 		})
 	}
@@ -55,8 +61,8 @@ func (j *Job) read(ctx context.Context, m sqsdrain.Message, books *Books) (c con
 
 func (j *Job) parse(ctx context.Context, m sqsdrain.Message, books *Books) contents {
 	inner, err := j.Unwrapper.Unwrap(ctx, m)
-	if errors.Is(err, sqsdrain.ErrUnreadable) {
-		return contents{unreadable: plain.Text(err.Error())}
+	if refused := errors.Is(err, sqsdrain.ErrRefused); refused || errors.Is(err, sqsdrain.ErrUnreadable) {
+		return contents{unreadable: plain.Text(err.Error()), refused: refused}
 	}
 	if err != nil {
 		return contents{postponed: err}

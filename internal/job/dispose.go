@@ -18,11 +18,14 @@ import (
 
 const (
 	// Tidying the queue has limits of its own, since it may come after the timeout or the signal, and must not hide an outage.
+	// clearLimit is how long it may go on without a message leaving, and how long after the pass has ended.
 	clearLimit   = 30 * time.Second
 	releaseLimit = 15 * time.Second
 
 	oldMessage   = 3 * time.Hour
 	oldMessageID = "old-message"
+
+	deleteID, deadLetterID = "queue-delete", "queue-dead-letter"
 )
 
 // A sorting is the held messages by what may be done with them.
@@ -38,13 +41,23 @@ func (in *inbox) dispose(ctx context.Context) {
 		return
 	}
 	if !errors.Is(context.Cause(ctx), ledger.ErrLockLost) {
-		in.clear(context.WithoutCancel(ctx))
-		in.pass.fail(in.reportOld())
+		in.clearLast(ctx)
+		in.pass.fail(in.reportClearing(ctx, deleteID, in.deleteFailure))
+		in.pass.fail(in.reportClearing(ctx, deadLetterID, in.deadLetterFailure))
+		in.pass.fail(cmp.Or(in.reportFull(ctx), in.reportOld()))
 	}
 	if !in.pass.options.DryRun {
 		in.pass.unfinished(in.forwardingLeft()...)
 	}
 	in.release()
+}
+
+// clearLast clears for as long as the pass may work, and for clearLimit after that.
+func (in *inbox) clearLast(ctx context.Context) {
+	extended, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { plain.Sleep(extended, clearLimit); cancel() })()
+	in.clear(extended)
 }
 
 // clear is the only place where a message leaves the queue, and it goes by what the ledger has committed.
@@ -53,36 +66,65 @@ func (in *inbox) clear(ctx context.Context) int {
 	if in.hold == nil {
 		return 0
 	}
-	ctx, cancel := context.WithTimeout(ctx, clearLimit)
-	defer cancel()
 	sorted, err := in.sort()
 	if in.pass.fail(err); err != nil || in.pass.options.DryRun {
 		return 0
 	}
-	before := in.totals()
+	before := in.cleared()
 	in.job.progress("deleting " + plain.Count(len(sorted.settled), "message"))
-	in.clearFailure = nil
-	if err := in.hold.Delete(ctx, sorted.settled); err != nil {
-		in.clearFailure = fmt.Errorf("settled messages could not be deleted, which the next run will do: %w", err)
+	in.deleteFailure, in.deadLetterFailure = nil, nil
+	if err := in.whileClearing(ctx, func(ctx context.Context) error { return in.hold.Delete(ctx, sorted.settled) }); err != nil {
+		in.deleteFailure = fmt.Errorf("settled messages could not be deleted, which the next run will do: %w", err)
 	} else {
 		for _, id := range sorted.settled {
 			delete(in.held, id)
 		}
 	}
-	if len(sorted.rejected) > 0 {
-		switch err := in.hold.DeadLetter(ctx, sorted.rejected); {
-		case errors.Is(err, sqsdrain.ErrNoDeadLetterQueue):
-			in.job.Log.Warn(plain.Count(len(sorted.rejected), "message") + " left on the queue for a person, since it has no dead-letter queue")
-		case err != nil:
-			in.clearFailure = errors.Join(in.clearFailure, fmt.Errorf("messages could not be dead-lettered, and stay on the queue: %w", err))
-		default:
-			for _, r := range sorted.rejected {
-				delete(in.held, r.ID)
-			}
+	switch err := in.whileClearing(ctx, func(ctx context.Context) error { return in.hold.DeadLetter(ctx, sorted.rejected) }); {
+	case errors.Is(err, sqsdrain.ErrNoDeadLetterQueue):
+		in.job.Log.Warn(plain.Count(len(sorted.rejected), "message") + " left on the queue for a person, since it has no dead-letter queue")
+	case err != nil:
+		in.deadLetterFailure = fmt.Errorf("messages could not be dead-lettered, and stay on the queue: %w", err)
+	default:
+		for _, r := range sorted.rejected {
+			delete(in.held, r.ID)
 		}
 	}
-	after := in.totals()
-	return after.Deleted + after.DeadLettered - before.Deleted - before.DeadLettered
+	return in.cleared() - before
+}
+
+func (in *inbox) cleared() int {
+	totals := in.hold.Totals()
+	return totals.Deleted + totals.DeadLettered
+}
+
+// whileClearing gives a call clearLimit at a time, and repeats it for as long as it runs out of time with messages leaving the queue.
+func (in *inbox) whileClearing(ctx context.Context, call func(context.Context) error) error {
+	for {
+		before := in.cleared()
+		limited, cancel := context.WithTimeout(ctx, clearLimit)
+		err := call(limited)
+		timedOut := limited.Err() != nil
+		cancel()
+		if err == nil || !timedOut || in.cleared() <= before || ctx.Err() != nil {
+			return err
+		}
+	}
+}
+
+// reportClearing keeps the problem of one way off the queue in step with how its last use ended.
+func (in *inbox) reportClearing(ctx context.Context, id string, failure error) error {
+	problem := ledger.Problem{ID: id, Kind: ledger.Outage, Deadline: in.pass.cutOff}
+	switch {
+	case failure == nil && in.readToEnd():
+		return in.job.Ledger.Resolve(time.Now(), id)
+	case failure == nil, wasStopped(ctx):
+		return nil
+	case errors.Is(failure, sqsdrain.ErrRefused):
+		problem.Kind = ledger.Credentials
+	}
+	problem.Detail = failure.Error()
+	return in.pass.raise(problem)
 }
 
 func (in *inbox) sort() (sorted sorting, err error) {
@@ -95,7 +137,7 @@ func (in *inbox) sort() (sorted sorting, err error) {
 		return sorting{}, err
 	}
 	for id, m := range in.held {
-		if m.leftOut && keepIsWrong { // It is released, under a problem of its own.
+		if m.stays || m.leftOut && keepIsWrong { // It is released, under a problem of its own.
 			continue
 		}
 		reason, waiting := m.unreadable, len(m.forward) > 0
@@ -203,7 +245,7 @@ func (in *inbox) release() {
 	in.released = true
 	ctx, cancel := context.WithTimeout(context.Background(), releaseLimit)
 	defer cancel()
-	in.pass.fail(in.clearFailure)
+	in.pass.fail(errors.Join(in.deleteFailure, in.deadLetterFailure))
 	if err := in.hold.Close(ctx); err != nil {
 		in.pass.unfinished("messages could not be released, and will reappear within queue.visibility: " + err.Error())
 	}

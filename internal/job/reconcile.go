@@ -122,7 +122,7 @@ func (r *reconciliation) compare(ctx context.Context) error {
 		}
 	}
 	r.send(ctx, confirm.AllSearched)
-	if p.inbox.fifo() && !p.inbox.drained() { // What was still hidden has another chance.
+	if p.inbox.needsRounds() && !p.inbox.drained() { // What was still hidden has another chance.
 		r.collect(ctx)
 	}
 	r.audit(ctx)
@@ -188,15 +188,15 @@ func (r *reconciliation) collect(ctx context.Context) {
 	}
 	limited, cancel := context.WithTimeout(ctx, r.drainLimit())
 	defer cancel()
-	if p.inbox.collect(limited, p.lanes); p.inbox.fifo() {
+	if p.inbox.collect(limited, p.lanes); p.inbox.needsRounds() {
 		goal := confirm.AllSent
 		if len(p.lanes) > 1 { // The warehouse's records are still to be read, for every account.
 			goal = confirm.SentOrFailing
 		}
 		p.send(limited, false, goal)
-		p.drainFIFORounds(limited, goal)
+		p.drainInRounds(limited, goal)
 		if limited.Err() != nil && !r.hasAsked(fromWarehouse) {
-			p.inbox.failure = "the FIFO queue was not drained in time"
+			p.inbox.failure = "the queue needs several rounds, and was not drained in time"
 			return
 		}
 	}

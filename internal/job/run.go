@@ -11,7 +11,7 @@ import (
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
 
-// smallRound is the most messages of a later round on a FIFO queue that are confirmed directly, and not by another feed.
+// smallRound is the most messages of a later round that are confirmed directly, and not by another feed.
 const smallRound = 100
 
 // A RunResult is what a run did.
@@ -62,7 +62,7 @@ func (p *pass) run(ctx context.Context) error {
 	}
 	p.inbox.collect(ctx, p.lanes)
 	p.sendAndAwait(ctx)
-	p.drainFIFORounds(ctx, confirm.AllDone)
+	p.drainInRounds(ctx, confirm.AllDone)
 	return nil
 }
 
@@ -111,10 +111,10 @@ func (p *pass) forward(ctx context.Context) {
 	}
 }
 
-// clearFor deletes what is settled while some lanes are still at work. On a FIFO queue it then
-// collects what those messages hid, for the lanes that are done, and reports whether there was any.
+// clearFor deletes what is settled while some lanes are still at work. If the queue needs rounds it then
+// collects what those messages kept back, for the lanes that are done, and reports whether there was any.
 func (p *pass) clearFor(ctx context.Context, done confirm.Lanes) bool {
-	if p.inbox.clear(ctx) == 0 || !p.inbox.fifo() || ctx.Err() != nil {
+	if p.inbox.clear(ctx) == 0 || !p.inbox.needsRounds() || ctx.Err() != nil {
 		return false
 	}
 	received := p.inbox.collect(ctx, done)
@@ -136,9 +136,9 @@ func (p *pass) nothingNew(ctx context.Context) bool {
 	return err == nil && slot.Released > 0 && queue.Visible <= slot.Released
 }
 
-// drainFIFORounds deletes, collects and sends in turn, since a FIFO queue hides the rest of a group while any of it is held.
-func (p *pass) drainFIFORounds(ctx context.Context, goal confirm.Goal) {
-	for p.inbox.fifo() && ctx.Err() == nil && p.inbox.clear(ctx) > 0 {
+// drainInRounds deletes, collects and sends in turn, for a queue that cannot be read all at once.
+func (p *pass) drainInRounds(ctx context.Context, goal confirm.Goal) {
+	for p.inbox.needsRounds() && ctx.Err() == nil && p.inbox.clear(ctx) > 0 {
 		received := p.inbox.collect(ctx, p.lanes)
 		if p.send(ctx, received <= smallRound, goal); received == 0 {
 			return
