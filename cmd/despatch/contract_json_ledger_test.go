@@ -10,6 +10,7 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/internal/report"
 	"github.com/despatchfeed/despatch/test/contract"
 	"github.com/despatchfeed/despatch/test/reporttest"
 )
@@ -66,7 +67,7 @@ func TestContractARowOfOrdersHasItsFields(t *testing.T) {
 			reporttest.Step{At: now, Do: func(o *order.Order) { o.Intend(o.Consignments(order.Owed)[0], "attempt", false) }}, reporttest.Accepted(now, reporttest.Tracking))
 		rows := answerOf[list](t, "orders").Orders
 		for _, field := range strings.Fields("order_number account deadline verdict warehouse carrier tracking_number despatched_at sent_at confirmed_at feed_id state answer answered_at") {
-			if len(rows) != 2 || len(rows[1][field]) <= len(`""`) || !slices.Contains(orderHeadings, field) {
+			if len(rows) != 2 || len(rows[1][field]) <= len(`""`) || !slices.Contains(report.OrderHeadings, field) {
 				t.Errorf("no %s in the sheet's headings, or in %s", field, rows)
 			}
 		}

@@ -91,6 +91,7 @@ func (k *Keeper) ReadPage(ctx context.Context, kind Kind) (Page, error) {
 	at.PageAt = now
 	err = k.Ledger.ChangeSync(k.Account, func(s *ledger.Sync) {
 		k.noteSpending(s)
+		at.FailingSince = kind.of(s).FailingSince
 		if *kind.of(s) = at; !k.isRationed() { // One listing of changes then serves for both.
 			s.Open.Through, s.Shipped.Through = plain.Later(s.Open.Through, s.Shipped.Through), cmp.Or(s.Shipped.Through, s.Open.Through)
 		}

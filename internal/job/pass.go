@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -47,8 +46,6 @@ type pass struct {
 	record ledger.Pass
 	// causes say why the pass is unfinished, and problems has the ids of those that it met outside the lane.
 	causes, problems []string
-	// failing says what is failing now: by account, and under no name for the queue.
-	failing map[string][]string
 }
 
 func (j *Job) laneSettings() confirm.Settings {
@@ -68,7 +65,7 @@ func (j *Job) begin(ctx context.Context, o Options, limit lockDeadline, onlyAske
 
 	s := j.laneSettings()
 	p := &pass{job: j, options: o, started: now, cutOff: s.Calendar.NextCutOff(now), deadline: deadline,
-		failing: map[string][]string{}, working: make(chan struct{}), record: ledger.Pass{StartedAt: now}}
+		working: make(chan struct{}), record: ledger.Pass{StartedAt: now}}
 	s.Stop, s.DryRun, s.OnlyAsked, s.Failing, s.Fail = deadline, o.DryRun, onlyAsked, p.showFailures, p.abort
 	p.lanes, p.inbox = confirm.New(j.Ledger, j.Accounts, s), newInbox(p)
 	p.stop = func(cause error) { cancel(cause); expire() }
@@ -200,10 +197,7 @@ func (p *pass) showFailures(account string, causes []string) error {
 	if p.record.ID == "" {
 		return nil
 	}
-	p.failing[account], p.record.Summary.Causes = causes, nil
-	for _, name := range slices.Sorted(maps.Keys(p.failing)) {
-		p.record.Summary.Causes = append(p.record.Summary.Causes, p.failing[name]...)
-	}
+	p.record.Summary.SetFailing(time.Now(), account, causes)
 	return p.job.Ledger.SavePass(&p.record)
 }
 
