@@ -16,25 +16,31 @@ import (
 	_ "github.com/jackc/pgx/v5/stdlib" // Registers "pgx".
 )
 
-var postgres = &server{
-	debianPackage: "postgresql",
-	programs:      [2]string{"initdb", "postgres"},
-	folders:       []string{"/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin"},
-	setUpArgs: func(dir string) []string {
-		return []string{"-D", dir + "/data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync"}
-	},
-	serveArgs: func(dir, port string) []string {
-		return []string{"-D", dir + "/data", "-h", "127.0.0.1", "-p", port, "-k", dir, "-F"}
-	},
-	// Any user but the first must give a password, as on MariaDB.
-	files:      map[string]string{"data/pg_hba.conf": "host all postgres 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 md5\n"},
-	logReady:   "ready to accept connections",
-	logFailed:  "FATAL",
-	choosePort: freePort,
-	stopSignal: "QUIT",
-	driver:     "pgx",
-	adminDSN:   "postgres://postgres@127.0.0.1:%s/postgres?sslmode=disable",
-	url:        "postgres://postgres@127.0.0.1:%s/%s?sslmode=disable",
+var postgres = newPostgres()
+
+func newPostgres() *server {
+	return &server{
+		debianPackage: "postgresql",
+		programs:      [2]string{"initdb", "postgres"},
+		folders:       []string{"/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin"},
+		setUpArgs: func(dir string) []string {
+			return []string{"-D", dir + "/data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync"}
+		},
+		serveArgs: func(dir, port string) []string {
+			return []string{"-D", dir + "/data", "-h", "127.0.0.1", "-p", port, "-k", dir, "-F"}
+		},
+		// Any user but the first must give a password, as on MariaDB.
+		files: func(string) map[string]string {
+			return map[string]string{"data/pg_hba.conf": "host all,replication postgres 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 md5\n"}
+		},
+		logReady:   "ready to accept connections",
+		logFailed:  "FATAL",
+		choosePort: freePort,
+		stopSignal: "QUIT",
+		driver:     "pgx",
+		adminDSN:   "postgres://postgres@127.0.0.1:%s/postgres?sslmode=disable",
+		url:        "postgres://postgres@127.0.0.1:%s/%s?sslmode=disable",
+	}
 }
 
 var mariaDB = &server{
@@ -112,13 +118,19 @@ func database(t testing.TB, s *server) string {
 	var err error
 	work <- func() { url, err = s.newDatabase() }
 	<-done
+	require(t, err)
+	return url
+}
+
+// require ends a test whose server did not start. Outside CI, one that is not installed only skips it.
+func require(t testing.TB, err error) {
+	t.Helper()
 	if errors.Is(err, exec.ErrNotFound) && os.Getenv("CI") != "true" {
 		t.Skipf("skipped: %v", err)
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	return url
 }
 
 // find looks on the PATH, and then where distributions keep servers.

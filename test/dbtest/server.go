@@ -21,13 +21,13 @@ kill -s "$signal" $!; wait; cd /; rm -rf "$dir"`
 
 type server struct {
 	debianPackage string
-	// programs are the one that makes a data folder and the one that serves it.
+	// programs are the one that makes a data folder, if there is one, and the one that serves it.
 	programs  [2]string
 	folders   []string
 	setUpArgs func(dir string) []string
 	serveArgs func(dir, port string) []string
 	// files replace those that the set-up wrote.
-	files               map[string]string
+	files               func(port string) map[string]string
 	logReady, logFailed string
 	stopSignal          string
 	choosePort          func() (string, error)
@@ -71,10 +71,6 @@ func (s *server) start() (err error) {
 }
 
 func (s *server) startOnce() error {
-	setUp, err := s.find(s.programs[0])
-	if err != nil {
-		return err
-	}
 	serve, err := s.find(s.programs[1])
 	if err != nil {
 		return err
@@ -87,14 +83,16 @@ func (s *server) startOnce() error {
 	if err != nil {
 		return err
 	}
-	if err := s.launch(dir, setUp, serve); err != nil {
+	if err := s.launch(dir, serve); err != nil {
 		os.RemoveAll(dir)
 		return err
 	}
 	if err := s.awaitReady(filepath.Join(dir, "log")); err != nil {
 		return fmt.Errorf("%s did not start: %w", serve, err)
 	}
-	s.admin, err = sql.Open(s.driver, fmt.Sprintf(s.adminDSN, s.port))
+	if s.adminDSN != "" {
+		s.admin, err = sql.Open(s.driver, fmt.Sprintf(s.adminDSN, s.port))
+	}
 	return err
 }
 
@@ -113,7 +111,7 @@ func (s *server) awaitReady(logFile string) error {
 	}
 }
 
-func (s *server) launch(dir, setUp, serve string) error {
+func (s *server) launch(dir, serve string) error {
 	attributes, err := unprivileged(dir)
 	if err != nil {
 		return err
@@ -123,16 +121,25 @@ func (s *server) launch(dir, setUp, serve string) error {
 		cmd.Dir, cmd.SysProcAttr, cmd.Env = dir, attributes, append(os.Environ(), "LC_ALL=C", "HOME="+dir)
 		return cmd
 	}
-	if out, err := command(setUp, s.setUpArgs(dir)...).CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", setUp, err, out)
-	}
-	for name, text := range s.files {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+	if s.programs[0] != "" {
+		setUp, err := s.find(s.programs[0])
+		if err != nil {
 			return err
+		}
+		if out, err := command(setUp, s.setUpArgs(dir)...).CombinedOutput(); err != nil {
+			return fmt.Errorf("%s: %w\n%s", setUp, err, out)
 		}
 	}
 	if s.port, err = s.choosePort(); err != nil {
 		return err
+	}
+	if s.files != nil {
+		for name, text := range s.files(s.port) {
+			// The folder keeps others out, and the server's user may not be ours.
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+				return err
+			}
+		}
 	}
 	s.keeper = command("sh", append([]string{"-c", keeper, "sh", dir, s.stopSignal, serve}, s.serveArgs(dir, s.port)...)...)
 	if s.lifeline, err = s.keeper.StdinPipe(); err != nil {
