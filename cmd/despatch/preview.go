@@ -38,7 +38,7 @@ A record that no channel or shape places is looked up in the order books, if the
 			} else if info.IsDir() {
 				return usagef("%s is a folder; name one file in it", args[0])
 			}
-			cfg, err := a.configOrDefault(command)
+			cfg, err := a.configOrDefault()
 			if err != nil {
 				return err
 			}
@@ -57,12 +57,11 @@ A record that no channel or shape places is looked up in the order books, if the
 }
 
 // configOrDefault lets an export be tried before there is any configuration.
-func (a *app) configOrDefault(command *cobra.Command) (*config.Config, error) {
-	named := command.Flags().Changed("config") || os.Getenv("DESPATCH_CONFIG") != ""
-	if _, err := os.Stat(a.configPath); errors.Is(err, os.ErrNotExist) && !named {
+func (a *app) configOrDefault() (*config.Config, error) {
+	if _, err := os.Stat(a.configPath); errors.Is(err, os.ErrNotExist) && !a.configIsNamed() {
 		return config.Default(), nil
 	}
-	return config.Load(a.configPath)
+	return a.loadConfig()
 }
 
 func fileSource(cfg *config.Config, name string) (config.Source, error) {

@@ -16,7 +16,9 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	configPath     string
-	json           bool
+	// configFlagGiven is set if configPath is not a default.
+	configFlagGiven bool
+	json            bool
 
 	// started is set once the command line has been understood.
 	started bool
@@ -53,6 +55,7 @@ Exit codes:
 			if err := command.ValidateFlagGroups(); err != nil {
 				return err
 			}
+			a.configFlagGiven = command.Flags().Changed("config")
 			a.started, a.console = true, newConsole(a.stderr)
 			a.log = a.console.logger()
 			a.finished = a.acknowledgeSignal(command.Context())
@@ -62,7 +65,7 @@ Exit codes:
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	root.PersistentFlags().StringVar(&a.configPath, "config", cmp.Or(os.Getenv("DESPATCH_CONFIG"), "despatch.yaml"), "the configuration `FILE`; also DESPATCH_CONFIG")
+	root.PersistentFlags().StringVar(&a.configPath, "config", cmp.Or(os.Getenv("DESPATCH_CONFIG"), "despatch.yaml"), "the configuration `FILE`; also DESPATCH_CONFIG, or the text itself in DESPATCH_CONFIG_YAML")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as one JSON object")
 	_ = root.MarkPersistentFlagFilename("config", "yaml", "yml")
 
@@ -73,7 +76,7 @@ Exit codes:
 			root.AddCommand(command)
 		}
 	}
-	group("The evening's work:", a.runCommand(), a.reconcileCommand(), a.syncCommand(), a.serveCommand())
+	group("The evening's work:", a.runCommand(), a.reconcileCommand(), a.syncCommand(), a.serveCommand(), a.healthCommand())
 	group("On call:", a.statusCommand(), a.ordersCommand(), a.orderCommand(), a.retryCommand(), a.dismissCommand(), a.reportCommand())
 	group("Setting up:", a.demoCommand(), a.sandboxCommand(), a.initCommand(), a.doctorCommand(), a.previewCommand(), a.ledgerCommand())
 	root.AddCommand(a.versionCommand())

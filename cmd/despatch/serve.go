@@ -34,30 +34,39 @@ It serves the status page, /healthz and /metrics at the configured address. SIGT
 			if err != nil {
 				return err
 			}
-			if err := s.open(); err != nil {
-				s.Notifier.NotifyLedgerDown(ctx, err.Error())
-				return err
-			}
+			s.Progress = nil // it would stay on show between slots
+			s.WatchLedger()
 			defer s.Ledger.Close()
-			address, stop, err := a.servePage(s.Config, s.Ledger, "")
+			server := &job.Server{Job: s.Job, Actions: job.NewActionQueue(s.Job)}
+			address, stop, err := a.serveSite(web.Options{Config: s.Config, Ledger: s.Ledger, Fault: server.Fault, Actions: server.Actions})
 			if err != nil {
 				return err
 			}
 			defer stop()
 			a.log.Info("the status page is at http://" + address + "/")
-			s.Progress = nil // it would stay on show between slots
 			if len(s.Notifier.Channels) == 0 {
-				a.log.Warn("no alert channel is configured, so nobody will hear of a problem; set alerts.webhook_url or alerts.sns_topic_arn")
+				a.log.Warn("no alert channel is configured, so nobody will hear of a problem; " + config.AddAChannel)
 			}
-			(&job.Server{Job: s.Job}).Serve(ctx)
+			if err := server.Open(ctx); err == nil {
+				server.Serve(ctx)
+			} else if ctx.Err() == nil {
+				return asUsage(err)
+			}
 			a.log.Info("stopped")
 			return nil
 		},
 	}
 }
 
-// servePage returns once it is listening, with the host and port. A notice is shown as a banner. Call stop before closing the ledger.
+// servePage is serveSite with a notice, which is shown as a banner.
 func (a *app) servePage(cfg *config.Config, l *ledger.Ledger, notice string) (address string, stop func(), err error) {
+	return a.serveSite(web.Options{Config: cfg, Ledger: l, Notice: notice})
+}
+
+// serveSite returns once it is listening, with the host and port. Call stop before closing the ledger.
+func (a *app) serveSite(o web.Options) (address string, stop func(), err error) {
+	cfg := o.Config
+	o.Password, o.Log = cfg.ListenPassword, a.log
 	if _, err := cfg.ListenPassword(); err != nil {
 		return "", nil, err
 	}
@@ -67,7 +76,7 @@ func (a *app) servePage(cfg *config.Config, l *ledger.Ledger, notice string) (ad
 			"If another despatch serve has %s, stop it; otherwise set listen to a free address of this machine", err, cfg.Listen)
 	}
 	server := &http.Server{
-		Handler:     web.Handler(web.Options{Ledger: l, Config: cfg, Password: cfg.ListenPassword, Notice: notice, Log: a.log}),
+		Handler:     web.Handler(o),
 		ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: zap.NewStdLog(a.log),
 	}

@@ -23,25 +23,17 @@ type shop struct {
 
 // openLedger is all that a verb needs if it calls no service.
 func (a *app) openLedger() (*config.Config, *ledger.Ledger, error) {
-	cfg, err := config.Load(a.configPath)
+	cfg, err := a.loadConfig()
 	if err != nil {
 		return nil, nil, err
 	}
-	l, err := ledgerOf(cfg)
+	l, err := ledger.OpenWith(cfg.Ledger, ledger.Options{Locate: cfg.LedgerLocation})
 	return cfg, l, err
-}
-
-func ledgerOf(cfg *config.Config) (*ledger.Ledger, error) {
-	location, err := cfg.LedgerLocation()
-	if err != nil {
-		return nil, err
-	}
-	return ledger.Open(location)
 }
 
 // loadShop builds the adapters from the configuration file and the environment. It opens and calls nothing.
 func (a *app) loadShop(ctx context.Context) (*shop, error) {
-	cfg, err := config.Load(a.configPath)
+	cfg, err := a.loadConfig()
 	if err == nil {
 		err = cfg.RequireServices()
 	}
@@ -81,14 +73,12 @@ func (a *app) newShop(cfg *config.Config, cloud aws.Config, web *http.Client) (*
 	return &shop{j}, err
 }
 
-// open opens the ledger, which the caller closes.
+// open opens the ledger and watches it, until the caller closes it.
 func (s *shop) open() error {
-	l, err := ledgerOf(s.Config)
-	if s.UseLedger(l); err != nil {
-		return err
-	}
-	if err = s.CheckAccounts(); err != nil {
-		_ = l.Close()
+	s.WatchLedger()
+	err := s.OpenLedger()
+	if err != nil {
+		_ = s.Ledger.Close()
 	}
 	return asUsage(err)
 }
@@ -96,7 +86,7 @@ func (s *shop) open() error {
 // perform opens the ledger for one pass, and alerts if it cannot.
 func (s *shop) perform(ctx context.Context, pass func() error) error {
 	if err := s.open(); err != nil {
-		s.Notifier.NotifyLedgerDown(ctx, err.Error())
+		s.ReportStopped(ctx, err.Error())
 		return err
 	}
 	defer s.Ledger.Close()
@@ -109,19 +99,21 @@ func (s *shop) perform(ctx context.Context, pass func() error) error {
 
 // rehearse does a dry run on a scratch copy of the ledger, and alerts nobody. Only one that receives needs the lock.
 func (s *shop) rehearse(ctx context.Context, verb string, receives bool, pass func(context.Context, *job.Job)) error {
-	if err := s.open(); err != nil {
-		return err
+	kept := ledger.New(s.Config.Ledger, ledger.Options{Locate: s.Config.LedgerLocation, ForWork: receives})
+	defer kept.Close()
+	s.UseLedger(kept)
+	if err := s.OpenLedger(); err != nil {
+		return asUsage(err)
 	}
-	defer s.Ledger.Close()
 	onScratch := func(ctx context.Context) error {
-		scratch, remove, err := s.Ledger.Scratch(ctx)
+		scratch, remove, err := kept.Scratch(ctx)
 		if err != nil {
 			return errors.Join(errors.New("a dry run needs room for a copy of the ledger in the temporary folder"), err)
 		}
 		defer remove()
-		rehearsal := *s.Job
-		rehearsal.Ledger = scratch
-		pass(ctx, &rehearsal)
+		s.Ledger = scratch
+		defer s.UseLedger(kept)
+		pass(ctx, s.Job)
 		return nil
 	}
 	if receives {

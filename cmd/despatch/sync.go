@@ -29,7 +29,7 @@ It sends nothing, takes no lock, and leaves Amazon's search allowance full for t
 			var r job.SyncResult
 			err = s.perform(ctx, func() (err error) {
 				if s.Notifier.DeliverDuring(ctx, func() { r, err = s.Sync(ctx, o) }); err != nil {
-					s.Notifier.NotifyLedgerDown(ctx, err.Error())
+					s.ReportStopped(ctx, err.Error())
 				}
 				return err
 			})

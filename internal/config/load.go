@@ -48,7 +48,7 @@ func Default() *Config {
 func Load(path string) (*Config, error) {
 	text, err := readFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, errorf("there is no configuration at %s; write one with `despatch init`, or name yours with --config", path)
+		return nil, errorf("there is no configuration at %s; write one with `despatch init`, name yours with --config, or put its text in %s", path, Variable)
 	}
 	if err != nil {
 		return nil, errorf("the configuration at %s cannot be read (%v); check the file, or name another with --config", path, err)
@@ -58,6 +58,19 @@ func Load(path string) (*Config, error) {
 		dir = absolute
 	}
 	return parse(text, dir, path)
+}
+
+// Variable may hold the whole configuration, for platforms that give a process no files.
+const Variable = "DESPATCH_CONFIG_YAML"
+
+// LoadVariable is [Load] for the text in [Variable]. Relative paths start at the working directory.
+func LoadVariable() (*Config, error) {
+	text := os.Getenv(Variable)
+	if line := strings.TrimSpace(text); !strings.ContainsAny(line, ":\n") && !strings.HasPrefix(line, "{") {
+		return nil, errorf("%s must hold the configuration's own text, not encoded; to name a file, use DESPATCH_CONFIG", Variable)
+	}
+	dir, _ := os.Getwd() // Without it, relative paths stay relative, which means the same.
+	return parse([]byte(text), dir, Variable)
 }
 
 // Parse is [Load] for text that is already in hand. Relative paths start at dir.
@@ -116,8 +129,7 @@ func (c *Config) anchorPaths(p *problems, dir string) {
 	anchor("ledger", &c.Ledger)
 	anchor("ledger_password_file", &c.LedgerPasswordFile)
 	anchor("listen_password_file", &c.ListenPasswordFile)
-	anchor("alerts.webhook_url_file", &c.Alerts.WebhookURLFile)
-	anchor("alerts.heartbeat_url_file", &c.Alerts.HeartbeatURLFile)
+	c.Alerts.anchorPaths(anchor)
 	for i := range c.Warehouse {
 		s, key := &c.Warehouse[i], entryKey("warehouse", i)
 		anchor(key+".file", &s.File)

@@ -26,16 +26,25 @@ func (d *Doctor) checkLedger(ctx context.Context, n *notes) {
 		checkRoomForLedger(n, location)
 		return
 	}
-	l, err := ledger.Open(location)
-	if errors.Is(err, ledger.ErrLocation) {
-		n.advised(Misconfigured, err.Error(), ledgerFix)
+	if ledger.IsEmptyFile(location) {
+		// Opening it would make a new ledger of it, and hide this from the next command.
+		n.add(Failed, location+" is an empty file, and not a ledger", "restore the ledger from a backup, or delete the file to start a new one")
 		return
 	}
+	l, err := ledger.OpenWith(location, ledger.Options{ForWork: true})
 	if err == nil {
 		defer l.Close()
+		err = l.TryWrite()
+	}
+	if err == nil {
 		err = errors.Join(d.checkLock(ctx, n, l), checkUndelivered(n, l), d.checkUnsettled(n, l))
 	}
-	if err != nil {
+	switch {
+	case errors.Is(err, ledger.ErrLocation):
+		n.advised(Misconfigured, err.Error(), ledgerFix)
+	case errors.Is(err, ledger.ErrPooled), errors.Is(err, ledger.ErrReadOnly):
+		n.advised(Failed, err.Error(), ledgerFix)
+	case err != nil:
 		n.add(Failed, err.Error(), ledgerFix)
 	}
 }
@@ -62,7 +71,7 @@ func (d *Doctor) checkLock(ctx context.Context, n *notes, l *ledger.Ledger) erro
 	default:
 		release()
 	}
-	n.ok("%s opens, in format %d, and %s", l.Name(), ledger.FormatVersion, lock)
+	n.ok("%s opens, in format %d, takes a write, and %s", l.Name(), ledger.FormatVersion, lock)
 	return nil
 }
 

@@ -44,6 +44,8 @@ type Job struct {
 	Log        *zap.Logger
 	// Progress, unless nil, is told what is being waited for. It must not block.
 	Progress func(string)
+
+	stopAlert stopAlert
 }
 
 // Options adjust one pass.

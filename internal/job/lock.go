@@ -39,9 +39,9 @@ func (j *Job) Perform(ctx context.Context, verb string, pass func(context.Contex
 	result, err := j.perform(ctx, verb, pass)
 	switch {
 	case result.Aborted:
-		j.Notifier.NotifyLedgerDown(ctx, result.Causes...)
+		j.ReportStopped(ctx, result.Causes...)
 	case err != nil && !ledger.IsBusy(err):
-		j.Notifier.NotifyLedgerDown(ctx, err.Error())
+		j.ReportStopped(ctx, err.Error())
 	}
 	return result, err
 }

@@ -3,9 +3,11 @@ package job
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -24,6 +26,8 @@ const (
 	lockPoll = 3 * time.Second
 	// brokenPause follows a try that the ledger may know nothing of, so that its own back-off cannot apply.
 	brokenPause = 15 * time.Second
+	// openPause is the time between tries to open the ledger.
+	openPause = 5 * time.Second
 
 	// deadlinePoll is how often the ledger is checked, while parcels are unsettled, for one that the rate limits have made urgent.
 	deadlinePoll = 2 * time.Minute
@@ -38,12 +42,47 @@ const (
 // A Server does what is due until it is stopped. Several may share a PostgreSQL ledger; each slot is run by one.
 type Server struct {
 	Job *Job
+	// Actions, unless nil, is how the page hands over what people ask for.
+	Actions *ActionQueue
 
-	// toldUntil keeps a lasting fault of the ledger to one alert a slot.
-	toldUntil time.Time
+	fault atomic.Pointer[fault]
 	// endedAt is when the last pass ended, or zero.
 	endedAt time.Time
 	shutOut shutOut
+}
+
+// A fault is why the server could not work when it last tried.
+type fault struct {
+	cause error
+	// inPass is set if a pass met it. Being able to choose a slot does not show that such a fault has gone.
+	inPass bool
+}
+
+// Fault returns why the server cannot work, or nil. It is safe to call while the server is at work.
+func (s *Server) Fault() error {
+	if f := s.fault.Load(); f != nil {
+		return f.cause
+	}
+	return nil
+}
+
+// Open keeps trying to open the ledger until ctx ends, and alerts meanwhile.
+// It gives up only on what needs another program or configuration, and so a restart.
+func (s *Server) Open(ctx context.Context) error {
+	for {
+		err := s.Job.OpenLedger()
+		if err == nil {
+			s.recovered()
+			return nil
+		}
+		if _, mistake := errors.AsType[*MistakeError](err); mistake || errors.Is(err, ledger.ErrNewerFormat) {
+			s.Job.ReportStopped(ctx, err.Error())
+			return err
+		}
+		if s.broken(ctx, false, err.Error()); !plain.Sleep(ctx, openPause) {
+			return ctx.Err()
+		}
+	}
 }
 
 // Serve returns when ctx has ended and the work in hand has been put down.
@@ -51,6 +90,8 @@ func (s *Server) Serve(ctx context.Context) {
 	s.Job.Notifier.Lasting = true
 	var beside sync.WaitGroup
 	defer beside.Wait()
+	actions := cmp.Or(s.Actions, NewActionQueue(s.Job))
+	beside.Go(func() { actions.watch(ctx) })
 	beside.Go(func() { s.Job.postDigests(ctx) })
 	beside.Go(func() { s.Job.keepTallies(ctx) })
 	for _, a := range s.Job.Accounts {
@@ -59,12 +100,14 @@ func (s *Server) Serve(ctx context.Context) {
 	for ctx.Err() == nil {
 		var next time.Time
 		if err := plain.Recover(s.Job.Log, func() error { next = s.step(ctx); return nil }); err != nil {
-			next = s.broken(ctx, err.Error())
+			next = s.broken(ctx, true, err.Error())
 		}
 		next = next.Round(0) // by the wall clock
 		for ctx.Err() == nil && time.Now().Before(next) {
 			select {
 			case <-ctx.Done():
+			case <-actions.woken:
+				next = time.Time{}
 			case <-time.After(min(time.Until(next), idlePoll)):
 				s.Job.Notifier.Flush(ctx)
 			}
@@ -85,11 +128,23 @@ func (s *Server) step(ctx context.Context) time.Time {
 			return s.work(ctx, slot)
 		})
 		if result.Aborted {
-			return s.broken(ctx, result.Causes...)
+			return s.broken(ctx, true, result.Causes...)
 		}
 		next, err = time.Now(), cmp.Or(lockErr, err)
+		if err == nil {
+			s.recovered()
+		}
+	} else if err == nil {
+		var result Result
+		if result, next, err = s.doActions(ctx, next); result.Aborted {
+			return s.broken(ctx, true, result.Causes...)
+		}
+		if f := s.fault.Load(); err == nil && f != nil && (!f.inPass || s.isUpToDate()) {
+			s.recovered()
+		}
 	}
 	if ledger.IsBusy(err) {
+		s.recovered() // The ledger works, and the work is the holder's.
 		if slot.Kind == schedule.Reconcile && !s.isUnderWay(slot) {
 			s.shutOut.note(ctx, s.Job, s.Job.cutOffOf(slot.At), err, false)
 		}
@@ -99,9 +154,15 @@ func (s *Server) step(ctx context.Context) time.Time {
 		return time.Now().Add(lockPoll)
 	}
 	if s.shutOut = (shutOut{}); err != nil {
-		return s.broken(ctx, err.Error())
+		return s.broken(ctx, false, err.Error())
 	}
 	return next
+}
+
+// isUpToDate reports whether every slot has been finished, perhaps by another command.
+func (s *Server) isUpToDate() bool {
+	agenda, err := s.Job.Config.Calendar.Agenda(s.Job.Ledger, time.Now())
+	return err == nil && len(agenda.Unfinished()) == 0
 }
 
 // isUnderWay reports whether the lock's holder is itself doing a reconciliation's slot, and so gives its own alerts.
@@ -191,10 +252,18 @@ func (s *Server) reportMissed(missed []schedule.Slot) error {
 }
 
 // broken tells a person of a fault that the ledger cannot record, and returns when to try again.
-func (s *Server) broken(ctx context.Context, causes ...string) time.Time {
-	s.Job.Log.Error("the work cannot go on, and will be tried again", zap.Strings("causes", causes))
-	if now := time.Now(); !now.Before(s.toldUntil) && s.Job.Notifier.NotifyLedgerDown(ctx, causes...) {
-		s.toldUntil = s.Job.Config.Calendar.NextSlot(now)
+func (s *Server) broken(ctx context.Context, inPass bool, causes ...string) time.Time {
+	cause := errors.New(strings.Join(causes, "; "))
+	if last := s.fault.Swap(&fault{cause, inPass}); last == nil || last.cause.Error() != cause.Error() {
+		s.Job.Log.Warn("the work will be tried again", zap.Error(cause))
 	}
+	s.Job.ReportStopped(ctx, causes...)
 	return time.Now().Add(brokenPause)
+}
+
+func (s *Server) recovered() {
+	if s.fault.Swap(nil) != nil {
+		s.Job.Log.Info("the work can go on again")
+		s.Job.stopAlert.rearm()
+	}
 }

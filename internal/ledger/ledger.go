@@ -12,37 +12,125 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"net/url"
+	"math"
 	"os"
 	"path/filepath"
-	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
-	"modernc.org/sqlite"
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
-// serverTimeout bounds one transaction on PostgreSQL, whose network may fail silently.
-const serverTimeout = 20 * time.Second
+const (
+	// serverTimeout bounds one transaction on PostgreSQL, whose network may fail silently.
+	serverTimeout = 20 * time.Second
+	// unbounded is the limit of work that grows with the ledger, such as a migration.
+	unbounded       = time.Duration(math.MaxInt64)
+	openingGrace    = 2 * time.Second
+	idleConnections = 2
+)
 
 // ErrLocation marks a ledger that cannot be opened until its setting or this program is changed.
 var ErrLocation = errors.New("the ledger cannot be used")
 
 // A Ledger is safe for concurrent use.
 type Ledger struct {
-	db   *sql.DB
-	path string // empty for PostgreSQL
-	name string
+	db      *sql.DB
+	path    string // empty for PostgreSQL
+	name    string
+	options Options
+
+	// unopened is why [Ledger.Connect] has not succeeded, and nil once it has.
+	unopened atomic.Pointer[error]
+	// tried is closed when the first Connect has ended.
+	tried    chan struct{}
+	endTry   func()
+	calls    atomic.Pointer[calls]
+	endWatch func()
 
 	session  atomic.Pointer[session] // set while the PostgreSQL lock is held
 	sequence atomic.Int64            // orders events of the same millisecond
 }
 
-// Open opens a SQLite file or a postgres:// URL, and creates or migrates its tables.
-func Open(location string) (*Ledger, error) {
-	return open(location, unwrapped, (*Ledger).migrate)
+// Options adjust a ledger. The zero value suits a short command that a person is watching.
+type Options struct {
+	// Locate, unless nil, gives a PostgreSQL ledger's URL with its password. Each new connection asks again.
+	Locate func() (string, error)
+	// ForWork refuses a PostgreSQL server on which the lock's holder could not work: a standby, or one behind a transaction pooler.
+	ForWork bool
+	// Watcher, unless nil, has the database watched until the ledger is closed. It is given the cause
+	// every few seconds while the database is down, and nil when it is back.
+	Watcher func(down error)
+}
+
+// New returns the ledger at a SQLite file or a postgres:// URL. Its methods fail until [Ledger.Connect] has succeeded.
+func New(location string, o Options) *Ledger { return newLedger(location, o, unwrapped) }
+
+func unwrapped(c driver.Connector) driver.Connector { return c }
+
+func newLedger(location string, o Options, wrap func(driver.Connector) driver.Connector) *Ledger {
+	l := &Ledger{options: o, tried: make(chan struct{}), endWatch: func() {}}
+	l.endTry = sync.OnceFunc(func() { close(l.tried) })
+	if IsPostgres(location) {
+		l.name = serverName(location)
+		l.db = sql.OpenDB(wrap(&serverConnector{location: location, options: o}))
+		l.db.SetConnMaxLifetime(connectionLifetime)
+	} else {
+		l.path = location
+		if absolute, err := filepath.Abs(location); err == nil {
+			l.path = absolute
+		}
+		l.name = l.path
+		l.db = sql.OpenDB(wrap(keepPrepared{fileConnector{l.path}}))
+		l.db.SetMaxOpenConns(1)
+	}
+	l.unopened.Store(new(l.failure(errors.New("it is still being opened"))))
+	l.calls.Store(newCalls())
+	if o.Watcher != nil {
+		l.endWatch = l.startWatch()
+	}
+	return l
+}
+
+// Connect reaches the database, and creates or migrates its tables. After a failure it may be called again.
+func (l *Ledger) Connect() error { return l.connect((*Ledger).migrate) }
+
+func (l *Ledger) connect(prepare func(*Ledger) error) error {
+	defer l.endTry()
+	err := l.call(serverTimeout, l.reach)
+	if failure, ok := errors.AsType[*Error](err); ok && errors.Is(err, ErrLocation) {
+		err = failure.Err // It names the place itself.
+	} else if err == nil {
+		err = prepare(l)
+	}
+	if isForeign(err) {
+		err = l.notALedger()
+	}
+	if err != nil {
+		l.unopened.Store(&err)
+		// The next try must not use a file that has since been replaced.
+		l.db.SetMaxIdleConns(0)
+		l.db.SetMaxIdleConns(idleConnections)
+		return err
+	}
+	l.unopened.Store(nil)
+	return nil
+}
+
+func (l *Ledger) reach(ctx context.Context) error {
+	if l.path == "" && l.options.ForWork {
+		return refusePooler(ctx, l.db)
+	}
+	return l.db.PingContext(ctx)
+}
+
+// Open is [New] and [Ledger.Connect].
+func Open(location string) (*Ledger, error) { return OpenThrough(location, unwrapped) }
+
+// OpenWith is Open with options.
+func OpenWith(location string, o Options) (*Ledger, error) {
+	return New(location, o).openOrClose((*Ledger).migrate)
 }
 
 // OpenExisting is Open for a ledger that must be there, and must stay in its format.
@@ -50,80 +138,30 @@ func OpenExisting(location string) (*Ledger, error) {
 	if _, err := os.Stat(location); err != nil && !IsPostgres(location) {
 		return nil, fmt.Errorf("%w: there is no ledger at %s; check its name", ErrLocation, location)
 	}
-	return open(location, unwrapped, (*Ledger).expectCurrent)
+	return New(location, Options{}).openOrClose((*Ledger).expectCurrent)
 }
-
-func unwrapped(c driver.Connector) driver.Connector { return c }
 
 // OpenThrough is Open with the database's connections wrapped, which is how tests make commits fail.
 func OpenThrough(location string, wrap func(driver.Connector) driver.Connector) (*Ledger, error) {
-	return open(location, wrap, (*Ledger).migrate)
+	return newLedger(location, Options{}, wrap).openOrClose((*Ledger).migrate)
 }
 
-func open(location string, wrap func(driver.Connector) driver.Connector, prepare func(*Ledger) error) (*Ledger, error) {
-	l := &Ledger{}
-	connect := l.sqliteConnector
-	if IsPostgres(location) {
-		connect = l.postgresConnector
-	}
-	connector, err := connect(location)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrLocation, err)
-	}
-	l.db = sql.OpenDB(wrap(connector))
-	if l.path != "" {
-		l.db.SetMaxOpenConns(1)
-	}
-	if err := prepare(l); err != nil {
-		_ = l.db.Close()
+func (l *Ledger) openOrClose(prepare func(*Ledger) error) (*Ledger, error) {
+	if err := l.connect(prepare); err != nil {
+		_ = l.Close()
 		return nil, err
 	}
 	return l, nil
-}
-
-// IsPostgres reports whether a location names a PostgreSQL database.
-func IsPostgres(location string) bool {
-	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
-}
-
-func (l *Ledger) sqliteConnector(location string) (driver.Connector, error) {
-	path, err := filepath.Abs(location)
-	if err != nil {
-		return nil, err
-	}
-	// SQLite would let everyone read it. An existing file is not opened here: closing it would drop SQLite's locks.
-	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-		_ = file.Close()
-	} else if !errors.Is(err, os.ErrExist) {
-		return nil, fmt.Errorf("%w; name a file in a folder that exists and can be written", err)
-	}
-	// Two names for one file must lead to one lock.
-	if l.path, err = filepath.EvalSymlinks(path); err != nil {
-		return nil, err
-	}
-	l.name = path
-	connector, err := sqlite.NewConnector("file:" + (&url.URL{Path: l.path}).EscapedPath() + "?_txlock=immediate" +
-		"&_pragma=busy_timeout(15000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
-		"&_pragma=foreign_keys(1)&_pragma=cache_size(-16384)" +
-		// Order numbers are scattered, so a big night writes the same pages again and again. A longer log copies each back once.
-		"&_pragma=wal_autocheckpoint(16384)&_pragma=journal_size_limit(4194304)")
-	return keepPrepared{connector}, err
-}
-
-func (l *Ledger) postgresConnector(location string) (driver.Connector, error) {
-	config, err := pgx.ParseConfig(location)
-	if err != nil { // its text may hold the password
-		return nil, errors.New("its URL is not of the form postgres://user@host:5432/database?sslmode=verify-full")
-	}
-	l.name = fmt.Sprintf("postgres://%s:%d/%s", config.Host, config.Port, config.Database)
-	return stdlib.GetConnector(*config), nil
 }
 
 // Name says where the ledger is, without any password.
 func (l *Ledger) Name() string { return l.name }
 
 // Close closes the database.
-func (l *Ledger) Close() error { return l.db.Close() }
+func (l *Ledger) Close() error {
+	l.endWatch()
+	return l.db.Close()
+}
 
 // An Error is a failure of the database, after which nothing more may be sent or deleted.
 type Error struct {
@@ -145,46 +183,83 @@ func (l *Ledger) failure(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &Error{l.name, err}
+	return &Error{l.name, explainServerError(err)}
 }
 
-func (l *Ledger) bounded() (context.Context, context.CancelFunc) {
-	if l.path != "" { // SQLite's driver starts a goroutine for each statement that can be cancelled
-		return context.Background(), func() {}
+// call is the one way to the database. It fails at once while the database is known to be down.
+func (l *Ledger) call(limit time.Duration, do func(context.Context) error) error {
+	calls := l.calls.Load()
+	if cause := context.Cause(calls.ctx); cause != nil {
+		return cause
 	}
-	return context.WithTimeout(context.Background(), serverTimeout)
+	err := l.within(calls.ctx, limit, do)
+	if err != nil && calls.ctx.Err() != nil {
+		return context.Cause(calls.ctx)
+	}
+	return l.failure(err)
+}
+
+// within bounds a use of PostgreSQL. SQLite's driver would start a goroutine for each statement that can be cancelled.
+func (l *Ledger) within(ctx context.Context, limit time.Duration, do func(context.Context) error) error {
+	if l.path != "" {
+		return do(context.Background())
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	err := do(ctx)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return fmt.Errorf("the server did not answer within %s: %w", plain.Duration(limit), err)
+	}
+	return err
+}
+
+// use is call for a ledger that must be open.
+func (l *Ledger) use(do func(context.Context) error) error {
+	if err := l.checkOpen(); err != nil {
+		return err
+	}
+	return l.call(serverTimeout, do)
+}
+
+// checkOpen gives the first Connect a moment, so that a page which has just come up does not report a fault.
+func (l *Ledger) checkOpen() error {
+	if l.unopened.Load() != nil {
+		select {
+		case <-l.tried:
+		case <-time.After(openingGrace):
+		}
+	}
+	if cause := l.unopened.Load(); cause != nil {
+		return *cause
+	}
+	return nil
 }
 
 // read runs queries that need not agree with each other.
 func (l *Ledger) read(do func(conn) error) error {
-	ctx, cancel := l.bounded()
-	defer cancel()
-	return l.failure(do(conn{ctx, l.db, l.path != ""}))
+	return l.use(func(ctx context.Context) error { return do(conn{ctx, l.db, l.path != ""}) })
 }
 
 // write runs a transaction that anyone may make.
 func (l *Ledger) write(do func(conn) error) error {
-	ctx, cancel := l.bounded()
-	defer cancel()
-	return l.failure(l.transact(ctx, l.db, nil, do))
-}
-
-// writeLong is write for work that grows with the ledger, such as a migration.
-func (l *Ledger) writeLong(do func(conn) error) error {
-	if err := l.read(func(c conn) error { return l.db.PingContext(c.ctx) }); err != nil {
-		return err
-	}
-	return l.failure(l.transact(context.Background(), l.db, nil, do))
+	return l.use(func(ctx context.Context) error { return l.transact(ctx, l.db, nil, do) })
 }
 
 // writeLocked runs a transaction that only the lock's holder may make. On PostgreSQL it uses the
-// lock's own connection, so a process that has lost the lock cannot commit an intent, and so cannot send.
+// lock's own session, so a process that has lost the lock cannot commit an intent, and so cannot send.
 func (l *Ledger) writeLocked(do func(conn) error) error {
 	s := l.session.Load()
 	if s == nil {
 		return l.write(do)
 	}
-	return l.failure(s.use(serverTimeout, func(ctx context.Context) error { return l.transact(ctx, s.conn, nil, do) }))
+	return l.onSession(s, serverTimeout, func(ctx context.Context) error {
+		return l.transact(ctx, s.conn, nil, func(c conn) error {
+			if err := s.verify(c); err != nil {
+				return err
+			}
+			return do(c)
+		})
+	})
 }
 
 type beginner interface {

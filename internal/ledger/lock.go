@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
@@ -36,6 +37,9 @@ func IsBusy(err error) bool {
 // Lock takes the lock that lets one command at a time receive, send and change parcels, or returns a
 // [*BusyError] at once. The context returned ends if the lock is lost. A killed process leaves no lock behind.
 func (l *Ledger) Lock(ctx context.Context, verb string, now time.Time) (held context.Context, release func(), err error) {
+	if err := l.checkOpen(); err != nil {
+		return nil, nil, err
+	}
 	host, _ := os.Hostname()
 	holder := fmt.Sprintf("%s since %s (pid %d on %s)", verb, now.Format("2006-01-02 15:04:05 MST"), os.Getpid(), host)
 	if l.path == "" {
@@ -46,7 +50,11 @@ func (l *Ledger) Lock(ctx context.Context, verb string, now time.Time) (held con
 }
 
 func (l *Ledger) lockFile(holder string) (release func(), err error) {
-	lock := flock.New(l.path + ".lock")
+	path, err := lockPath(l.path)
+	if err != nil {
+		return nil, l.failure(err)
+	}
+	lock := flock.New(path)
 	locked, err := lock.TryLock()
 	if err != nil {
 		return nil, l.failure(err)
@@ -63,6 +71,7 @@ const (
 	// lockClass and the id of the parcel table name the advisory lock, so ledgers in different schemas do not meet.
 	lockClass = 0x64737074
 	lockID    = `'parcel'::regclass::oid`
+	hasToken  = `current_setting('despatch.holder', true) IS NOT DISTINCT FROM $1`
 
 	// A holder that is cut off stops within pulse and pulseTimeout, well before the server hands its lock on.
 	pulse        = time.Second
@@ -75,14 +84,24 @@ const (
 type session struct {
 	conn *sql.Conn
 	turn chan struct{}
+	// token is a setting of the server's session that took the lock. A pooler may lead conn to another.
+	token string
 }
 
-func (s *session) use(limit time.Duration, do func(context.Context) error) error {
+// onSession is [Ledger.call] for the lock's connection, which does one thing at a time.
+func (l *Ledger) onSession(s *session, limit time.Duration, do func(context.Context) error) error {
 	s.turn <- struct{}{}
 	defer func() { <-s.turn }()
-	ctx, cancel := context.WithTimeout(context.Background(), limit)
-	defer cancel()
-	return do(ctx)
+	return l.call(limit, do)
+}
+
+// verify fails unless c leads to the server's session that took the lock.
+func (s *session) verify(c conn) error {
+	var holds bool
+	if err := c.scan(`SELECT `+hasToken, []any{s.token}, &holds); err != nil || holds {
+		return err
+	}
+	return ErrPooled
 }
 
 // discard closes the connection instead of returning it to the pool with its settings.
@@ -91,12 +110,22 @@ func (s *session) discard() {
 }
 
 func (l *Ledger) lockServer(ctx context.Context, holder string) (context.Context, func(), error) {
-	s := &session{turn: make(chan struct{}, 1)}
-	if err := s.use(serverTimeout, func(ctx context.Context) error { return s.acquire(ctx, l.db, holder) }); err != nil {
-		if IsBusy(err) {
-			return nil, nil, err
+	s := &session{turn: make(chan struct{}, 1), token: rand.Text()}
+	err := l.onSession(s, serverTimeout, func(ctx context.Context) (err error) {
+		if s.conn, err = l.db.Conn(ctx); err != nil {
+			return err
 		}
-		return nil, nil, l.failure(err)
+		if err = l.transact(ctx, s.conn, nil, func(c conn) error { return s.acquire(c, holder) }); IsBusy(err) {
+			_ = s.conn.Close()
+		} else if err != nil {
+			s.discard()
+		}
+		return err
+	})
+	if busy, ok := errors.AsType[*BusyError](err); ok {
+		return nil, nil, busy
+	} else if err != nil {
+		return nil, nil, err
 	}
 	l.session.Store(s)
 
@@ -104,7 +133,7 @@ func (l *Ledger) lockServer(ctx context.Context, holder string) (context.Context
 	stop, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
-		for s.use(pulseTimeout, s.conn.PingContext) == nil {
+		for l.onSession(s, pulseTimeout, func(ctx context.Context) error { return s.verify(conn{ctx: ctx, db: s.conn}) }) == nil {
 			select {
 			case <-stop:
 				return
@@ -118,34 +147,34 @@ func (l *Ledger) lockServer(ctx context.Context, holder string) (context.Context
 		<-stopped
 		l.session.Store(nil)
 		// Closing alone would free the lock too, but not before this returns.
-		_ = s.use(pulseTimeout, func(ctx context.Context) error {
-			return conn{ctx: ctx, db: s.conn}.exec(`SELECT pg_advisory_unlock_all()`)
+		_ = l.onSession(s, pulseTimeout, func(ctx context.Context) error {
+			return conn{ctx: ctx, db: s.conn}.exec(`SELECT pg_advisory_unlock_all() WHERE `+hasToken, s.token)
 		})
 		s.discard()
 		lose(nil)
 	}, nil
 }
 
-func (s *session) acquire(ctx context.Context, db *sql.DB, holder string) (err error) {
-	if s.conn, err = db.Conn(ctx); err != nil {
+// acquire is one transaction, so that even through a pooler the lock and its token go to one session.
+func (s *session) acquire(c conn, holder string) error {
+	const theLock = `locktype = 'advisory' AND classid = $1 AND objid = ` + lockID
+	// PostgreSQL grants a session the lock that it already has.
+	var shared, locked bool
+	if err := c.scan(`SELECT COUNT(*) > 0 FROM pg_locks WHERE pid = pg_backend_pid() AND `+theLock, []any{lockClass}, &shared); err != nil {
 		return err
 	}
-	c := conn{ctx: ctx, db: s.conn}
-	var locked bool
-	err = c.scan(`SELECT pg_try_advisory_lock($1, `+lockID+`::int)`, []any{lockClass}, &locked)
-	if err == nil && !locked {
+	if shared {
+		return ErrPooled
+	}
+	if err := c.scan(`SELECT pg_try_advisory_lock($1, `+lockID+`::int)`, []any{lockClass}, &locked); err != nil {
+		return err
+	}
+	if !locked {
 		busy := &BusyError{}
 		// The server keeps only 63 bytes of the name, which may lose the host.
 		_ = c.scan(`SELECT application_name || COALESCE(', connected from ' || host(client_addr), '') FROM pg_locks JOIN pg_stat_activity USING (pid)
-			WHERE locktype = 'advisory' AND classid = $1 AND objid = `+lockID+` AND datname = current_database()`, []any{lockClass}, &busy.Holder)
-		_ = s.conn.Close()
+			WHERE datname = current_database() AND `+theLock, []any{lockClass}, &busy.Holder)
 		return busy
 	}
-	if err == nil {
-		err = errors.Join(c.exec(`SELECT set_config('application_name', $1, false)`, holder), c.exec(dropSilent))
-	}
-	if err != nil {
-		s.discard()
-	}
-	return err
+	return errors.Join(c.exec(`SELECT set_config('application_name', $1, false), set_config('despatch.holder', $2, false)`, holder, s.token), c.exec(dropSilent))
 }

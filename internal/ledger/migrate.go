@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"context"
 	"embed"
 	"errors"
 	"fmt"
@@ -17,31 +18,32 @@ var migrations embed.FS
 // FormatVersion is the ledger format that this program writes: the number of its migrations.
 const FormatVersion = 2
 
+// ErrNewerFormat marks a ledger that only a later release can open.
+var ErrNewerFormat = errors.New("written by a newer despatch")
+
+func (l *Ledger) storedVersion() (version int, err error) {
+	err = l.call(serverTimeout, func(ctx context.Context) error { return conn{ctx: ctx, db: l.db}.formatVersion(&version) })
+	return version, err
+}
+
 func (l *Ledger) migrate() error {
-	var version int
 	// The usual case takes no write lock. On a new database this fails, and the transaction below finds out why.
-	if l.read(func(c conn) error { return c.formatVersion(&version) }) != nil || version < FormatVersion {
-		err := l.writeLong(func(c conn) (err error) {
-			version, err = c.migrate()
-			return err
+	version, err := l.storedVersion()
+	if err != nil || version < FormatVersion {
+		err = l.call(unbounded, func(ctx context.Context) error {
+			return l.transact(ctx, l.db, nil, func(c conn) (err error) {
+				version, err = c.migrate()
+				return err
+			})
 		})
-		if isForeign(err) {
-			return l.notALedger()
-		}
-		if err != nil {
-			return err
-		}
 	}
-	return l.checkNotNewer(version)
+	return cmp.Or(err, l.checkNotNewer(version))
 }
 
 // expectCurrent is migrate for a ledger that must not be created or changed.
 func (l *Ledger) expectCurrent() error {
-	var version int
-	if err := l.read(func(c conn) error { return l.db.PingContext(c.ctx) }); err != nil && !isForeign(err) {
-		return err
-	}
-	if l.read(func(c conn) error { return c.formatVersion(&version) }) != nil {
+	version, err := l.storedVersion()
+	if err != nil {
 		return l.notALedger()
 	}
 	if version < FormatVersion {
@@ -63,8 +65,8 @@ func (l *Ledger) notALedger() error {
 
 func (l *Ledger) checkNotNewer(version int) error {
 	if version > FormatVersion {
-		return fmt.Errorf("%w: %s has format %d, written by a newer despatch, and this one knows formats up to %d. "+
-			"Nothing was changed; upgrade despatch", ErrLocation, l.name, version, FormatVersion)
+		return fmt.Errorf("%w: %s has format %d, %w, and this one knows formats up to %d. "+
+			"Nothing was changed; upgrade despatch", ErrLocation, l.name, version, ErrNewerFormat, FormatVersion)
 	}
 	return nil
 }

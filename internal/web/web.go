@@ -3,7 +3,6 @@ package web
 
 import (
 	"embed"
-	"fmt"
 	"net/http"
 	"sync"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/report"
 )
 
@@ -23,7 +21,7 @@ var files embed.FS
 const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-// Options are what the page is made from. Only Notice may be left out.
+// Options are what the page is made from. Only Notice and Fault may be left out.
 type Options struct {
 	Ledger *ledger.Ledger
 	Config *config.Config
@@ -31,7 +29,9 @@ type Options struct {
 	Password func() (string, error)
 	// Notice is a banner on every page.
 	Notice string
-	Log    *zap.Logger
+	// Fault returns why serve cannot work, or nil.
+	Fault func() error
+	Log   *zap.Logger
 	// Actions takes what people ask for to the [job.Server] that has the same queue. Without it, the site only reads.
 	Actions *job.ActionQueue
 }
@@ -62,21 +62,6 @@ func Handler(o Options) http.Handler {
 		w.Header().Set("Cache-Control", "no-store")
 		all.ServeHTTP(w, r)
 	})
-}
-
-// health answers anyone, so the ledger's own error, which names its place, goes only to the log.
-func (s *site) health(w http.ResponseWriter, _ *http.Request) {
-	overdue, err := report.OverdueSlots(s.Ledger, s.Config.Calendar, time.Now())
-	switch {
-	case err != nil:
-		s.logUnreadable(err)
-		http.Error(w, "the ledger cannot be read; despatch status says why", http.StatusServiceUnavailable)
-	case len(overdue) > 0:
-		http.Error(w, fmt.Sprintf("%s; the latest is %s", plain.Count(len(overdue), "overdue slot"), overdue[len(overdue)-1]), http.StatusServiceUnavailable)
-	default:
-		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		fmt.Fprintln(w, "ok")
-	}
 }
 
 func (s *site) logUnreadable(err error) {
