@@ -100,11 +100,9 @@ func TestOnAFIFOQueueARefusedPayloadBlocksNoOtherAndCanBeReadAgain(t *testing.T)
 
 		usePayloads(w, awssim.BucketConfig{})
 		operator := w.Start()
-		kept, err := operator.Reread(context.Background())
-		if err != nil || len(kept) != 1 {
-			w.T.Fatalf("got %+v, %v", kept, err)
-		}
-		operator.Request(&ledger.Request{Verb: ledger.Reread, Target: kept[0].ID, Details: ledger.RequestDetails{Records: kept[0].Records, Whole: true}})
+		kept, err := operator.ProposeRereading(context.Background())
+		w.Must(err)
+		operator.Request(kept.Requests...)
 		w.WantOnTime(refused)
 	})
 }
