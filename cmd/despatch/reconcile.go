@@ -22,6 +22,7 @@ func (a *app) reconcileCommand() *cobra.Command {
 	var (
 		o             = job.Options{By: commandUser()}
 		date, csvPath string
+		scheduled     bool
 	)
 	command := &cobra.Command{
 		Use:   "reconcile",
@@ -37,7 +38,7 @@ With --dry-run it receives, sends and records nothing, so it is safe beside anot
 			if err != nil {
 				return err
 			}
-			day, err := dayOf(date, s.Config.Calendar)
+			day, err := dayOf(date, scheduled, s.Config.Calendar)
 			if err != nil {
 				return err
 			}
@@ -60,15 +61,21 @@ With --dry-run it receives, sends and records nothing, so it is safe beside anot
 		},
 	}
 	command.Flags().StringVar(&date, "date", "", "the day to check, as `YYYY-MM-DD` (default today)")
+	command.Flags().BoolVar(&scheduled, "scheduled", false, "for a timer or cron: check the day of the latest scheduled reconciliation, even if that was yesterday")
 	command.Flags().BoolVar(&o.DryRun, "dry-run", false, "only read; what would be sent is reported as missing")
 	command.Flags().StringVar(&csvPath, "csv", "", "also write the findings to `FILE`, for a spreadsheet")
 	timeoutFlag(command, &o)
 	return command
 }
 
-func dayOf(date string, calendar *schedule.Calendar) (time.Time, error) {
+func dayOf(date string, scheduled bool, calendar *schedule.Calendar) (time.Time, error) {
 	today := calendar.Day(time.Now())
-	if date == "" {
+	switch {
+	case scheduled && date != "":
+		return today, usagef("--scheduled and --date each choose the day; give only one")
+	case scheduled:
+		return calendar.DayOfScheduledReconciliation(time.Now()), nil
+	case date == "":
 		return calendar.DayToReconcile(time.Now()), nil
 	}
 	day, err := calendar.ParseDay(date)

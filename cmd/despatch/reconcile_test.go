@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/test/cluster/loopback"
 )
 
@@ -101,4 +103,16 @@ func TestASheetReplacesOnlyAnEarlierSheet(t *testing.T) {
 func TestRetryRefusesAWordAsATrackingNumber(t *testing.T) {
 	_, log := expectExit(t, 2, "retry", enterShop(t, "").Sell(), "--carrier=DPD", "--tracking=NUMBER", "--yes")
 	expectPhrases(t, log, "has no digit")
+}
+
+func TestATimerThatStartsInTheMorningChecksTheNightBefore(t *testing.T) {
+	calendar := config.Default().Calendar
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(8 * time.Hour) // The clock starts at midnight on 1 January 2000.
+		for scheduled, want := range map[bool]string{true: "1999-12-31", false: "2000-01-01"} {
+			if day, err := dayOf("", scheduled, calendar); err != nil || day.Format(time.DateOnly) != want {
+				t.Errorf("with scheduled %t, the day is %s, want %s: %v", scheduled, day, want, err)
+			}
+		}
+	})
 }

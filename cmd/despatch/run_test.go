@@ -73,6 +73,7 @@ func TestWrongUsageExitsTwoBeforeAnythingIsCalled(t *testing.T) {
 		{[]string{"run", "--config=empty.yaml"}, "queue.url"},
 		{[]string{"reconcile", "--date=23/12/2026"}, "is not a date"},
 		{[]string{"reconcile", "--date=2999-01-01"}, "has not come yet"},
+		{[]string{"reconcile", "--date=2025-01-01", "--scheduled"}, "give only one"},
 		{[]string{"reconcile", "--csv=nowhere/findings.csv"}, "--csv"},
 		{[]string{"retry"}, "give one order number"},
 		{[]string{"retry", "--unreadable", order}, "give one order number"},
