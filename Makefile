@@ -27,6 +27,7 @@ test:
 	go test -timeout 30m ./...
 	@# go test shows a skip only with -v.
 	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || echo 'PostgreSQL was not found, so its tests skip'
+	@command -v pgbouncer >/dev/null || test -x /usr/sbin/pgbouncer || echo 'PgBouncer was not found, so its tests skip'
 	@command -v mariadb-install-db >/dev/null || echo 'MariaDB was not found, so its tests skip'
 	@command -v chromium >/dev/null || echo 'Chromium was not found, so its tests skip'
 
@@ -63,7 +64,7 @@ else
 endif
 
 check-deploy: build
-	scripts/install-tools cfn-lint promtool shellcheck
+	scripts/install-tools cfn-lint promtool shellcheck tofu
 	scripts/check-deploy
 
 dist:
