@@ -126,3 +126,10 @@ func TestTheGateOpensAtTheSameLocalTimeEveryDay(t *testing.T) {
 		}
 	}
 }
+
+func TestADatapointThatIsLateStillSoundsTheAlarm(t *testing.T) {
+	gated := readGatedAlarm(t, nil)
+	if watched := time.Duration(gated.EvaluationPeriods) * gated.period; watched < 15*time.Minute {
+		t.Errorf("the alarm looks back only %s", watched)
+	}
+}

@@ -25,6 +25,7 @@ type alarm struct {
 	Threshold          float64 `yaml:"Threshold"`
 	ComparisonOperator string  `yaml:"ComparisonOperator"`
 	EvaluationPeriods  int     `yaml:"EvaluationPeriods"`
+	DatapointsToAlarm  int     `yaml:"DatapointsToAlarm"`
 
 	t           *testing.T
 	period      time.Duration
@@ -36,8 +37,8 @@ type alarm struct {
 func readGatedAlarm(t *testing.T, settings map[string]string) *alarm {
 	t.Helper()
 	a, parameters := properties[*alarm](t, "GatedAgeAlarm"), readTemplate(t).Parameters
-	if a.ComparisonOperator != "GreaterThanThreshold" || a.EvaluationPeriods != 1 {
-		t.Fatal("GatedAgeAlarm is not an alarm on one period above a threshold, which is all that these tests can work out")
+	if a.ComparisonOperator != "GreaterThanThreshold" || a.DatapointsToAlarm != 1 {
+		t.Fatal("GatedAgeAlarm is not an alarm on any one period above a threshold, which is all that these tests can work out")
 	}
 	a.t, a.expressions = t, map[string]ast.Expr{}
 	for _, m := range a.Metrics {

@@ -1,17 +1,18 @@
 package deploy_test
 
 import (
+	"encoding/json"
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"maps"
 	"os/exec"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/despatchfeed/despatch/test/iam"
 )
@@ -68,52 +69,90 @@ func neededActions(t *testing.T) map[string]token.Position {
 	return needed
 }
 
-// Which resource each action may touch is tested in test/independent, from the calls as they are made.
-func TestThePolicyAllowsEveryCallInTheBinaryAndNoOther(t *testing.T) {
-	needed, allowed := neededActions(t), map[string]bool{}
-	if send, sends := needed["sqs:SendMessage"]; sends {
-		for _, action := range iam.KeyActions() {
-			needed[action] = send
-		}
-	}
-	var lists []*yaml.Node
+func templateActions(t *testing.T) (all []string) {
+	t.Helper()
 	for _, resource := range readTemplate(t).Resources {
-		lists = append(lists, valuesOf("Action", &resource.Properties)...)
-	}
-	for _, list := range lists {
-		var actions []string
-		if err := list.Decode(&actions); err != nil {
-			t.Fatal(err)
+		for _, list := range valuesOf("Action", &resource.Properties) {
+			var actions []string
+			if err := list.Decode(&actions); err != nil {
+				t.Fatal(err)
+			}
+			all = append(all, actions...)
 		}
-		for _, action := range actions {
-			allowed[action] = true
+	}
+	return all
+}
+
+// moduleActions reads each list of actions in the task role's file. A list that is not written out fails the test.
+func moduleActions(t *testing.T) (all []string) {
+	t.Helper()
+	for _, found := range regexp.MustCompile(`Action += (.*)`).FindAllStringSubmatch(read(t, "terraform/ecs/task_role.tf"), -1) {
+		if found[1] == `"sts:AssumeRole"` { // This says who may take the role.
+			continue
+		}
+		var actions []string
+		if err := json.Unmarshal([]byte(found[1]), &actions); err != nil {
+			t.Fatalf("%s: %v", found[0], err)
+		}
+		all = append(all, actions...)
+	}
+	return all
+}
+
+// Which resource each action may touch is tested in test/independent for the template, and by tofu test for the module.
+func TestEachPolicyAllowsEveryCallInTheBinaryAndNoOther(t *testing.T) {
+	needed := neededActions(t)
+	for action, where := range maps.Clone(needed) {
+		for _, implied := range iam.Implied(action) {
+			needed[implied] = where
+		}
+	}
+	for policy, allowed := range map[string][]string{"CloudFormation": templateActions(t), "Terraform": moduleActions(t)} {
+		for _, action := range allowed {
 			if _, is := needed[action]; !is {
-				t.Errorf("the policy allows %s, which the binary never needs", action)
+				t.Errorf("%s allows %s, which the binary never needs", policy, action)
+			}
+		}
+		for action, where := range needed {
+			if !slices.Contains(allowed, action) {
+				t.Errorf("%s needs %s, which %s does not allow", where, action, policy)
 			}
 		}
 	}
-	for action, where := range needed {
-		if !allowed[action] {
-			t.Errorf("%s needs %s, which the policy does not allow", where, action)
+}
+
+func TestEachBucketMayBeListedSoThatAMissingObjectIsNotARefusal(t *testing.T) {
+	for _, name := range []string{"ExportPolicy", "PayloadPolicy"} {
+		policy := readTemplate(t).Resources[name].Properties
+		on, resources := map[string]string{}, valuesOf("Resource", &policy)
+		for i, actions := range valuesOf("Action", &policy) {
+			for _, action := range actions.Content {
+				on[action.Value] = resources[i].Value
+			}
+		}
+		if on["s3:GetObject"] != on["s3:ListBucket"]+"/*" {
+			t.Errorf("%s allows %v", name, on)
 		}
 	}
 }
 
-func TestTheKeysCanBeUsedOnlyThroughSQS(t *testing.T) {
-	policy := readTemplate(t).Resources["ForwardKeyPolicy"].Properties
-	statements, services := valuesOf("Action", &policy), valuesOf("kms:ViaService", &policy)
-	if len(statements) != 1 || len(services) != 1 || !strings.HasPrefix(services[0].Value, "sqs.") {
-		t.Errorf("the policy has %d statements, and the conditions %v", len(statements), services)
+func TestEachKeyCanBeUsedOnlyThroughItsService(t *testing.T) {
+	for name, service := range map[string]string{"QueueKeyPolicy": "sqs.", "ForwardKeyPolicy": "sqs.", "BucketKeyPolicy": "s3."} {
+		policy := readTemplate(t).Resources[name].Properties
+		statements, services := valuesOf("Action", &policy), valuesOf("kms:ViaService", &policy)
+		if len(statements) != 1 || len(services) != 1 || !strings.HasPrefix(services[0].Value, service) {
+			t.Errorf("%s has %d statements, and the conditions %v", name, len(statements), services)
+		}
 	}
 }
 
-func TestTheForwardParametersTakeOnlyExactARNs(t *testing.T) {
+func TestTheParametersTakeOnlyExactARNs(t *testing.T) {
 	const queue, key = "arn:aws:sqs:us-east-2:123456789012:", "arn:aws:kms:us-east-2:123456789012:"
+	keys := map[string]bool{"": true, key + "key/1234abcd-12ab-34cd-56ef-1234567890ab": true, key + "key/*": false, key + "alias/shop": false}
 	for parameter, values := range map[string]map[string]bool{
 		"ForwardQueueArns": {"": true, queue + "shop": true, queue + "shop-2.fifo": true,
 			queue + "*": false, "*": false, "https://sqs.us-east-2.amazonaws.com/123456789012/shop": false},
-		"ForwardKeyArns": {"": true, key + "key/1234abcd-12ab-34cd-56ef-1234567890ab": true,
-			key + "key/*": false, key + "alias/shop": false},
+		"ForwardKeyArns": keys, "QueueKeyArns": keys, "BucketKeyArns": keys,
 	} {
 		pattern := regexp.MustCompile(readTemplate(t).Parameters[parameter].AllowedPattern)
 		for value, want := range values {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -50,7 +51,7 @@ func TestTheExampleLinesForGermanyGiveItsDefaultReconciliations(t *testing.T) {
 	germany := parseConfig(t, withExamples(read(t, "despatch.yaml"))).Calendar
 	for path, line := range map[string]string{
 		"systemd/despatch-reconcile.timer": `(?m)^OnCalendar=(?P<hour>\d+):(?P<minute>\d+) (?P<zone>\S+)$`,
-		"cron/crontab":                     `(?m)^(?P<minute>\d+) \* \* \* \* despatch-at (?P<zone>\S+) (?P<hour>\d+) reconcile$`,
+		"cron/crontab":                     `(?m)^(?P<minute>\d+) \* \* \* \* despatch-at (?P<zone>\S+) (?P<hour>\d+) reconcile --scheduled$`,
 	} {
 		pattern := regexp.MustCompile(line)
 		for _, day := range testDays {
@@ -87,7 +88,11 @@ func TestTheClustersSecretsAreWhereTheyAreMounted(t *testing.T) {
 	}
 	c := parseConfig(t, configMap.Data["despatch.yaml"])
 	ebay, bq := c.Accounts["ebay"], c.Accounts["bq"]
-	for _, file := range []string{c.LedgerPasswordFile, c.ListenPasswordFile, c.Amazon.ClientSecretFile, c.Amazon.RefreshTokenFile,
+	ledger, err := url.Parse(c.Ledger)
+	if err != nil || ledger.Query().Get("sslmode") != "verify-full" {
+		t.Fatalf("the ledger %s does not verify its server: %v", c.Ledger, err)
+	}
+	for _, file := range []string{ledger.Query().Get("sslrootcert"), c.LedgerPasswordFile, c.ListenPasswordFile, c.Amazon.ClientSecretFile, c.Amazon.RefreshTokenFile,
 		ebay.ClientSecretFile, ebay.RefreshTokenFile, bq.APIKeyFile} {
 		if !strings.Contains(manifests, "name: secrets, mountPath: "+filepath.Dir(file)+",") {
 			t.Errorf("%q is not in the secrets' volume", file)
@@ -97,12 +102,12 @@ func TestTheClustersSecretsAreWhereTheyAreMounted(t *testing.T) {
 
 func TestTimersAndCronKeepTheDefaultSchedule(t *testing.T) {
 	day := at(t, "2027-01-13", "00:00")
-	for _, kind := range []schedule.Kind{schedule.Run, schedule.Reconcile} {
+	for kind, command := range map[schedule.Kind]string{schedule.Run: "run", schedule.Reconcile: "reconcile --scheduled"} {
 		var timer, crontab []string
 		for _, slot := range calendar.Slots(kind, day, day.AddDate(0, 0, 1)) {
 			slot = slot.In(calendar.Zone())
 			timer = append(timer, slot.Format("OnCalendar=15:04 ")+defaults.Timezone)
-			crontab = append(crontab, fmt.Sprintf("%d * * * * despatch-at %s %d %s", slot.Minute(), defaults.Timezone, slot.Hour(), kind))
+			crontab = append(crontab, fmt.Sprintf("%d * * * * despatch-at %s %d %s", slot.Minute(), defaults.Timezone, slot.Hour(), command))
 		}
 		expect := func(path, pattern string, want []string) {
 			if got := regexp.MustCompile("(?m)^"+pattern+"$").FindAllString(read(t, path), -1); !slices.Equal(got, want) {
@@ -110,7 +115,8 @@ func TestTimersAndCronKeepTheDefaultSchedule(t *testing.T) {
 			}
 		}
 		expect("systemd/despatch-"+string(kind)+".timer", "OnCalendar=.*", timer)
-		expect("cron/crontab", `\d.* `+string(kind), crontab)
+		expect("cron/crontab", `\d.* `+string(kind)+".*", crontab)
+		expect("systemd/despatch-"+string(kind)+".service", "ExecStart=.*", []string{"ExecStart=/usr/local/bin/despatch " + command + " --config /etc/despatch/despatch.yaml"})
 	}
 }
 

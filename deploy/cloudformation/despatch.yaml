@@ -4,7 +4,11 @@ Description: The queue that despatch drains, its alarms, and the permissions tha
 Metadata:
   cfn-lint:
     config:
-      ignore_checks: [E3035] # older releases do not know RetainExceptOnCreate
+      ignore_checks:
+        - E3035 # older releases do not know RetainExceptOnCreate
+        # Newer releases object to the parameters' empty defaults, which the conditions keep from being used.
+        - W1030
+        - W1031
 
 Parameters:
   AlertEmail:
@@ -33,6 +37,18 @@ Parameters:
     Type: String
     Default: ""
     AllowedPattern: "^[a-z0-9.-]*$"
+  QueueKeyArns:
+    Description: The ARN of each KMS key of your own that encrypts the existing queue or its dead-letter queue, with commas between.
+    Type: CommaDelimitedList
+    Default: ""
+    AllowedPattern: '^(arn:aws[a-z-]*:kms:[a-z0-9-]+:\d{12}:key/[\w-]+)?$'
+    ConstraintDescription: must be keys' ARNs, not their ids or aliases
+  BucketKeyArns:
+    Description: The ARN of each KMS key of your own that encrypts the exports or the payloads, with commas between.
+    Type: CommaDelimitedList
+    Default: ""
+    AllowedPattern: '^(arn:aws[a-z-]*:kms:[a-z0-9-]+:\d{12}:key/[\w-]+)?$'
+    ConstraintDescription: must be keys' ARNs, not their ids or aliases
   ForwardQueueArns:
     Description: The ARN of each forward account's queue, with commas between. They may be in any region or account.
     Type: CommaDelimitedList
@@ -73,6 +89,8 @@ Conditions:
   HasEmail: !Not [!Equals [!Ref AlertEmail, ""]]
   HasExports: !Not [!Equals [!Ref ExportBucket, ""]]
   HasPayloads: !Not [!Equals [!Ref PayloadBucket, ""]]
+  HasQueueKeys: !Not [!Equals [!Join ["", !Ref QueueKeyArns], ""]]
+  HasBucketKeys: !Not [!Equals [!Join ["", !Ref BucketKeyArns], ""]]
   HasForwardQueues: !Not [!Equals [!Join ["", !Ref ForwardQueueArns], ""]]
   HasForwardKeys: !Not [!Equals [!Join ["", !Ref ForwardKeyArns], ""]]
   Gated: !Equals [!Ref AgeAlarm, gated]
@@ -156,7 +174,9 @@ Resources:
           Expression: IF(IF(since < 0, since + 1440, since) < 180, age, 0)
       ComparisonOperator: GreaterThanThreshold
       Threshold: 10800
-      EvaluationPeriods: 1
+      # The gate reads a datapoint that is late as 0, so any one of the last three periods is enough.
+      EvaluationPeriods: 3
+      DatapointsToAlarm: 1
       TreatMissingData: notBreaching # an empty queue reports no age
       AlarmActions: [!Ref Topic]
 
@@ -264,9 +284,43 @@ Resources:
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
+          # Without this, S3 answers 403 for an object that is gone, and despatch cannot tell that from a refusal.
+          - Effect: Allow
+            Action: [s3:ListBucket]
+            Resource: !Sub arn:${AWS::Partition}:s3:::${PayloadBucket}
           - Effect: Allow
             Action: [s3:GetObject]
             Resource: !Sub arn:${AWS::Partition}:s3:::${PayloadBucket}/*
+
+  QueueKeyPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasQueueKeys
+    Properties:
+      Description: Lets SQS decrypt the messages that despatch receives, and encrypt its dead letters.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [kms:GenerateDataKey, kms:Decrypt]
+            Resource: !Ref QueueKeyArns
+            Condition:
+              StringLike:
+                kms:ViaService: sqs.*.amazonaws.com
+
+  BucketKeyPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasBucketKeys
+    Properties:
+      Description: Lets S3 decrypt the exports and payloads that despatch reads.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [kms:Decrypt]
+            Resource: !Ref BucketKeyArns
+            Condition:
+              StringLike:
+                kms:ViaService: s3.*.amazonaws.com
 
   ForwardPolicy:
     Type: AWS::IAM::ManagedPolicy
@@ -312,6 +366,12 @@ Outputs:
   PayloadPolicyArn:
     Condition: HasPayloads
     Value: !Ref PayloadPolicy
+  QueueKeyPolicyArn:
+    Condition: HasQueueKeys
+    Value: !Ref QueueKeyPolicy
+  BucketKeyPolicyArn:
+    Condition: HasBucketKeys
+    Value: !Ref BucketKeyPolicy
   ForwardPolicyArn:
     Condition: HasForwardQueues
     Value: !Ref ForwardPolicy

@@ -9,7 +9,8 @@ data:
     # serve reconciles 60 and 20 minutes before each cut-off: 23:00 and 23:40, and for Germany also 22:00 and 22:40.
     # If you set schedule.reconcile, list them all there.
     timezone: Europe/London
-    ledger: postgres://despatch@postgres/despatch?sslmode=require
+    # verify-full checks the server's certificate and name. The file holds the authority that signed the certificate.
+    ledger: postgres://despatch@postgres/despatch?sslmode=verify-full&sslrootcert=/var/run/despatch/ledger-ca.pem
     ledger_password_file: /var/run/despatch/ledger-password
     queue:
       url: https://sqs.eu-west-2.amazonaws.com/123456789012/despatches
@@ -94,8 +95,12 @@ spec:
           # and an unready pod would hide the page and the metrics when they are most wanted.
           readinessProbe:
             tcpSocket: {port: http}
+          # This needs an answer. The kernel accepts a connection even for a process that has hung.
           livenessProbe:
-            tcpSocket: {port: http}
+            exec:
+              command: [/usr/local/bin/despatch, health]
+            timeoutSeconds: 10
+            periodSeconds: 15
             initialDelaySeconds: 60
             failureThreshold: 6
           resources:

@@ -11,5 +11,15 @@ func Action(service, call string) string {
 	return service + ":" + strings.TrimSuffix(call, "Batch")
 }
 
-// KeyActions are what SQS asks of KMS in the sender's name, when the queue is encrypted under a key of one's own.
-func KeyActions() []string { return []string{"kms:Decrypt", "kms:GenerateDataKey"} }
+// Implied lists what a service checks besides an action, though despatch makes no such call.
+func Implied(action string) []string {
+	switch action {
+	case "sqs:SendMessage": // SQS asks these of KMS in the caller's name, if the queue has a key of one's own.
+		return []string{"kms:Decrypt", "kms:GenerateDataKey"}
+	case "sqs:ReceiveMessage":
+		return []string{"kms:Decrypt"}
+	case "s3:GetObject": // S3 says that an object is missing only to a caller who may list the bucket.
+		return []string{"kms:Decrypt", "s3:ListBucket"}
+	}
+	return nil
+}

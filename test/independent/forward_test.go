@@ -151,7 +151,7 @@ func TestForwardingUsesTheWholeOfItsPolicyAndNoMore(t *testing.T) {
 		expectDepth(t, client, target, 12) // This is the call that doctor makes.
 	}
 	used := slices.DeleteFunc(calls.permissions(), func(permission string) bool { return slices.Contains(before, permission) })
-	for _, action := range iam.KeyActions() {
+	for _, action := range iam.Implied("sqs:SendMessage") {
 		used = append(used, action+" "+key)
 	}
 	slices.Sort(used)

@@ -38,6 +38,10 @@ func record(t *testing.T, endpoint string) *recorder {
 		needs := permission(request, body)
 		r.mu.Lock()
 		r.used[needs] = true
+		// S3 says that an object is missing only to a caller who may list the bucket.
+		if objects, is := strings.CutPrefix(needs, "s3:GetObject "); is {
+			r.used["s3:ListBucket "+strings.TrimSuffix(objects, "/*")] = true
+		}
 		// moto's deletes undo one another if they overlap, so only polls may.
 		if strings.HasPrefix(needs, "sqs:ReceiveMessage ") {
 			r.mu.Unlock()
