@@ -120,11 +120,13 @@ type process struct {
 	exited chan struct{}
 }
 
-func (c *cluster) start(args ...string) *process {
+func (c *cluster) start(args ...string) *process { return c.startProgram(binary, args...) }
+
+func (c *cluster) startProgram(program string, args ...string) *process {
 	output, err := os.CreateTemp(c.Dir, "output-")
 	c.Must(err)
 	defer output.Close()
-	p := &process{exec.Command(binary, args...), c, output.Name(), make(chan struct{})}
+	p := &process{exec.Command(program, args...), c, output.Name(), make(chan struct{})}
 	p.Stdout, p.Stderr = output, output
 	for name, value := range c.Env {
 		p.Env = append(p.Env, name+"="+value)

@@ -53,7 +53,7 @@ feed: {poll: 200ms, settle: 30s}
 		"DESPATCH_CONFIG": s.Configure(settings), "DESPATCH_AMAZON_CLIENT_SECRET": amazonsim.ClientSecret, "DESPATCH_AMAZON_REFRESH_TOKEN": amazonsim.RefreshToken,
 		"AWS_ENDPOINT_URL": cloud.URL, "AWS_ENDPOINT_URL_SQS": cloud.URL, "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS": "false", "AWS_EC2_METADATA_DISABLED": "true",
 		"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test", "AWS_REGION": awssim.Region,
-		"AWS_PROFILE": "", "AWS_DEFAULT_PROFILE": "", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+		"DESPATCH_CONFIG_YAML": "", "AWS_PROFILE": "", "AWS_DEFAULT_PROFILE": "", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
 	}
 	return s
 }
