@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
-	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/doctor"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
@@ -68,7 +67,7 @@ Exit codes:
 
 // equip is loadShop for a configuration that may be half done: what cannot be built is a finding, not the end.
 func (a *app) equip(ctx context.Context, d *doctor.Doctor) (err error) {
-	if d.Config, err = config.Load(a.configPath); err != nil {
+	if d.Config, err = a.loadConfig(); err != nil {
 		return err
 	}
 	a.log = zap.NewNop() // the findings say all that the retries would
