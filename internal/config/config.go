@@ -27,6 +27,7 @@ type Config struct {
 	History   History                `yaml:"history"`
 	Listen    string                 `yaml:"listen"`
 	PublicURL string                 `yaml:"public_url"`
+	SignIn    SignIn                 `yaml:"sign_in"`
 	// Shadow is set while another program still confirms the orders. Nothing is then sent or forwarded.
 	Shadow bool `yaml:"shadow"`
 

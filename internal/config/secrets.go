@@ -127,10 +127,10 @@ func (c *Config) LedgerLocation() (string, error) {
 	return u.String(), nil
 }
 
-// ListenPassword guards the status page. It may be "" only if the page listens on loopback.
+// ListenPassword guards the status page. It may be "" only if the page listens on loopback, or has named users.
 func (c *Config) ListenPassword() (string, error) {
 	s := secret{"listen_password_file", c.ListenPasswordFile, "DESPATCH_LISTEN_PASSWORD"}
-	if host, _, _ := net.SplitHostPort(c.Listen); isLoopback(host) {
+	if host, _, _ := net.SplitHostPort(c.Listen); isLoopback(host) || c.SignIn.Enabled() {
 		return s.read()
 	}
 	return s.require("other machines can reach listen (" + c.Listen + "), and its password")

@@ -26,6 +26,7 @@ func TestACopyHasEveryRowOfEveryTable(t *testing.T) {
 		counts, want := must(from.CopyTo(t.Context(), to.Ledger)), from.everyRow()
 		expect(t, "rows", to.everyRow(), want)
 		delete(want, "format")
+		delete(want, signIns.name) // A copy leaves sessions behind.
 		for name, rows := range want {
 			if len(rows) == 0 || counts[name] != len(rows) {
 				t.Errorf("%s has %d rows, and %d are said to be copied", name, len(rows), counts[name])

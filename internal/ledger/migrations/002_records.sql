@@ -105,3 +105,13 @@ CREATE TABLE operator_action (
 );
 CREATE INDEX operator_action_made ON operator_action (made_at);
 CREATE INDEX operator_action_open ON operator_action (made_at) WHERE ended_at = 0;
+
+-- The page's sessions. The token itself is only in the browser.
+CREATE TABLE sign_in (
+    token_hash TEXT   NOT NULL PRIMARY KEY,
+    method     TEXT   NOT NULL,
+    subject    TEXT   NOT NULL,
+    name       TEXT   NOT NULL,
+    credential TEXT   NOT NULL,
+    expires_at BIGINT NOT NULL
+);
