@@ -88,7 +88,7 @@ func (a *app) listOrders(ctx context.Context, filter report.Filter, csvPath stri
 		outputs = append(outputs, orderSheet{s})
 	}
 	if a.printed = true; a.json {
-		outputs = append(outputs, newOrderJSON(out, books))
+		outputs = append(outputs, orderJSON{report.NewListJSON(out, books)})
 	} else {
 		outputs = append(outputs, &orderText{out: out, filter: filter, csvPath: csvPath, books: books, now: now})
 	}

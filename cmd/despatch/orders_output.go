@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -30,43 +28,11 @@ func (s orderSheet) add(o report.Listed) {
 
 func (s orderSheet) end(error) error { return s.close() }
 
-// An orderJSON writes one object, with a row on each line.
-type orderJSON struct {
-	out   io.Writer
-	books []report.Book
-	// before comes before the next row.
-	before string
-	err    error
-}
+type orderJSON struct{ *report.ListJSON }
 
-func newOrderJSON(out io.Writer, books []report.Book) *orderJSON {
-	fmt.Fprint(out, "{\n  \"orders\": [")
-	return &orderJSON{out: out, books: books, before: "\n    "}
-}
+func (j orderJSON) add(o report.Listed) { j.Add(o) }
 
-func (j *orderJSON) add(o report.Listed) {
-	for _, row := range o.Rows() {
-		writeJSON(j, j.before, row)
-		j.before = ",\n    "
-	}
-}
-
-func (j *orderJSON) end(failure error) error {
-	writeJSON(j, "\n  ],\n  \"books\": ", j.books)
-	if failure = cmp.Or(failure, j.err); failure != nil {
-		writeJSON(j, ",\n  \"error\": ", plain.Text(failure.Error()))
-	}
-	fmt.Fprintln(j.out, "\n}")
-	return j.err
-}
-
-func writeJSON[T any](j *orderJSON, before string, value T) {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	j.err = cmp.Or(j.err, encoder.Encode(value))
-	fmt.Fprint(j.out, before, strings.TrimSuffix(text.String(), "\n"))
-}
+func (j orderJSON) end(failure error) error { return j.End(failure) }
 
 // rowsPerTable bounds the rows that are held so that their columns line up.
 const rowsPerTable = 1000

@@ -69,21 +69,15 @@ With --dry-run it receives, sends and records nothing, so it is safe beside anot
 }
 
 func dayOf(date string, scheduled bool, calendar *schedule.Calendar) (time.Time, error) {
-	today := calendar.Day(time.Now())
 	switch {
 	case scheduled && date != "":
-		return today, usagef("--scheduled and --date each choose the day; give only one")
+		return time.Time{}, usagef("--scheduled and --date each choose the day; give only one")
 	case scheduled:
 		return calendar.DayOfScheduledReconciliation(time.Now()), nil
-	case date == "":
-		return calendar.DayToReconcile(time.Now()), nil
 	}
-	day, err := calendar.ParseDay(date)
+	day, err := calendar.DayToCheck(date, time.Now())
 	if err != nil {
-		return today, usagef("--date %q is not a date; write it as %s", date, today.Format(time.DateOnly))
-	}
-	if day.After(today) {
-		return today, usagef("--date %s has not come yet; today is %s", date, today.Format(time.DateOnly))
+		return day, usagef("--date %w", err)
 	}
 	return day, nil
 }

@@ -96,10 +96,13 @@ func (j *Job) ProposeRetry(ctx context.Context, ask Retry) (p Proposal, err erro
 		return p, err
 	}
 	several := ask.Refused || len(ids) > 1
-	if err := checkAmendment(ask.Amendment, several); err != nil {
+	a := ask.Amendment
+	for _, value := range []*string{&a.Carrier, &a.Service, &a.TrackingNumber, &a.Replaces} {
+		*value = strings.TrimSpace(plain.Text(*value))
+	}
+	if err := checkAmendment(a, several); err != nil {
 		return p, err
 	}
-	a := ask.Amendment
 	a.EachRefused = (several || ask.SkipUnfit) && a.TrackingNumber+a.Replaces == ""
 	details := ledger.RequestDetails{Amendment: a, Carriers: j.Config.CarrierRules(), Settle: j.Config.Feed.Settle, Dismisses: ask.Message}
 	asked := time.Now()
@@ -135,6 +138,12 @@ func checkAmendment(a order.Amendment, several bool) error {
 		return &MistakeError{Text: "a tracking number or a list of items belongs to one order; retry that order by itself"}
 	case a.TrackingNumber != "" && record.NoTrackingNumber(a.TrackingNumber):
 		return &MistakeError{Text: fmt.Sprintf("the tracking number %s is a link or has no digit in it, and the buyer would see it; give the number from the label", plain.Quote(a.TrackingNumber))}
+	}
+	if a.WholeOrder && len(a.Items) > 0 {
+		return &MistakeError{Text: "a parcel holds either some items or the whole order; give only one"}
+	}
+	if slices.ContainsFunc(a.Items, func(item feed.Item) bool { return item.SKU+item.ID == "" || item.Quantity < 1 }) {
+		return &MistakeError{Text: "each item needs a SKU or an order item id, and a quantity of 1 or more"}
 	}
 	for _, value := range []string{a.Carrier, a.Service, a.TrackingNumber, a.Replaces} {
 		if utf8.RuneCountInString(value) > longestValue {

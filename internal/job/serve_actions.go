@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
@@ -19,10 +20,14 @@ type ActionQueue struct {
 	Job *Job
 	// woken receives when there may be an open action.
 	woken chan struct{}
+	// stopping is set when the server is, so that callers are answered before the page closes.
+	stopping atomic.Bool
 }
 
 // NewActionQueue returns the queue of a job.
-func NewActionQueue(j *Job) *ActionQueue { return &ActionQueue{j, make(chan struct{}, 1)} }
+func NewActionQueue(j *Job) *ActionQueue {
+	return &ActionQueue{Job: j, woken: make(chan struct{}, 1)}
+}
 
 // Request records an action, and follows it until it is settled, patience has passed or ctx ends.
 // The action does not depend on the caller staying, or on this process: once recorded, any serve of the ledger finishes it.
@@ -37,7 +42,7 @@ func (q *ActionQueue) Request(ctx context.Context, a ledger.Action, patience tim
 			return RequestResult{}, err
 		}
 		result, err := q.Job.Review(stored)
-		if err != nil || !result.HandedOver || !time.Now().Before(until) || !plain.Sleep(ctx, holderPoll) {
+		if err != nil || !result.HandedOver || q.stopping.Load() || !time.Now().Before(until) || !plain.Sleep(ctx, holderPoll) {
 			return result, err
 		}
 	}
@@ -52,6 +57,7 @@ func (q *ActionQueue) wake() {
 
 // watch leaves a ledger that fails to the steps, which report it.
 func (q *ActionQueue) watch(ctx context.Context) {
+	defer q.stopping.Store(true)
 	for plain.Sleep(ctx, actionPoll) {
 		if open, _ := q.Job.Ledger.OpenActions(); len(open) > 0 {
 			q.wake()

@@ -49,6 +49,8 @@ func Handler(o Options) http.Handler {
 	s := &site{Options: o}
 	private := http.NewServeMux()
 	s.addPageRoutes(private)
+	s.addActionRoutes(private)
+	s.addAPIRoutes(private)
 	private.Handle("GET /metrics", s.metrics())
 	private.Handle("GET /assets/{name}", http.FileServerFS(files))
 
