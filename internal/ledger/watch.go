@@ -70,7 +70,9 @@ func (l *Ledger) watch(ctx context.Context, probes *sync.WaitGroup) {
 			}
 			if failing >= downAfter {
 				down := &Error{l.name, fmt.Errorf("it has not worked for %s or more: %w", plain.Duration(downAfter), explainServerError(cause))}
-				l.calls.Load().end(down)
+				refused := newCalls() // It has the latest cause.
+				refused.end(down)
+				l.calls.Swap(refused).end(down)
 				l.options.Watcher(down)
 			}
 			failing += probeGap
