@@ -10,6 +10,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/test/dbtest"
 	"github.com/despatchfeed/despatch/test/world"
 )
 
@@ -79,7 +80,7 @@ func (e *evening) restart() {
 	e.stop = e.process.Serve()
 }
 
-func playEvening(t *testing.T, seed uint64, totals *tally) {
+func playEvening(t *testing.T, seed uint64, onPostgres bool, totals *tally) {
 	e := &evening{Rand: rand.New(rand.NewPCG(seed, 0)), seed: seed, stop: func() {}}
 	e.setup = world.Setup{Seed: seed, ForbidPanics: true, Quiet: evenings() > 1, NoFeeds: e.chance(0.15), Market: amazonsim.Settings{
 		QueueTime: e.upTo(4 * time.Minute), ProcessTime: e.upTo(time.Minute), OrderLag: e.upTo(2 * time.Minute),
@@ -87,6 +88,9 @@ func playEvening(t *testing.T, seed uint64, totals *tally) {
 	}}
 	if e.chance(0.1) {
 		e.setup.Group = world.GroupByOrder
+	}
+	if onPostgres {
+		e.setup.Postgres = dbtest.Postgres(t)
 	}
 	e.drawChannels()
 	world.Play(t, e.setup, func(w *world.World) {

@@ -10,13 +10,17 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/despatchfeed/despatch/test/dbtest"
 	"github.com/despatchfeed/despatch/test/world"
 )
 
 var (
 	firstSeed   = flag.Uint64("seed", 1, "the seed of the first evening")
 	maxFailures = flag.Int("failures", 50, "stop once this many evenings have failed")
+	onPostgres  = flag.Bool("postgres", false, "keep each evening's ledger in PostgreSQL")
 )
+
+func TestMain(m *testing.M) { dbtest.Main(m) }
 
 // A tally adds up the evenings.
 type tally struct {
@@ -47,6 +51,8 @@ func (t *tally) addEvening(seed uint64, passed bool) bool {
 	return len(t.failed) < *maxFailures
 }
 
+func TestABadEveningOnPostgreSQL(t *testing.T) { playEvening(t, *firstSeed, true, &tally{}) }
+
 func TestBadEvenings(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(800)) // the heap is small, and the garbage plentiful
 	var (
@@ -58,7 +64,7 @@ func TestBadEvenings(t *testing.T) {
 		workers.Go(func() {
 			for n := next.Add(1); n <= uint64(evenings()); n = next.Add(1) {
 				seed := *firstSeed + n - 1
-				passed := t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { playEvening(t, seed, &totals) })
+				passed := t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { playEvening(t, seed, *onPostgres, &totals) })
 				if !totals.addEvening(seed, passed) {
 					return
 				}

@@ -2,7 +2,6 @@ package world
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -41,7 +40,7 @@ func (p *Process) newlyEnded() (ended []ledger.Pass) {
 		err    error
 	)
 	if p.passReader == nil {
-		p.passReader, err = ledger.OpenExisting(filepath.Join(w.Dir, "despatch.db"))
+		p.passReader, err = ledger.OpenExisting(w.ledger)
 	}
 	if err == nil {
 		recent, err = p.passReader.RecentPasses(3) // passes of one instant have no certain order

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -44,7 +43,7 @@ func (w *World) Start() *Process {
 	p := &Process{world: w, outages: map[service]*outage{}}
 	p.ctx, p.stop = context.WithCancel(context.Background())
 	cfg, log := w.Config, p.logger()
-	l, err := ledger.OpenThrough(filepath.Join(w.Dir, "despatch.db"), p.guardCommits)
+	l, err := ledger.OpenThrough(w.ledger, p.guardCommits)
 	w.Must(err)
 	p.steps.Store(0)
 	cloud := w.AWS.Config()

@@ -3,6 +3,7 @@
 package world
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -31,6 +32,8 @@ type Setup struct {
 	// Group makes the queue FIFO, and gives the group of an order's messages from its id.
 	Group        func(order string) string
 	NoDeadLetter bool
+	// Postgres is the URL of an empty database to keep the ledger in. Without it the ledger is a SQLite file.
+	Postgres string
 	// Config is YAML for keys that the world leaves at their defaults.
 	Config string
 	Market amazonsim.Settings
@@ -67,6 +70,7 @@ type World struct {
 	// NoFeeds is the Setup's.
 	NoFeeds bool
 
+	ledger       string
 	group        func(order string) string
 	forbidPanics bool
 	channels     []Channel
@@ -115,6 +119,7 @@ func build(t *testing.T, setup Setup, dir string) *World {
 	w := &World{T: t, Dir: dir, AWS: awssim.New(setup.Seed), parcels: map[string][]*Parcel{}, bodies: map[string][]*Parcel{},
 		NoFeeds: setup.NoFeeds, forbidPanics: setup.ForbidPanics, placed: map[string]time.Time{}, reads: map[string][]time.Time{}, retries: map[string][]time.Time{},
 		faults: map[service][]time.Time{}, answered: map[service][]time.Time{}, lastRead: map[string][]string{}, channels: setup.Channels}
+	w.ledger = cmp.Or(setup.Postgres, filepath.Join(dir, "despatch.db"))
 	suffix := ""
 	if w.group = setup.Group; w.group != nil {
 		suffix = ".fifo"
@@ -177,7 +182,7 @@ func (w *World) Until(clock string) { time.Sleep(time.Until(w.At(clock))) }
 
 // Ledger opens the ledger for a look inside.
 func (w *World) Ledger(look func(*ledger.Ledger)) {
-	l, err := ledger.Open(filepath.Join(w.Dir, "despatch.db"))
+	l, err := ledger.Open(w.ledger)
 	w.Must(err)
 	defer l.Close()
 	look(l)
