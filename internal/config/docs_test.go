@@ -31,7 +31,7 @@ func TestTheManualNamesEveryKey(t *testing.T) {
 				check("", field.Type)
 				check("", reflect.TypeFor[config.ShipFrom]())
 			case field.Type.Kind() == reflect.Struct:
-				check(key+".", field.Type)
+				check(prefix+key+".", field.Type)
 			case !strings.Contains(manual, "`"+prefix+key+"`"):
 				t.Errorf("%s%s is not in the manual", prefix, key)
 			}

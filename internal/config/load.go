@@ -84,6 +84,7 @@ func parse(text []byte, dir, file string) (*Config, error) {
 		c.listAccounts(p, dir)
 		c.check(p)
 		c.anchorPaths(p, dir)
+		c.checkSignIn(p, dir)
 	}
 	if err := p.err(file); err != nil {
 		return nil, err

@@ -103,7 +103,7 @@ func (d *Doctor) Examine(ctx context.Context) Report {
 		a := account{settings, d.Markets[settings.Name], d.Config.Calendar.OfAccount(settings.Name)}
 		checks, clocks = append(checks, a.checks()...), append(clocks, a.remote("clock", a.checkClock))
 	}
-	checks = slices.Concat(checks, d.warehouseChecks(), []check{{"ledger", "", d.checkLedger}, {"schedule", "", d.checkSchedule}, {"alerts", "", d.checkAlerts}})
+	checks = slices.Concat(checks, d.warehouseChecks(), []check{{"ledger", "", d.checkLedger}, {"schedule", "", d.checkSchedule}, {"alerts", "", d.checkAlerts}}, d.signInChecks())
 	found := d.runAll(ctx, checks)
 
 	// A marketplace's time comes with its replies, so the clocks go last.

@@ -19,8 +19,8 @@ import (
 
 const (
 	shortestPassword = 8
-	// LongestPassword is in bytes. bcrypt would ignore any more.
-	LongestPassword = 72
+	// longestPassword is in bytes. bcrypt would ignore any more.
+	longestPassword = 72
 )
 
 var usableName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN._@+'-]{0,63}$`)
@@ -43,8 +43,8 @@ func NewUser(name, password string) (User, error) {
 		return User{}, errors.New("the password must be one line of text that can be typed into a form")
 	case utf8.RuneCountInString(password) < shortestPassword:
 		return User{}, fmt.Errorf("the password is too short; use at least %d characters", shortestPassword)
-	case len(password) > LongestPassword:
-		return User{}, fmt.Errorf("the password is too long; bcrypt takes at most %d bytes", LongestPassword)
+	case len(password) > longestPassword:
+		return User{}, fmt.Errorf("the password is too long; bcrypt takes at most %d bytes", longestPassword)
 	}
 	hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.DefaultCost)
 	return User{name, string(hash)}, err
