@@ -18,8 +18,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 const (
@@ -206,11 +204,7 @@ func (l *Ledger) within(ctx context.Context, limit time.Duration, do func(contex
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	err := do(ctx)
-	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return fmt.Errorf("the server did not answer within %s: %w", plain.Duration(limit), err)
-	}
-	return err
+	return do(ctx)
 }
 
 // use is call for a ledger that must be open.

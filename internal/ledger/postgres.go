@@ -165,6 +165,8 @@ func explainServerError(err error) error {
 		return fmt.Errorf("%w: %w", err, ErrReadOnly)
 	case code == unknownStatement, code == duplicateStatement: // The driver prepares each statement once for a session.
 		return ErrPooled
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("the server did not answer in time: %w", err)
 	}
 	return err
 }
