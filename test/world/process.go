@@ -21,6 +21,8 @@ type Process struct {
 	*job.Job
 	// OnStep, unless nil, is called at each step, counting from 1.
 	OnStep func(n int)
+	// Actions, unless nil, is the queue that Serve shares with a page.
+	Actions *job.ActionQueue
 	// MayBeBusy says that the story expects another command to hold the lock at times.
 	MayBeBusy bool
 	// WrapHTTP, unless nil, comes between the process and every server. It is set before the verb.
@@ -183,7 +185,7 @@ func (p *Process) Serve() (stop func()) {
 	go func() {
 		defer close(done)
 		defer p.exit()
-		(&job.Server{Job: p.Job}).Serve(p.ctx)
+		(&job.Server{Job: p.Job, Actions: p.Actions}).Serve(p.ctx)
 	}()
 	return func() { p.Stop(); <-done }
 }
