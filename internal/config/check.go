@@ -25,9 +25,6 @@ var bucketName = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
 // check reports all that is wrong, and sets the derived fields.
 func (c *Config) check(p *problems) {
 	zone := loadZone(p, "timezone", c.Timezone)
-	if c.Shadow {
-		p.add("shadow", "is not supported yet; remove it")
-	}
 	c.checkLedger(p)
 	c.Queue.check(p)
 	c.checkAccounts(p)

@@ -25,6 +25,7 @@ type Night struct {
 type audit struct {
 	night    Night
 	settings Settings
+	shadow   bool
 	// judgedBy has that day's cut-offs, by which an order is judged to be due, and next the coming ones.
 	judgedBy, next cutOffs
 	started        time.Time
@@ -47,7 +48,7 @@ type audit struct {
 
 // Reconcile makes the lane a reconciliation's. It is called before [Lane.Start].
 func (l *Lane) Reconcile(night Night) {
-	l.audit = &audit{night: night, settings: l.settings, started: l.started, next: l.cutOffs,
+	l.audit = &audit{night: night, settings: l.settings, shadow: l.facts.Shadow, started: l.started, next: l.cutOffs,
 		judgedBy: eachCutOff(l.settings.Calendar, func(c *schedule.Calendar) time.Time { return c.CutOff(night.Day) }),
 		scope:    map[string]bool{}, judged: map[string]bool{}, unread: map[string]time.Time{}}
 	l.facts.PreferDirect, l.facts.ReadBack = true, true

@@ -62,6 +62,10 @@ func (a *audit) judge(o *order.Order) Finding {
 		}
 		f.Finding, f.Detail = reconcile.NotDespatched, "it is due, the marketplace takes only whole orders, and nothing says that the rest of it left"
 	}
+	// The old job has not missed an order that it still has time for.
+	if f.Finding == reconcile.Missing && a.shadow && !o.Has(order.Refused) && o.Seen.Deadline.After(cutOff) {
+		return Finding{}
+	}
 	if len(e.Left) > 0 {
 		f.Carrier, f.TrackingNumber, f.Warehouse = e.Left[0].Shipping.Code, e.Left[0].TrackingNumber, e.Left[0].Warehouse
 	}
@@ -117,6 +121,8 @@ func (a *audit) whyMissing(o *order.Order) string {
 			return "; it was refused: " + p.Reason
 		case p.State == order.Sent:
 			return "; it was sent, and the outcome is not known yet"
+		case p.State == order.Owed && a.shadow:
+			return "; the old job has not confirmed it, and a shadow sends nothing"
 		case p.State == order.Owed && a.settings.DryRun:
 			return "; a real reconciliation would send it"
 		case p.State == order.Owed && p.Reason != "":

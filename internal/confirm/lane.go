@@ -24,6 +24,8 @@ type Account struct {
 	Market market.Market
 	// ConsentEnds is when its refresh token stops working. It is zero if that is not known.
 	ConsentEnds time.Time
+	// Shadow is set while another program confirms its orders. The lane then only reads them.
+	Shadow bool
 }
 
 // Settings are the same for all of one command's work.
@@ -119,7 +121,7 @@ func newLane(l *ledger.Ledger, a Account, s Settings) *Lane {
 	return &Lane{
 		account: a.Name, settings: s, terms: terms, cutOffs: next, ledger: l, market: m, feeds: feeds, book: keeper, started: started,
 		loop: loop{wake: make(chan struct{}, 1), held: !s.OnlyAsked, heldAt: started},
-		facts: order.Facts{CutOff: next.unknown, Poll: s.Poll, Settle: s.Settle, FreshSince: started,
+		facts: order.Facts{CutOff: next.unknown, Poll: s.Poll, Settle: s.Settle, FreshSince: started, Shadow: a.Shadow,
 			HasFeeds: hasFeeds, DirectUntracked: terms.DirectUntracked, RepeatAdds: !terms.RepeatIsSafe},
 		orders: map[string]*entry{}, attempts: map[string]order.Attempt{}, calling: map[string]bool{}, tries: map[order.Key]order.Tries{},
 		asked: map[string]time.Time{}, hurried: map[string]bool{}, flagged: map[string]bool{}, watches: map[string]*watch{},
@@ -154,7 +156,11 @@ func (l *Lane) Start(ctx context.Context, refresh func(*order.Order)) error {
 func (l *Lane) update(ids []string, change func(*order.Order)) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.ledger.Update(time.Now(), ids, change, l.committed)
+	return l.ledger.Update(time.Now(), ids, func(o *order.Order) {
+		if change(o); l.facts.Shadow {
+			o.MarkShadowed()
+		}
+	}, l.committed)
 }
 
 // ask has the lane act for those of some orders that are its own, as an operator asked at a time. The mutex is held.
@@ -234,6 +240,7 @@ func (l *Lane) next(id string, e *entry, p *order.Progress, now time.Time) order
 	}
 	f.Now, f.Crowded, f.Pressed = now, e.crowded, l.pressed[p.Due(f.CutOff).UnixMilli()]
 	f.Reads, f.Direct, f.Feeds = l.routes.all[byNumber].health, l.routes.all[direct].health, l.routes.all[byFeed].health
+	f.SendFailedAt = l.routes.sendFailedAt
 	if p.State != order.Sent || e.triedDirect { // Most parcels wait in a feed, and the look-up is most of a plan's cost.
 		f.Tries = l.tries[order.Key{OrderID: id, Identity: p.Identity}]
 	}

@@ -122,7 +122,7 @@ func (l *Lane) steps(now time.Time) *plan {
 		for i := range e.parcels {
 			parcel := &e.parcels[i]
 			step := l.next(id, e, parcel, now)
-			if awaitsConfirming(parcel) && !step.Due.Before(now) {
+			if awaitsConfirming(parcel) && !l.facts.Shadow && !step.Due.Before(now) {
 				p.due = plain.Earlier(cmp.Or(p.due, step.Due), step.Due)
 				if l.isAtRisk(e, parcel, step, now) {
 					p.atRisk[id] = step.Why
@@ -159,8 +159,9 @@ func (l *Lane) isHeld(id string, p *order.Progress, step order.Step, now time.Ti
 	if _, asked := l.asked[id]; asked || !l.loop.held && !l.settings.OnlyAsked {
 		return false
 	}
-	// With no feed to share, a run need not sit out the drain's closing polls. A reconciliation has the export's voids still to read.
-	if l.feeds == nil && l.audit == nil && !l.settings.OnlyAsked && l.loop.recordedAt.After(l.loop.heldAt) {
+	// With no feed to share, a run need not sit out the drain's closing polls. A reconciliation has the export's voids still to read,
+	// and a shadow's reads are cheaper by search, once it has all its orders.
+	if l.feeds == nil && l.audit == nil && !l.facts.Shadow && !l.settings.OnlyAsked && l.loop.recordedAt.After(l.loop.heldAt) {
 		if step.Do == order.Read || now.Sub(l.loop.recordedAt) >= voidGrace {
 			return false
 		}
@@ -199,7 +200,7 @@ func (p *plan) count(parcel *order.Progress, step order.Step, now time.Time) {
 func (l *Lane) taskOf(id string, p *order.Progress, step order.Step, now time.Time) task {
 	t := task{id: id, setbacks: l.routes.setbacks[id], due: step.Due.UnixMilli(), repeat: p.State != order.Owed, urgent: step.Urgent,
 		recorded: p.RecordedAt.UnixMilli(), tracked: p.Tracked, after: step.At, since: p.Since}
-	t.look, t.shipped = step.Optional && p.State != order.Confirmed, p.State == order.Confirmed
+	t.look, t.shipped = step.Optional && p.State != order.Confirmed, p.State == order.Confirmed || l.facts.Shadow
 	if p.State == order.Sent && step.Do == order.Read {
 		// One page shows that none of a stuck feed's orders is shipped, which is all that their copies lack.
 		phase := l.attempts[p.AttemptID].Phase

@@ -75,6 +75,9 @@ func (l *Left) Add(more Left) {
 func (l *Lane) left(warnBefore time.Time) (left Left, p *plan) {
 	now := time.Now()
 	p = &plan{atRisk: map[string]string{}}
+	if l.facts.Shadow { // What waits for the old job is not this command's work.
+		return left, p
+	}
 	for id, e := range l.orders {
 		for i := range e.parcels {
 			parcel := &e.parcels[i]
@@ -136,6 +139,9 @@ func NextUrgent(from *ledger.Ledger, accounts []Account, s Settings) (first time
 }
 
 func (l *Lane) nextUrgent() (at time.Time, err error) {
+	if l.facts.Shadow {
+		return at, nil
+	}
 	now := time.Now()
 	ids, err := l.ledger.UnsettledOrders(l.account)
 	if err != nil || len(ids) == 0 {

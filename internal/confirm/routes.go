@@ -60,6 +60,8 @@ type routes struct {
 	answered, refused bool
 	// failing and outage say what has been reported.
 	failing, outage bool
+	// sendFailedAt is [order.Facts.SendFailedAt].
+	sendFailedAt time.Time
 }
 
 func (r *routes) free(id routeID, now time.Time) bool {
@@ -161,6 +163,9 @@ func (l *Lane) call(ctx context.Context, id routeID, limit time.Duration, what s
 		r.failingSince = h.FailingSince
 	}
 	r.err, r.failedAt = fmt.Errorf("%s: %w", l.Of("could not "+what), err), now
+	if id == direct || id == byFeed || id == reaching {
+		l.routes.sendFailedAt = now
+	}
 	if errors.Is(err, market.ErrCredentials) {
 		l.routes.refused = true
 		if err := l.ledger.Raise(now, l.problem(ledger.Problem{ID: credentialsID, Kind: ledger.Credentials, Detail: err.Error(), Deadline: l.CutOff()})); err != nil {

@@ -39,6 +39,9 @@ func Build(cfg *config.Config, s Services) (*Job, error) {
 	objects := buckets.NewClient(s.AWS)
 	j := &Job{Config: cfg, Queue: sqs.NewFromConfig(s.AWS), Notifier: buildNotifier(cfg, s), Log: s.Log, Progress: s.Progress,
 		Unwrapper: sqsdrain.Unwrapper{S3: objects, Buckets: cfg.Queue.PayloadBuckets}}
+	if cfg.Shadow {
+		j.Queue = shadowQueue{j.Queue, cfg.All}
+	}
 	for _, source := range cfg.Warehouse {
 		j.Warehouses = append(j.Warehouses, warehouse.New(source, cfg.Rules, objects))
 	}
@@ -76,6 +79,9 @@ func BuildAccount(cfg *config.Config, a config.Account, s Services) (built Accou
 			Endpoint: a.Endpoint, APIKey: a.APIKey, Version: s.Version, HTTP: s.Web, Log: s.Log})
 	default:
 		err = fmt.Errorf("%s is %q, whose orders despatch does not confirm", a.Key("kind"), a.Kind)
+	}
+	if built.Shadow = cfg.Shadow; built.Shadow && err == nil {
+		built.Market = withoutWrites(built.Market.(marketReader))
 	}
 	return built, err
 }

@@ -200,7 +200,7 @@ func (in *inbox) outcomes() (settled map[order.Key]bool, refusals map[order.Key]
 }
 
 // reportOld opens a problem for messages that are hours old and are going back on the queue,
-// unless they have a problem of their own or wait on a stuck feed that has one.
+// unless they have a problem of their own or wait on a stuck feed that has one, or on the old job.
 func (in *inbox) reportOld() error {
 	var old []string
 	for id, m := range in.held {
@@ -214,7 +214,7 @@ func (in *inbox) reportOld() error {
 		if err := cmp.Or(sortErr, openErr); err != nil {
 			return err
 		}
-		if old = sorted.settled; !slices.ContainsFunc(open, func(p ledger.Problem) bool { return p.Kind == ledger.FeedStuck }) {
+		if old = sorted.settled; !in.job.Config.Shadow && !slices.ContainsFunc(open, func(p ledger.Problem) bool { return p.Kind == ledger.FeedStuck }) {
 			old = append(old, sorted.waiting...)
 		}
 		old = slices.DeleteFunc(old, func(id string) bool { return time.Since(in.held[id].sentAt) <= oldMessage })

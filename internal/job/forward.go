@@ -41,6 +41,11 @@ func (in *inbox) forward(ctx context.Context) (moved bool) {
 		copying sync.WaitGroup
 	)
 	for name, ids := range wanted {
+		if in.job.Config.Shadow { // The other program still gets its messages the old way.
+			in.haveCopy(name, ids)
+			moved = true
+			continue
+		}
 		earlier, err := in.job.Ledger.Forwarded(name, ids)
 		if in.pass.fail(err); err != nil {
 			break

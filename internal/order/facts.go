@@ -34,6 +34,8 @@ type Progress struct {
 	CodesNeedDirect bool
 	// AwaitsRest is set if the order can be confirmed only whole, and some of it has not left.
 	AwaitsRest bool
+	// Part is set if it is sent with items, and Shadowed if a shadow has left it to the old job.
+	Part, Shadowed bool
 	// Spare is set if earlier parcels stand for all of its order.
 	Spare bool
 	// Rejected is set after a feed's error about it, and AfterRefusal if another parcel of its order was refused.
@@ -63,6 +65,7 @@ func (o *Order) Progress() (all []Progress) {
 	for _, s := range o.shares() {
 		p := of(s.Parcel)
 		p.Spare, p.LinesUnknown, p.AfterRefusal = s.spare || s.mismatch != "", s.unread, refused
+		p.Part, p.Shadowed = len(s.lines) > 0, s.Shadowed
 		p.AwaitsRest, p.CodesUnplaced = s.awaitsRest, len(o.Seen.Items) == 0 && len(s.codesOf()) > 0
 		if !o.showsAny(s.olds) {
 			for _, old := range s.olds {
@@ -96,6 +99,8 @@ type Facts struct {
 	// FreshSince is the time before which a reading is too old to send by.
 	FreshSince time.Time
 
+	// Shadow is set while another program confirms the orders, and nothing may be sent.
+	Shadow bool
 	// PreferDirect is set where a parcel should not wait for a feed, though it is not urgent.
 	PreferDirect bool
 	// RescueBy has a parcel that is due by then confirmed directly, even from an earlier command's feed.
@@ -115,6 +120,8 @@ type Facts struct {
 
 	Reads, Direct, Feeds Health
 	HasFeeds             bool
+	// SendFailedAt is when this command last failed to send a parcel, or to reach the marketplace at all.
+	SendFailedAt time.Time
 	// DirectUntracked is set if untracked post can be confirmed directly, and RepeatAdds if a repeat may add a second shipment.
 	DirectUntracked, RepeatAdds bool
 	// OwnFeedSince is when this command sent a feed that is still open and within its wait, if it did.

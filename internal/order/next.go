@@ -73,6 +73,8 @@ func Next(p *Progress, f *Facts) Step {
 		step = Step{Why: "there is nothing to send"}
 	case p.Spare:
 		step = Step{Why: "an earlier parcel stands for the order, and this one is sent only if that is refused or void"}
+	case f.Shadow:
+		step = d.shadowed()
 	case p.Pending && d.fresh():
 		step = d.pending()
 	case p.AwaitsRest && d.fresh():
@@ -91,14 +93,14 @@ type decision struct {
 	urgent bool
 }
 
-// isUrgent is never true of an order that is already late, so that it delays none that can still be saved.
+// isUrgent is never true of an order that is already late, so that it delays none that can still be saved. A shadow can save none.
 func (d *decision) isUrgent() bool {
 	waitingSince := d.p.RecordedAt
 	if d.p.State == Sent {
 		waitingSince = d.f.Attempt.Since
 	}
 	left := d.due.Sub(d.f.Now)
-	return left >= 0 && (left <= UrgentWithin || d.f.Pressed && d.f.MayGoDirect(d.p) && !d.p.RowOnly && d.f.Now.Sub(waitingSince) >= usualFeed)
+	return left >= 0 && !d.f.Shadow && (left <= UrgentWithin || d.f.Pressed && d.f.MayGoDirect(d.p) && !d.p.RowOnly && d.f.Now.Sub(waitingSince) >= usualFeed)
 }
 
 func (d *decision) fresh() bool { return !d.p.ReadAt.IsZero() && !d.p.ReadAt.Before(d.f.FreshSince) }
@@ -213,6 +215,10 @@ func (d *decision) owed() Step {
 		return d.read(plain.Later(f.FreshSince, p.ReadAt), "its items must be matched to the order's lines, so the order is read first")
 	case p.CodesUnplaced && unread && !d.leaves(f.Reads):
 		return d.read(f.FreshSince, "its Transparency codes must go with the order's lines, so the order is read first")
+	case p.Shadowed && unread && why == "" && d.canAwaitRead():
+		return d.read(f.FreshSince, "the old job may have confirmed it since the shadow last looked, so the order is read first")
+	case d.mayBeUploaded() && d.canAwaitRead():
+		return d.read(f.SendFailedAt, "it is a part shipment that a person may have confirmed while calls were failing, so the order is read first")
 	case why == "" && unread && f.MayLook && (!f.BookCurrent || p.ReadAt.IsZero()):
 		step := d.read(f.FreshSince, "the order is read for its deadline, and then it goes in the run's feed")
 		step.Optional = true
@@ -240,6 +246,17 @@ func (d *decision) owed() Step {
 		return d.byFeed("direct confirmation is failing or cannot reach it in time, so it goes by feed")
 	}
 	return d.via(f.Direct, SendDirect, why)
+}
+
+// mayBeUploaded reports whether a part shipment has waited through an outage since its order was read.
+// A person may have confirmed it by file meanwhile, and a repeat could then confirm units that have not left.
+func (d *decision) mayBeUploaded() bool {
+	return d.p.Part && d.f.SendFailedAt.After(d.p.ReadAt.Add(patience))
+}
+
+// canAwaitRead reports whether a reading that only spares a repeat is worth waiting for. A repeat is better than a late order.
+func (d *decision) canAwaitRead() bool {
+	return !d.leaves(d.f.Reads) && !(d.urgent && d.down(d.f.Reads))
 }
 
 // mayGoUnread holds back an export's row until the last moment, since a feed would overwrite a number that someone else has entered.
@@ -291,7 +308,7 @@ func (d *decision) sent() Step {
 func (d *decision) needsRescue() bool {
 	f, a := d.f, d.f.Attempt
 	dueSoon := !d.due.After(f.RescueBy) && (!a.Own || a.Phase == OutcomeUnknown || f.Asked)
-	return !f.RepeatAdds && d.p.Tracked && !d.p.Dismissed && !d.p.Spare && (d.urgent || a.Phase != NotChecked && (dueSoon || f.Asked && a.Overdue))
+	return !f.RepeatAdds && !f.Shadow && d.p.Tracked && !d.p.Dismissed && !d.p.Spare && (d.urgent || a.Phase != NotChecked && (dueSoon || f.Asked && a.Overdue))
 }
 
 // rescue sends the same values again, once the order is known to lack them. Its step is Nothing if no route can.

@@ -99,6 +99,8 @@ type Details struct {
 	CodesChecked bool `json:"codes_checked,omitempty"`
 	// FeedID names the feed that accepted it when it was last sent, if one did.
 	FeedID string `json:"feed_id,omitempty"`
+	// Shadowed is set if a shadow has left it to the old job, which may have confirmed it at any time before the switch.
+	Shadowed bool `json:"shadowed,omitempty"`
 }
 
 // A Parcel is a parcel's record and its progress. Only [Order]'s methods change it.

@@ -265,6 +265,7 @@ func (p *Parcel) take(r Record) {
 	if p.FirstBox != "" {
 		r.FirstBox, r.OtherFirstBoxes = p.FirstBox, p.OtherFirstBoxes
 	}
+	r.Shadowed = p.Shadowed
 	p.Parcel, p.Details, p.Source, p.Sequence, p.Lines, p.dirty = r.Parcel, r.Details, r.Source, r.Sequence, nil, true
 	p.Replaces = "" // kept as the other parcel's ReplacedBy
 }

@@ -85,7 +85,7 @@ func (w *World) checkDelete(_ *awssim.Queue, m awssim.Message) {
 	w.mu.Lock()
 	parcels := w.bodies[m.Body]
 	w.mu.Unlock()
-	if anyForShop(parcels) && !w.hasCopy(m) {
+	if anyForShop(parcels) && !w.Config.Shadow && !w.hasCopy(m) {
 		w.breach("%s: %s", NotCopied, m.Body)
 	}
 	if w.DeadLetters != nil && slices.Contains(w.DeadLetters.Bodies(), m.Body) {
@@ -98,8 +98,9 @@ func (w *World) checkDelete(_ *awssim.Queue, m awssim.Message) {
 		accepted := func(c ordersim.Confirmation) bool {
 			return c.Refusal == "" && (p.extra || c.TrackingNumber == p.Tracking)
 		}
+		shown := func(box ordersim.Package) bool { return p.Tracking != "" && box.TrackingNumber == p.Tracking }
 		closed := p.Channel == Shop || w.corrected(p) || p.unsendable || !p.voided.IsZero() || slices.Contains(w.dismissed, p.ID())
-		settled = settled && (o.Status == ordersim.Shipped || slices.ContainsFunc(o.Confirmations, accepted) || closed)
+		settled = settled && (o.Status == ordersim.Shipped || slices.ContainsFunc(o.Confirmations, accepted) || slices.ContainsFunc(o.Packages, shown) || closed)
 		if p.deleted.IsZero() {
 			p.deleted = time.Now()
 		}
