@@ -115,6 +115,8 @@ func TestAWarehouseSourceIsChecked(t *testing.T) {
 		"{sql: 'mysql://db/wms'}":        "query is missing",
 
 		"{file: a, closed_dates: [25/12/2026]}":                     "such as 2026-12-25",
+		"{file: a, ca_file: ca.pem}":                                "do not apply",
+		"{sql: 'sqlite:wms.db', query: q, ca_file: ca.pem}":         "only for a PostgreSQL or MySQL server",
 		"{file: a, name: Leeds}, {file: b, name: Leeds}":            "another source",
 		"{sql: 'mysql://db/wms', query: q, password_env: hunter2!}": "not the password itself",
 	} {

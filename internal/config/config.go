@@ -94,6 +94,7 @@ type Source struct {
 	Query        string            `yaml:"query"`
 	PasswordEnv  string            `yaml:"password_env"`
 	PasswordFile string            `yaml:"password_file"`
+	CAFile       string            `yaml:"ca_file"`
 	Columns      map[string]string `yaml:"columns"`
 	DateOrder    string            `yaml:"date_order"`
 	Timezone     string            `yaml:"timezone"`

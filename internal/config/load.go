@@ -135,6 +135,7 @@ func (c *Config) anchorPaths(p *problems, dir string) {
 		s, key := &c.Warehouse[i], entryKey("warehouse", i)
 		anchor(key+".file", &s.File)
 		anchor(key+".password_file", &s.PasswordFile)
+		anchor(key+".ca_file", &s.CAFile)
 		if path, ok := sqlitePath(s.SQL); ok {
 			anchor(key+".sql", &path)
 			s.SQL = "sqlite:" + path

@@ -73,8 +73,8 @@ func (s *Source) checkFile(p *problems, key string) {
 	default:
 		s.checkDateInName(p, key+".file")
 	}
-	if s.Query != "" || s.PasswordEnv != "" || s.PasswordFile != "" {
-		p.add(key, "is a file, so query, password_env and password_file do not apply; remove them")
+	if s.Query != "" || s.PasswordEnv != "" || s.PasswordFile != "" || s.CAFile != "" {
+		p.add(key, "is a file, so query, password_env, password_file and ca_file do not apply; remove them")
 	}
 }
 
@@ -88,6 +88,9 @@ func (s *Source) checkSQL(p *problems, key string) {
 	}
 	if s.Query == "" {
 		p.add(key+".query", "is missing; give the SELECT that lists a day's despatches")
+	}
+	if isSQLite && s.CAFile != "" {
+		p.add(key+".ca_file", "is only for a PostgreSQL or MySQL server; remove it")
 	}
 	if s.Sheet != "" {
 		p.add(key+".sheet", "is only for a spreadsheet file; remove it")

@@ -3,6 +3,7 @@ package warehouse
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"database/sql"
 	"errors"
 	"net/url"
@@ -39,7 +40,8 @@ func parseURL(address string) (*url.URL, error) {
 	return u, nil
 }
 
-func openDatabase(ctx context.Context, address, password string) (database, error) {
+// openDatabase demands TLS, whatever the address says, unless authorities is nil.
+func openDatabase(ctx context.Context, address, password string, authorities *x509.CertPool) (database, error) {
 	if path, ok := strings.CutPrefix(address, "sqlite:"); ok {
 		return openSQLite(ctx, strings.TrimPrefix(path, "//"))
 	}
@@ -48,19 +50,25 @@ func openDatabase(ctx context.Context, address, password string) (database, erro
 	case err != nil:
 		return database{}, err
 	case u.Scheme == "postgres", u.Scheme == "postgresql":
-		return openPostgres(address, password)
+		return openPostgres(address, password, authorities)
 	case u.Scheme == "mysql", u.Scheme == "mariadb":
-		return openMySQL(u, password)
+		return openMySQL(u, password, authorities)
 	}
 	return database{}, errors.New("sql must start with postgres://, mysql://, mariadb:// or sqlite")
 }
 
-func openPostgres(address, password string) (database, error) {
+func openPostgres(address, password string, authorities *x509.CertPool) (database, error) {
 	settings, err := pgx.ParseConfig(address)
 	if err != nil {
 		return database{}, errBadURL
 	}
 	settings.Password = cmp.Or(password, settings.Password)
+	if authorities != nil {
+		settings.TLSConfig = verifiedBy(authorities, settings.Host, settings.TLSConfig)
+		for _, other := range settings.Fallbacks { // These are the URL's other hosts, and its tries without TLS.
+			other.TLSConfig = verifiedBy(authorities, other.Host, other.TLSConfig)
+		}
+	}
 	return database{DB: stdlib.OpenDB(*settings), ask: askPostgres, password: settings.Password}, nil
 }
 
@@ -73,7 +81,7 @@ func askPostgres(ctx context.Context, tx *sql.Tx, query string, from, until time
 	return tx.QueryContext(ctx, query, from.Format(layout), until.Format(layout))
 }
 
-func openMySQL(u *url.URL, password string) (database, error) {
+func openMySQL(u *url.URL, password string, authorities *x509.CertPool) (database, error) {
 	settings, err := mysql.ParseDSN("tcp(" + u.Host + ")/?" + u.RawQuery)
 	if err != nil {
 		return database{}, errBadURL
@@ -81,6 +89,9 @@ func openMySQL(u *url.URL, password string) (database, error) {
 	inURL, _ := u.User.Password()
 	settings.User, settings.Passwd, settings.DBName = u.User.Username(), cmp.Or(password, inURL), strings.TrimPrefix(u.Path, "/")
 	settings.ParseTime, settings.MultiStatements, settings.Logger = false, false, &mysql.NopLogger{}
+	if authorities != nil {
+		settings.TLS, settings.TLSConfig, settings.AllowFallbackToPlaintext = verifiedBy(authorities, u.Hostname(), nil), "", false
+	}
 	connector, err := mysql.NewConnector(settings)
 	if err != nil {
 		return database{}, errBadURL

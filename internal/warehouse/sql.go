@@ -3,6 +3,7 @@ package warehouse
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -34,9 +35,13 @@ func (e *export) query(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	authorities, err := readAuthorities(e.config.CAFile)
+	if err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
-	db, err := openDatabase(ctx, e.config.SQL, password)
+	db, err := openDatabase(ctx, e.config.SQL, password, authorities)
 	if err != nil {
 		return err
 	}
@@ -50,6 +55,9 @@ func (e *export) query(ctx context.Context) error {
 
 func (e *export) queryReadOnly(ctx context.Context, db database) error {
 	tx, err := db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
+		return fmt.Errorf("connect: %w; set the source's ca_file to the certificate of the authority that signed the server's", err)
+	}
 	if err != nil {
 		return fmt.Errorf("connect: %w", err)
 	}

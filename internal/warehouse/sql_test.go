@@ -34,7 +34,7 @@ func onDatabases(t *testing.T, kinds string, test func(testDatabase)) {
 				path := filepath.Join(t.TempDir(), "ware house#1.db")
 				d.address, d.db = "sqlite:"+path, database{DB: must(sql.Open("sqlite", path))}
 			} else {
-				d.db = must(openDatabase(t.Context(), d.address, ""))
+				d.db = must(openDatabase(t.Context(), d.address, "", nil))
 			}
 			defer d.db.Close()
 			d.db.SetMaxOpenConns(1)
@@ -213,7 +213,7 @@ func TestThePasswordComesFromTheEnvironmentOrAFileAndIsNeverShown(t *testing.T) 
 func TestAPasswordThatBreaksItsURLIsNeitherShownNorDialled(t *testing.T) {
 	for _, mark := range []string{"/", "?", "#", "%"} {
 		address := "postgres://reader:123" + mark + "s3cret@127.0.0.1/shop"
-		if _, err := openDatabase(t.Context(), address, ""); !errors.Is(err, errBadURL) || databaseName(address) != "postgres database" {
+		if _, err := openDatabase(t.Context(), address, "", nil); !errors.Is(err, errBadURL) || databaseName(address) != "postgres database" {
 			t.Errorf("with %s, the name is %q and the error %v", mark, databaseName(address), err)
 		}
 	}

@@ -69,7 +69,7 @@ func TestReadingSQLiteSeesWhatIsCommittedAndLeavesNoFileBehind(t *testing.T) {
 func TestTheWarehouseCanWriteWhileItsSQLiteFileIsRead(t *testing.T) {
 	for _, journalMode := range []string{"wal", "delete"} {
 		d, _ := sqliteFile(t, journalMode)
-		reader := must(openDatabase(t.Context(), d.address, ""))
+		reader := must(openDatabase(t.Context(), d.address, "", nil))
 		tx := must(reader.BeginTx(t.Context(), &sql.TxOptions{ReadOnly: true}))
 		must(0, tx.QueryRow("SELECT COUNT(*) FROM parcel").Scan(new(int)))
 		d.exec("DELETE FROM parcel")
@@ -113,7 +113,7 @@ func TestAWriteAtAnyPointOfTheCopyIsSeenWholeOrNotAtAll(t *testing.T) {
 					if reads++; reads == step {
 						d.exec("%s", c.write)
 					}
-				}}, d.address, ""))
+				}}, d.address, "", nil))
 				wrote = reads >= step
 				var got [3]string
 				err := reader.QueryRow("SELECT COUNT(*), COUNT(DISTINCT version), (SELECT * FROM pragma_integrity_check) FROM stock").Scan(&got[0], &got[1], &got[2])
@@ -135,7 +135,7 @@ func TestACopyEndsWithItsContextAndIsRemoved(t *testing.T) {
 	defer cancel()
 	neverStill := readHook{brief, func() { d.exec("UPDATE parcel SET tracking = tracking + 1") }}
 	for want, ctx := range map[error]context.Context{context.Canceled: cancelled, context.DeadlineExceeded: neverStill} {
-		if _, err := openDatabase(ctx, d.address, ""); !errors.Is(err, want) || len(filesIn(temp)) > 0 {
+		if _, err := openDatabase(ctx, d.address, "", nil); !errors.Is(err, want) || len(filesIn(temp)) > 0 {
 			t.Errorf("the error is %v, want %v; left behind: %q", err, want, filesIn(temp))
 		}
 	}
