@@ -17,11 +17,6 @@ import (
 	"github.com/despatchfeed/despatch/internal/report"
 )
 
-// An orderReport is a list, since one tracking number may be on several orders.
-type orderReport struct {
-	Orders []report.Order `json:"orders"`
-}
-
 func (a *app) orderCommand() *cobra.Command {
 	var account string
 	command := &cobra.Command{
@@ -46,13 +41,18 @@ under every account that has it. It reads only the ledger.`,
 			if err != nil {
 				return err
 			}
-			if len(orders) == 0 {
-				return noSuchOrder(cfg, args[0], account)
+			problems, err := report.FindProblems(l, cfg.Calendar.Zone(), args[0])
+			if err != nil {
+				return err
 			}
-			show(a, orderReport{orders}, func(w io.Writer, r orderReport) {
+			if len(orders) == 0 {
+				return noSuchOrder(cfg, args[0], account, problems)
+			}
+			show(a, report.Found{Orders: orders, Problems: problems}, func(w io.Writer, r report.Found) {
 				for _, o := range r.Orders {
 					printOrder(w, o)
 				}
+				printProblems(w, jobProblems(r.Problems...))
 			})
 			return nil
 		},
@@ -61,13 +61,18 @@ under every account that has it. It reads only the ledger.`,
 	return command
 }
 
-func noSuchOrder(cfg *config.Config, typed, account string) error {
+func noSuchOrder(cfg *config.Config, typed, account string, naming []report.Problem) error {
 	what := strconv.Quote(typed)
 	if account != "" {
 		if err := checkAccount(cfg, account); err != nil {
 			return err
 		}
 		what += " at " + account
+	}
+	if len(naming) > 0 {
+		var problems strings.Builder
+		printProblems(&problems, jobProblems(naming...))
+		return usagef("the ledger has no order %s, but an open problem names it\n%s", what, strings.TrimSpace(problems.String()))
 	}
 	return usagef("the ledger has no order or tracking number %s. Give the whole number; a parcel appears once a run has collected it\n"+
 		"Try: despatch catch-up", what)
@@ -97,13 +102,16 @@ func checkAccount(cfg *config.Config, name string) error {
 func printOrder(w io.Writer, o report.Order) {
 	fmt.Fprintf(w, "%s  %s.\n\n", plain.Text(o.ID()), o.Standing())
 	facts := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(facts, "Deadline:\t%s\n", report.Exactly(o.Deadline))
+	fmt.Fprintf(facts, "Deadline:\t%s\n", report.DeadlineWithYear(o.Deadline))
 	if o.Country != "" {
 		fmt.Fprintf(facts, "Sold on:\tAmazon %s\n", plain.Text(o.Country))
 	}
-	fmt.Fprintf(facts, "At %s:\t%s\n", o.MarketName(), plain.Text(o.Reading.Summary()))
+	fmt.Fprintf(facts, "At %s:\t%s\n", o.MarketName(), plain.Text(o.AtMarket()))
 	if awaited := o.AwaitedText(); awaited != "" {
 		fmt.Fprintf(facts, "To leave:\t%s\n", plain.Text(awaited))
+	}
+	if o.MarketplaceURL != "" {
+		fmt.Fprintf(facts, "Link:\t%s\n", o.MarketplaceURL)
 	}
 	_ = facts.Flush()
 	fmt.Fprintln(w)
@@ -118,8 +126,8 @@ func printOrder(w io.Writer, o report.Order) {
 			next = append(next, []string{p.Label(), p.Next})
 		}
 	}
-	printSection(w, "Parcels", parcels, "")
-	printSection(w, "Next", next, "")
+	printSection(w, "Parcels", parcels)
+	printSection(w, "Next", next)
 	for _, e := range o.History {
 		history = append(history, []string{report.Exactly(e.At), e.Parcel, e.What, e.Detail})
 	}
@@ -130,6 +138,13 @@ func printOrder(w io.Writer, o report.Order) {
 	printTable(w, history)
 	fmt.Fprintln(w)
 	if p := o.Problem; p != nil {
-		printProblems(w, []job.Problem{{ID: p.ID, Kind: p.Kind, Account: p.Account, Detail: p.Detail}})
+		printProblems(w, jobProblems(*p))
 	}
+}
+
+func jobProblems(problems ...report.Problem) (all []job.Problem) {
+	for _, p := range problems {
+		all = append(all, job.Problem{ID: p.ID, Kind: p.Kind, Account: p.Account, OrderNumber: p.OrderNumber, Detail: p.Detail})
+	}
+	return all
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/report"
 )
@@ -39,7 +38,13 @@ It reads only the ledger, so it works beside any other command. It exits 0 whate
 }
 
 func printStatus(w io.Writer, s report.Status) {
-	fmt.Fprintf(w, "%s. %s\n\n", s.State.Title(), s.Reason())
+	if s.Shadow {
+		fmt.Fprint(w, "Shadow: despatch sends nothing. ")
+	}
+	fmt.Fprintf(w, "%s. %s\n\n", s.Headline(), s.Reason())
+	for _, f := range s.Failures {
+		fmt.Fprintf(w, "%s, since %s:\n  %s\n\n", f.Title(), report.When(f.Since), f.Cause)
+	}
 	printCauses(w, "Not finished:", s.Causes)
 	fmt.Fprintf(w, "Cut-off:  in %s, at %s\n", s.TimeLeft(), s.CutOffText())
 	fmt.Fprintf(w, "Parcels:  %d owed, %d awaiting an outcome, %d refused\n\n", s.Parcels.Owed, s.Parcels.Sent, s.Parcels.Refused)
@@ -48,7 +53,7 @@ func printStatus(w io.Writer, s report.Status) {
 	}
 	printWork(w, s.Schedule)
 
-	var feeds, overdue, alerts [][]string
+	var feeds, overdue, alerts, actions [][]string
 	for _, f := range s.OpenFeeds {
 		feeds = append(feeds, []string{f.Summary()})
 	}
@@ -58,13 +63,17 @@ func printStatus(w io.Writer, s report.Status) {
 	for _, alert := range s.UndeliveredAlerts {
 		alerts = append(alerts, []string{report.When(alert.CreatedAt), alert.Channel, plain.Count(alert.Tries, "try"), alert.Subject})
 	}
-	printSection(w, "Open feeds", feeds, "")
-	printSection(w, "Overdue slots", overdue, "despatch catch-up, then: despatch reconcile. Check that despatch serve is running")
+	for _, action := range s.RecentActions {
+		actions = append(actions, []string{report.When(action.At), action.Summary(), action.Note})
+	}
+	printSection(w, "Recent actions", actions)
+	printSection(w, "Open feeds", feeds)
+	printSection(w, "Overdue slots (is despatch serve running?)", overdue, "despatch catch-up", "despatch reconcile")
 	printSection(w, "Undelivered alerts", alerts, "despatch doctor --send-test-alert")
 
-	problems := make([]job.Problem, len(s.Problems))
+	problems := jobProblems(s.Problems...)
 	for i, p := range s.Problems {
-		if problems[i] = (job.Problem{ID: p.ID, Kind: p.Kind, Account: p.Account, Detail: p.Detail}); p.Deadline.After(s.At) {
+		if p.Deadline.After(s.At) {
 			problems[i].Detail += " (" + plain.Duration(p.Deadline.Sub(s.At)) + " left)"
 		}
 	}
@@ -97,13 +106,14 @@ func printWork(w io.Writer, schedule []report.Work) {
 }
 
 // printSection prints nothing if there are no rows.
-func printSection(w io.Writer, heading string, rows [][]string, remedy string) {
+func printSection(w io.Writer, heading string, rows [][]string, commands ...string) {
 	if len(rows) == 0 {
 		return
 	}
 	fmt.Fprintln(w, heading+":")
-	if printSome(w, rows); remedy != "" {
-		fmt.Fprintln(w, "  Try:", remedy)
+	printSome(w, rows)
+	for _, command := range commands {
+		fmt.Fprintln(w, "  Try:", command)
 	}
 	fmt.Fprintln(w)
 }

@@ -60,7 +60,7 @@ func TestStatusSaysWhatIsWrongAndWhatToType(t *testing.T) {
 		}))
 
 		out, _ := expectExit(t, 0, "status")
-		expectPhrases(t, out, "Needs a person", "in 1h 48m, at Tue 10 Nov 24:00", "1 owed, 0 awaiting an outcome, 1 refused", "Wed 11 Nov 17:30",
+		expectPhrases(t, out, "Needs a person", "in 1h 48m, at Tue 10 Nov 23:59", "1 owed, 0 awaiting an outcome, 1 refused", "Wed 11 Nov 17:30",
 			"run: the queue cannot be reached", "A feed with no id yet", "the run of Tue 10 Nov 21:30", "webhook", "bad carrier (1h 47m left)", "despatch retry "+number)
 		if status := answerOf[report.Status](t, "status"); status.SecondsToCutOff != 108*60 || status.Problems[0].OrderNumber != number || len(status.Causes) != 1 {
 			t.Errorf("got %+v", status)
@@ -74,7 +74,7 @@ func TestOrderShowsBothNumbersOfACorrectionOrSaysThatItKnowsNone(t *testing.T) {
 		number := s.Orders(1, reporttest.Leaves(now, feed.Parcel{TrackingNumber: "OLD1"}), reporttest.Leaves(now, feed.Parcel{TrackingNumber: "NEW2", Replaces: "OLD1"}))[0]
 		out, _ := expectExit(t, 0, "order", "old1")
 		expectPhrases(t, out, number, "OLD1", "replaced by NEW2", "never read", "Next:\n  NEW2  it goes in the next feed\n\n")
-		if r := answerOf[orderReport](t, "order", number); len(r.Orders[0].Parcels) != 2 {
+		if r := answerOf[report.Found](t, "order", number); len(r.Orders[0].Parcels) != 2 {
 			t.Errorf("got %+v", r)
 		}
 		if out, _ = expectExit(t, 0, "order", number, "--json"); strings.Count(out, `"next"`) != 1 {
@@ -125,7 +125,7 @@ func TestTheReadingVerbsTellAccountsApart(t *testing.T) {
 		expectPhrases(t, out, "Sold on:    Amazon DE\nAt Amazon:  unshipped")
 		out, _ = expectExit(t, 0, "order", "1001-A")
 		expectPhrases(t, out, "bq:1001-A  ", "At decathlon:  never read")
-		if r := answerOf[orderReport](t, "order", "1001-A", "--account", "BQ"); len(r.Orders) != 1 || r.Orders[0].Number != "1001-A" || r.Orders[0].Problem.Account != "bq" {
+		if r := answerOf[report.Found](t, "order", "1001-A", "--account", "BQ"); len(r.Orders) != 1 || r.Orders[0].Number != "1001-A" || r.Orders[0].Problem.Account != "bq" {
 			t.Errorf("got %+v", r)
 		}
 

@@ -128,7 +128,7 @@ func (a Account) CutOffText() string {
 			first = append(first, each.Country)
 		}
 	}
-	text := "cut-off " + endOfDay(a.CutOff)
+	text := "cut-off " + plain.Deadline(a.CutOff)
 	if len(first) < len(a.CutOffs) {
 		text += " (" + strings.Join(first, ", ") + ")"
 	}

@@ -114,11 +114,11 @@ func TestStatusDividesItsTotalsAmongTheAccounts(t *testing.T) {
 			lines = append(lines, a.Name+"; "+a.CutOffText()+"; "+a.Summary())
 		}
 		same(t, "accounts", lines, []string{
-			"amazon; cut-off Tue 10 Nov 23:00 (DE); 2 parcels owed",
-			"amazon-us; cut-off Wed 11 Nov 08:00; 1 open feed",
-			"bq; cut-off Tue 10 Nov 16:00; 5 parcels refused, 5 open problems",
-			"decathlon; cut-off Tue 10 Nov 24:00; nothing open",
-			"ebay; cut-off Tue 10 Nov 24:00; 1 parcel refused, 1 open problem",
+			"amazon; cut-off Tue 10 Nov 22:59 (DE); 2 parcels owed",
+			"amazon-us; cut-off Wed 11 Nov 07:59; 1 open feed",
+			"bq; cut-off Tue 10 Nov 15:59; 5 parcels refused, 5 open problems",
+			"decathlon; cut-off Tue 10 Nov 23:59; nothing open",
+			"ebay; cut-off Tue 10 Nov 23:59; 1 parcel refused, 1 open problem",
 			"shop; forwards its messages; nothing open",
 			"removed; no longer configured; 1 parcel owed",
 		})

@@ -64,10 +64,10 @@ func (d Due) groupsOf(account string) (groups []*dueGroup) {
 			overdue.orders = append(overdue.orders, o)
 			continue
 		case !o.Deadline.Equal(last) && len(groups) < digestDeadlines:
-			groups = append(groups, &dueGroup{account: account, heading: "Due by " + When(o.Deadline)})
+			groups = append(groups, &dueGroup{account: account, heading: "Due by " + plain.Deadline(o.Deadline)})
 		case !o.Deadline.Equal(last):
 			g := groups[len(groups)-1]
-			g.heading = "Due from " + When(g.orders[0].Deadline) + " to " + When(o.Deadline)
+			g.heading = "Due from " + plain.Deadline(g.orders[0].Deadline) + " to " + plain.Deadline(o.Deadline)
 		}
 		g := groups[len(groups)-1]
 		g.orders, last = append(g.orders, o), o.Deadline

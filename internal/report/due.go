@@ -53,7 +53,7 @@ func (b Book) Summary(now time.Time) string {
 	text := "The order book is up to date as of " + When(b.CurrentTo) + "."
 	switch age := now.Sub(b.CurrentTo); {
 	case !b.Synced:
-		text = "The order book has never been synced, so orders may be missing. Try: despatch sync."
+		text = "The order book has never been synced, so orders may be missing. Running despatch sync fills it."
 	case b.CurrentTo.IsZero():
 		text = "The order book has not yet listed every open order, so some may be missing."
 	case age > staleBook:

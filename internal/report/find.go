@@ -1,9 +1,11 @@
 package report
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/config"
@@ -14,9 +16,61 @@ import (
 )
 
 // FindOrders returns the orders with a number, or else the first hundred that have or had it as a tracking number.
-// Case, spaces and hyphens do not matter. It looks under every account in the ledger, unless one is given or comes first, as in "bq:1001-A".
+// Case, spaces, hyphens and the punctuation around a number do not matter. It looks under every account in the ledger, unless one is given or comes first, as in "bq:1001-A".
 func FindOrders(l *ledger.Ledger, cfg *config.Config, now time.Time, typed, account string) ([]Order, error) {
-	typed = record.Clean(plain.Text(typed))
+	whole, bare := cleaned(typed)
+	found, err := findTyped(l, cfg, now, whole, account) // An operator's number may itself end in punctuation.
+	if err != nil || len(found) > 0 || bare == whole {
+		return found, err
+	}
+	return findTyped(l, cfg, now, bare, account)
+}
+
+// cleaned drops what is invisible. bare also lacks what comes with a number that is copied from a sentence, such as a # or a comma.
+func cleaned(typed string) (whole, bare string) {
+	whole = record.Clean(plain.Text(typed))
+	return whole, strings.TrimFunc(whole, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// shortestMention keeps a search for "1" from matching every message.
+const shortestMention = 4
+
+// FindProblems returns the open problem with an id, or those of the unreadable messages and rows that name an order or a tracking number.
+func FindProblems(l *ledger.Ledger, zone *time.Location, typed string) (found []Problem, err error) {
+	_, bare := cleaned(typed)
+	named, err := l.Problem(bare)
+	if err != nil {
+		return nil, err
+	}
+	if named.ID != "" && named.ClosedAt.IsZero() && named.ID != order.ID(named.Account, named.OrderNumber) {
+		return []Problem{ProblemOf(named, zone)}, nil
+	}
+	_, number := order.SplitID(bare)
+	if len(plain.Fold(number)) < shortestMention {
+		return nil, nil
+	}
+	problems, err := l.ProblemsNaming(mentionOf(number), mostOrders)
+	for _, p := range problems {
+		found = append(found, ProblemOf(p, zone))
+	}
+	return found, err
+}
+
+// mentionOf matches a text that has the number, however it is spaced, and not as part of a longer one.
+func mentionOf(number string) func(string) bool {
+	key := plain.Fold(number)
+	var letters []string
+	for _, r := range key {
+		letters = append(letters, regexp.QuoteMeta(string(r)))
+	}
+	pattern := regexp.MustCompile(`(?i)(?:^|\D)` + strings.Join(letters, `[-_\s]*`) + `(?:$|\D)`)
+	return func(text string) bool {
+		text = record.Clean(text)
+		return strings.Contains(plain.Fold(text), key) && pattern.MatchString(text) // The pattern alone is slow.
+	}
+}
+
+func findTyped(l *ledger.Ledger, cfg *config.Config, now time.Time, typed, account string) ([]Order, error) {
 	name, number, hasColon := strings.Cut(typed, ":")
 	if name = strings.ToLower(name); hasColon && order.IsAccountName(name) && (account == "" || account == name) {
 		if found, err := findAt(l, cfg, now, number, name); err != nil || len(found) > 0 {

@@ -14,6 +14,8 @@ import (
 // Found is the JSON of a search for an order. It is a list, since one tracking number may be on several orders.
 type Found struct {
 	Orders []Order `json:"orders"`
+	// Problems has those of the unreadable messages and rows that name the number.
+	Problems []Problem `json:"problems,omitempty"`
 }
 
 // A ListJSON writes a list of orders as one object, with a row on each line. It holds none, since a month of them may not fit in memory.

@@ -10,6 +10,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/internal/plain"
 )
 
 // An Order is all that the ledger knows of one order.
@@ -19,6 +20,8 @@ type Order struct {
 	Marketplace
 	Verdict  Verdict   `json:"verdict"`
 	Deadline time.Time `json:"deadline,omitzero"`
+	// MarketplaceURL is the order's page at its marketplace, if it has one.
+	MarketplaceURL string `json:"marketplace_url,omitempty"`
 	// Reading is nil if the order was never read.
 	Reading *Reading `json:"marketplace,omitempty"`
 	Problem *Problem `json:"problem,omitempty"`
@@ -35,7 +38,42 @@ func (o Order) MarketName() string { return order.MarketName(o.Account) }
 
 // Standing is the verdict in words.
 func (o Order) Standing() string {
+	if o.PartlyLeft && !o.acceptedAt().IsZero() {
+		switch o.Verdict {
+		case NotYetDue, NoDeadline:
+			return "Part of it is confirmed, and the rest has yet to leave"
+		case OnTime:
+			return "Part of it was confirmed on time. Its deadline has passed, and nothing says that the rest has left"
+		default:
+		}
+	}
 	return strings.ReplaceAll(verdictTitles[o.Verdict], "{market}", o.MarketName())
+}
+
+// acceptedAt is when the marketplace last accepted a parcel that still stands, or zero.
+func (o Order) acceptedAt() (last time.Time) {
+	for _, p := range o.Parcels {
+		if p.State == order.Confirmed {
+			last = plain.Later(last, p.ConfirmedAt)
+		}
+	}
+	return last
+}
+
+// AtMarket is the latest word from the marketplace. An order is not read again just because it was confirmed, so that may be an acceptance.
+func (o Order) AtMarket() string {
+	accepted := o.acceptedAt()
+	text := "accepted the confirmation on " + Exactly(accepted)
+	if o.PartlyLeft || slices.ContainsFunc(o.Parcels, func(p Parcel) bool { return !p.State.Settled() }) {
+		text = "accepted a parcel on " + Exactly(accepted)
+	}
+	switch r := o.Reading; {
+	case accepted.IsZero(), r != nil && r.Status != feed.Unshipped && (r.ReadAt.IsZero() || r.ReadAt.After(accepted) || r.Status == feed.Shipped && r.ReadAt.Equal(accepted)):
+		return r.Summary()
+	case r != nil && r.ReadAt.After(accepted):
+		return text + ", and did not show it yet on " + Exactly(r.ReadAt)
+	}
+	return text
 }
 
 // A Reading is what the marketplace last showed, which may be from before a confirmation.
@@ -124,12 +162,13 @@ func readOrders(l *ledger.Ledger, cfg *config.Config, now time.Time, ids []strin
 			return nil, err
 		}
 		shown := orderOf(o, history, next, zone, now)
+		shown.MarketplaceURL = cfg.OrderURL(o.Account, o.Seen.Marketplace, o.Number)
 		problem, err := l.Problem(id)
 		if err != nil {
 			return nil, err
 		}
 		if problem.ID != "" && problem.ClosedAt.IsZero() {
-			shown.Problem = new(problemOf(problem, zone))
+			shown.Problem = new(ProblemOf(problem, zone))
 		}
 		found = append(found, shown)
 	}

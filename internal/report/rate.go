@@ -65,10 +65,13 @@ type Warehouse struct {
 	Tally
 }
 
+// Unnamed is the label of the warehouse of orders that have none on record.
+const Unnamed = "(not named)"
+
 // Label is never empty.
 func (w Warehouse) Label() string {
 	if w.Name == "" {
-		return "(not named)"
+		return Unnamed
 	}
 	return w.Name
 }

@@ -28,6 +28,8 @@ const (
 	UpToDate    State = "up_to_date"
 )
 
+const recentActions = 10
+
 // Status is tonight at a glance.
 type Status struct {
 	At              time.Time `json:"at"`
@@ -38,6 +40,10 @@ type Status struct {
 	Schedule        []Work    `json:"schedule"`
 	// Causes says why passes failed that have not been made up for, and what is failing in a pass under way.
 	Causes []string `json:"causes"`
+	// Failures has the queue and the marketplaces whose calls are failing now.
+	Failures []Failure `json:"failures"`
+	// Shadow is set if despatch only watches, while another program confirms.
+	Shadow bool `json:"shadow,omitempty"`
 	// Overdue slots were not started on time. Retrying slots were, and are not finished.
 	Overdue           []Slot                     `json:"overdue_slots"`
 	Retrying          []Slot                     `json:"unfinished_slots"`
@@ -45,6 +51,7 @@ type Status struct {
 	ProblemCounts     map[ledger.ProblemKind]int `json:"problem_counts"`
 	Problems          []Problem                  `json:"problems"`
 	UndeliveredAlerts []Alert                    `json:"undelivered_alerts"`
+	RecentActions     []Action                   `json:"recent_actions"`
 	// Accounts divides the totals above, apart from the problems of no account.
 	Accounts []Account `json:"accounts"`
 	// Open counts the open problems by account and kind.
@@ -86,27 +93,6 @@ func (f Feed) Summary() string {
 	return text
 }
 
-// A Problem needs a person.
-type Problem struct {
-	ID          string             `json:"id"`
-	Kind        ledger.ProblemKind `json:"kind"`
-	OrderNumber string             `json:"order_number,omitempty"`
-	Account     string             `json:"account,omitempty"`
-	Detail      string             `json:"detail"`
-	Remedy      string             `json:"remedy"`
-	OpenedAt    time.Time          `json:"opened_at"`
-	Deadline    time.Time          `json:"deadline,omitzero"`
-}
-
-func problemOf(p ledger.Problem, zone *time.Location) Problem {
-	return Problem{p.ID, p.Kind, p.OrderNumber, p.Account, p.Detail, p.Remedy(), local(p.OpenedAt, zone), local(p.Deadline, zone)}
-}
-
-// Stored is the problem as the ledger groups it and advises on it.
-func (p Problem) Stored() ledger.Problem {
-	return ledger.Problem{ID: p.ID, Kind: p.Kind, Account: p.Account, OrderNumber: p.OrderNumber, Detail: p.Detail, OpenedAt: p.OpenedAt, Deadline: p.Deadline}
-}
-
 // An Alert has not got through.
 type Alert struct {
 	Channel   string    `json:"channel"`
@@ -120,7 +106,7 @@ type Alert struct {
 func ReadStatus(l *ledger.Ledger, cfg *config.Config, now time.Time, problemsPerKind int) (Status, error) {
 	calendar := cfg.Calendar
 	s := Status{At: local(now, calendar.Zone()), CutOff: calendar.NextCutOff(now), Accounts: configuredAccounts(cfg, now), ProblemCounts: map[ledger.ProblemKind]int{},
-		Causes: []string{}, Retrying: []Slot{}, OpenFeeds: []Feed{}, Problems: []Problem{}, UndeliveredAlerts: []Alert{}}
+		Shadow: cfg.Shadow, Failures: []Failure{}, Causes: []string{}, Retrying: []Slot{}, OpenFeeds: []Feed{}, Problems: []Problem{}, UndeliveredAlerts: []Alert{}}
 	s.SecondsToCutOff = int(s.CutOff.Sub(s.At) / time.Second)
 	err := s.readSchedule(l, calendar, now)
 	if err == nil {
@@ -131,6 +117,12 @@ func ReadStatus(l *ledger.Ledger, cfg *config.Config, now time.Time, problemsPer
 	}
 	if err == nil {
 		err = s.readTrouble(l, problemsPerKind)
+	}
+	if err == nil {
+		err = s.readFailures(l, cfg)
+	}
+	if err == nil {
+		s.RecentActions, err = RecentActions(l, calendar.Zone(), recentActions)
 	}
 	s.State = s.state()
 	return s, err
@@ -177,7 +169,7 @@ func (s *Status) readTrouble(l *ledger.Ledger, problemsPerKind int) (err error) 
 			return err
 		}
 		for _, p := range problems {
-			s.Problems = append(s.Problems, problemOf(p, s.At.Location()))
+			s.Problems = append(s.Problems, ProblemOf(p, s.At.Location()))
 		}
 	}
 	alerts, err := l.UndeliveredAlerts()
@@ -192,10 +184,14 @@ func (s Status) state() State {
 	for _, w := range s.Schedule {
 		started = started || w.LastPass != nil
 	}
+	toSend := s.Parcels.Owed
+	if s.Shadow { // They wait for the other program, as they should.
+		toSend = 0
+	}
 	switch {
 	case len(s.ProblemCounts)+len(s.Overdue)+len(s.UndeliveredAlerts)+s.Parcels.Refused > 0:
 		return NeedsPerson
-	case s.Parcels.Owed+s.Parcels.Sent+len(s.OpenFeeds)+len(s.Retrying)+len(s.Causes) > 0:
+	case toSend+s.Parcels.Sent+len(s.OpenFeeds)+len(s.Retrying)+len(s.Causes)+len(s.Failures) > 0:
 		return Unfinished
 	case !started:
 		return NotStarted
@@ -208,6 +204,14 @@ func (s State) Title() string {
 	return map[State]string{NeedsPerson: "Needs a person", Unfinished: "Work in hand", NotStarted: "Not started", UpToDate: "Up to date"}[s]
 }
 
+// Headline is the state in words, unless all that is wrong is a failing service, which "Work in hand" would hide.
+func (s Status) Headline() string {
+	if s.State == Unfinished && len(s.Failures) > 0 {
+		return s.Failures[0].Title()
+	}
+	return s.State.Title()
+}
+
 // Reason says why tonight is in its state. It claims nothing about the queue, which was not read.
 func (s Status) Reason() string {
 	var parts []string
@@ -217,24 +221,26 @@ func (s Status) Reason() string {
 		}
 	}
 	add(sum(s.ProblemCounts), "open problem")
-	add(len(s.Overdue), "overdue slot")
+	add(len(s.Overdue), "missed run")
 	add(len(s.UndeliveredAlerts), "undelivered alert")
 	add(s.Parcels.Owed+s.Parcels.Sent+s.Parcels.Refused, "unconfirmed parcel")
 	add(len(s.OpenFeeds), "open feed")
-	add(len(s.Retrying), "unfinished slot")
+	add(len(s.Retrying), "unfinished run")
 	switch {
 	case len(parts) > 0:
 		return strings.Join(parts, ", ") + "."
+	case len(s.Failures) > 0:
+		return "Nothing is lost, and despatch serve keeps trying."
 	case len(s.Causes) > 0:
 		return "A run or a reconciliation has not finished."
 	case s.State == NotStarted:
-		return "This ledger has had no run or reconciliation yet."
+		return "There has been no run or reconciliation yet."
 	}
-	return "Every parcel collected so far is settled. Newer ones may be waiting on the queue."
+	return "Every parcel collected so far is dealt with. Newer ones may be waiting on the queue."
 }
 
 // TimeLeft is the time to the cut-off.
 func (s Status) TimeLeft() string { return plain.Duration(s.CutOff.Sub(s.At)) }
 
-// CutOffText writes midnight as the end of the day that it closes.
-func (s Status) CutOffText() string { return endOfDay(s.CutOff) }
+// CutOffText is the last minute before the cut-off.
+func (s Status) CutOffText() string { return plain.Deadline(s.CutOff) }

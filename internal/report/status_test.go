@@ -25,7 +25,7 @@ func TestANewLedgerIsNotCalledUpToDate(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *rt.Shop) {
 		status := statusAt(s, "2026-10-25 00:30")
 		same(t, "state", status.State, report.NotStarted)
-		same(t, "the cut-off of a long day", status.TimeLeft()+" to "+status.CutOffText(), "24h 30m to Sun 25 Oct 24:00")
+		same(t, "the cut-off of a long day", status.TimeLeft()+" to "+status.CutOffText(), "24h 30m to Sun 25 Oct 23:59")
 		text, err := json.Marshal(status)
 		s.Must(err)
 		if strings.Contains(string(text), "null") || strings.Contains(string(text), "0001-01-01") {
@@ -53,7 +53,7 @@ func TestStatusFollowsAnEvening(t *testing.T) {
 		s.Must(s.Ledger.SaveAttempt(attempt))
 		s.Must(s.Ledger.SaveAttempt(ledger.NewAttempt(s.At("2026-11-10 21:42"), order.FirstAccount, true)))
 		status = statusAt(s, "2026-11-10 22:00")
-		same(t, "unfinished", status.State.Title()+": "+status.Reason(), "Work in hand: 4 unconfirmed parcels, 1 open feed, 1 unfinished slot.")
+		same(t, "unfinished", status.State.Title()+": "+status.Reason(), "Work in hand: 4 unconfirmed parcels, 1 open feed, 1 unfinished run.")
 		same(t, "the feed", status.OpenFeeds[0].Summary(), "Feed 50012, of 4 parcels, open since Tue 10 Nov 21:42")
 		same(t, "last finished", report.When(status.Schedule[0].LastFinishedAt), "Tue 10 Nov 17:39")
 

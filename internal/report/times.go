@@ -1,6 +1,10 @@
 package report
 
-import "time"
+import (
+	"time"
+
+	"github.com/despatchfeed/despatch/internal/plain"
+)
 
 // When writes a moment in its own zone, or a dash for none.
 func When(t time.Time) string {
@@ -18,18 +22,18 @@ func Exactly(t time.Time) string {
 	return t.Format("Mon 2 Jan 2006 15:04:05")
 }
 
+// DeadlineWithYear is [plain.Deadline] for an order that may be an old one.
+func DeadlineWithYear(t time.Time) string {
+	if t.IsZero() {
+		return "not known yet"
+	}
+	return t.Add(-time.Second).Format("Mon 2 Jan 2006 ") + plain.DeadlineClock(t)
+}
+
 // local is how every time leaves this package.
 func local(t time.Time, zone *time.Location) time.Time {
 	if t.IsZero() {
 		return time.Time{}
 	}
 	return t.In(zone).Truncate(time.Second)
-}
-
-// endOfDay is [When] for a cut-off. It writes midnight as the end of the day that it closes.
-func endOfDay(t time.Time) string {
-	if before := t.Add(-time.Second); before.Day() != t.Day() {
-		return before.Format("Mon 2 Jan") + " 24:00"
-	}
-	return When(t)
 }

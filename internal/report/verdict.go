@@ -54,7 +54,7 @@ func judge(o ledger.Known, now time.Time) (v Verdict, warehouse string) {
 		v = NoDeadline
 	case o.OnlyInBook:
 		v = judgeCopy(o, now)
-	case !s.confirmed.IsZero() && !s.confirmed.After(deadline):
+	case !s.confirmed.IsZero() && !s.confirmed.After(deadline) && (deadline.Before(now) || !isPartlyLeft(o.Order)):
 		v = OnTime
 	case !deadline.Before(now):
 		v = NotYetDue
@@ -68,6 +68,11 @@ func judge(o ledger.Known, now time.Time) (v Verdict, warehouse string) {
 		v = ConfirmedLate
 	}
 	return v, s.warehouse
+}
+
+func isPartlyLeft(o *order.Order) bool {
+	a, _ := awaitedOf(o)
+	return a.PartlyLeft
 }
 
 // judgeCopy goes by evidence alone, since a copy may be stale, and an order's last change may be long after its shipment.

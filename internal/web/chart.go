@@ -22,8 +22,10 @@ func (p percent) String() string { return fmt.Sprintf("%.2f%%", float64(p)) }
 type bar struct {
 	report.Day
 	X, Middle, Width percent
-	Parts            []barPart
-	Dated, Clipped   bool
+	// Left and Pitch bound its whole column, all of which can be tapped.
+	Left, Pitch    percent
+	Parts          []barPart
+	Dated, Clipped bool
 }
 
 type barPart struct {
@@ -68,7 +70,7 @@ func chartOf(r report.Rate) chart {
 	pitch := 100 / percent(len(days))
 	for i, day := range days {
 		b := bar{Day: day, X: (percent(i) + 0.15) * pitch, Middle: (percent(i) + 0.5) * pitch, Width: 0.7 * pitch,
-			Dated: (len(days)-1-i)%7 == 0, Clipped: height(day.Rate) > 100}
+			Left: percent(i) * pitch, Pitch: pitch, Dated: (len(days)-1-i)%7 == 0, Clipped: height(day.Rate) > 100}
 		floor := percent(100)
 		stack := func(v report.Verdict, orders int) {
 			if orders > 0 {

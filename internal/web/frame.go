@@ -14,8 +14,11 @@ import (
 )
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"when": report.When, "exactly": report.Exactly, "noun": report.Noun, "count": plain.Count, "text": plain.Text, "words": strings.Fields, "orderID": order.ID,
-	"number": func(n int) string { return strings.Fields(plain.Count(n, "thing"))[0] },
+	"when": report.When, "exactly": report.Exactly, "deadline": plain.Deadline, "deadlineWithYear": report.DeadlineWithYear,
+	"noun": report.Noun, "count": plain.Count, "text": plain.Text, "words": strings.Fields, "orderID": order.ID, "market": order.MarketName,
+	"number":     func(n int) string { return strings.Fields(plain.Count(n, "thing"))[0] },
+	"stateWords": stateWords, "verdictWords": verdictWords, "eventWords": eventWords, "tone": toneOf,
+	"list": func(show, account string) string { return listQuery{Show: show, Account: account}.URL() },
 }).ParseFS(files, "templates/*.html"))
 
 // A frame is what every page has. A page embeds it, and puts its <main> between {{template "top" .}} and {{template "bottom" .}}.
@@ -24,12 +27,30 @@ type frame struct {
 	// Query is what the search box holds.
 	Query   string
 	Visitor visitor
+	// Section names the link of the header that leads to this page, if one does.
+	Section string
+	// Shadow is set if despatch only watches.
+	Shadow bool
+	// Fault says why serve cannot work, if it cannot.
+	Fault string
 	// Bare leaves out the search box and the links, for someone who has yet to sign in.
 	Bare bool
 }
 
 func (s *site) frame(title string, v visitor) frame {
-	return frame{Title: title, Notice: s.Notice, Visitor: v}
+	f := frame{Title: title, Notice: s.Notice, Visitor: v, Shadow: s.Config.Shadow}
+	if err := s.fault(); err != nil {
+		f.Fault = err.Error()
+	}
+	return f
+}
+
+func (s *site) addPageRoutes(mux *http.ServeMux) {
+	mux.Handle("GET /{$}", s.reading(s.tonight))
+	mux.Handle("GET /order", s.reading(s.order))
+	mux.Handle("GET /orders", s.reading(s.orders))
+	mux.Handle("GET /orders.csv", s.reading(s.ordersSheet))
+	mux.Handle("GET /problems", s.reading(s.problems))
 }
 
 type failurePage struct {

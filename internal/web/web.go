@@ -1,18 +1,15 @@
-// Package web serves the read-only status page, /healthz and /metrics.
+// Package web serves the status page, its actions, the JSON routes, /healthz and /metrics.
 package web
 
 import (
 	"embed"
 	"net/http"
-	"sync"
-	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/report"
 )
 
 //go:embed assets templates
@@ -39,9 +36,7 @@ type Options struct {
 type site struct {
 	Options
 
-	rateMu    sync.Mutex
-	rate      report.LateRate
-	rateUntil time.Time
+	kept readings
 }
 
 // Handler serves the whole site. Its links are relative, so a proxy may put it under any path.
@@ -68,23 +63,4 @@ func Handler(o Options) http.Handler {
 
 func (s *site) logUnreadable(err error) {
 	s.Log.Warn("the status page cannot read the ledger", zap.Error(err))
-}
-
-const (
-	// The late rate is the one costly reading. Keeping it for rateRest times what it took holds it to 0.5% of the ledger's time.
-	rateRest        = 200
-	longestRateRest = 5 * time.Minute
-)
-
-func (s *site) lateRate() (report.LateRate, error) {
-	s.rateMu.Lock()
-	defer s.rateMu.Unlock()
-	if now := time.Now(); !now.Before(s.rateUntil) {
-		rate, err := report.ReadLateRate(s.Ledger, s.Config, now, "")
-		if err != nil {
-			return rate, err
-		}
-		s.rate, s.rateUntil = rate, time.Now().Add(min(rateRest*time.Since(now), longestRateRest))
-	}
-	return s.rate, nil
 }

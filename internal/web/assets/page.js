@@ -84,6 +84,7 @@ function update(node, fresh) {
 function show(page) {
   const focused = document.activeElement;
   update(main, page.querySelector("main"));
+  update(document.getElementById("fault"), page.getElementById("fault"));
   if (focused && !focused.isConnected && keyOf(focused)) {
     [...main.querySelectorAll(focused.localName)].find((each) => keyOf(each) === keyOf(focused))?.focus({ preventScroll: true });
   }
