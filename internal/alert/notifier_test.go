@@ -24,13 +24,20 @@ type inbox struct {
 	down   bool
 	bodies []string
 	times  []string
+	// cleared has the messages that say only what has closed.
+	cleared []string
 }
 
 func (i *inbox) Name() string { return i.name }
 
-func (i *inbox) Send(_ context.Context, _, body string) error {
+func (i *inbox) Send(_ context.Context, m Message) error {
 	if i.down {
 		return errors.New("down")
+	}
+	body := textOf(m)
+	if strings.Contains(m.Subject, "cleared") {
+		i.cleared = append(i.cleared, body)
+		return nil
 	}
 	i.bodies, i.times = append(i.bodies, body), append(i.times, time.Now().UTC().Format("15:04"))
 	return nil
@@ -194,6 +201,7 @@ func TestTheHeartbeatIsHeldWhileAnAlertHasReachedNobody(t *testing.T) {
 		c.Beat(e.t.Context())
 		e.expect("beats with both channels down", e.beats, 1)
 		topic.down = false
+		time.Sleep(retryPause)
 		c.Flush(e.t.Context())
 		c.Beat(e.t.Context())
 		e.expect("beats with one channel down", e.beats, 2)

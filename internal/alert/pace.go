@@ -58,16 +58,6 @@ func gapBefore(p ledger.Problem, now, cutOff time.Time) time.Duration {
 	return 0
 }
 
-// held reads from the ledger which topics must wait, so that every command keeps the same pace.
-func (c *Notifier) held(now time.Time) ([]string, error) {
-	waiting, err := c.Ledger.UnalertedProblems(now)
-	if err != nil || len(waiting) == 0 {
-		return nil, err
-	}
-	history, err := c.Ledger.AlertedTopics(now.Add(-2 * floodGap))
-	return c.heldTopics(waiting, history, now), err
-}
-
 func (c *Notifier) nextCutOff(account string, now time.Time) time.Time {
 	if c.NextCutOff != nil {
 		return c.NextCutOff(account, now)

@@ -116,7 +116,7 @@ type panickingChannel struct{}
 
 func (panickingChannel) Name() string { return "planted" }
 
-func (panickingChannel) Send(context.Context, string, string) error { panic("planted") }
+func (panickingChannel) Send(context.Context, alert.Message) error { panic("planted") }
 
 func TestAChannelThatPanicsStopsNeitherTheWorkNorTheOtherChannel(t *testing.T) {
 	world.Play(t, world.Setup{}, func(w *world.World) {

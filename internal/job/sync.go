@@ -13,7 +13,6 @@ import (
 	"github.com/despatchfeed/despatch/internal/book"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/market"
-	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
@@ -22,8 +21,6 @@ const (
 	syncGap, syncRetry = 20 * time.Minute, 3 * time.Minute
 	// syncPatience is how long serve's syncs may fail before a person is told.
 	syncPatience = 8 * time.Minute
-
-	syncID = "sync"
 )
 
 // A SyncResult is how the order book stands after a sync. Its JSON is part of the command line's contract.
@@ -97,7 +94,7 @@ func (j *Job) syncAccount(ctx context.Context, a Account, tell bool) error {
 			err = j.reportSyncFailure(a.Name, failure)
 		}
 	case asked && state.Failure != "":
-		if err = j.Ledger.Resolve(time.Now(), order.ID(a.Name, syncID)); err == nil {
+		if err = j.Ledger.Resolve(time.Now(), ledger.SyncID(a.Name)); err == nil {
 			err = j.Ledger.ChangeSync(a.Name, func(s *ledger.Sync) { s.Failure, s.Open.FailingSince = "", time.Time{} })
 		}
 	}
@@ -108,7 +105,7 @@ func isMarketFailure(err error) bool { return err != nil && !errors.Is(err, book
 
 // reportSyncFailure gives early word of an outage or of refused credentials, unless a run or a reconciliation has given it already.
 func (j *Job) reportSyncFailure(account string, failure error) error {
-	p := ledger.Problem{ID: order.ID(account, syncID), Account: account, Kind: ledger.Outage, Deadline: j.Config.Calendar.OfAccount(account).NextCutOff(time.Now()),
+	p := ledger.Problem{ID: ledger.SyncID(account), Account: account, Kind: ledger.Outage, Deadline: j.Config.Calendar.OfAccount(account).NextCutOff(time.Now()),
 		Detail: "the order book cannot be brought up to date, and parcels may not be confirmed either: " + failure.Error()}
 	if errors.Is(failure, market.ErrCredentials) {
 		p.Kind = ledger.Credentials

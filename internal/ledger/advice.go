@@ -135,6 +135,22 @@ func (p Problem) Commands() (commands []string) {
 	return commands
 }
 
+// CommandsFor is [Problem.Commands] for problems of one account and kind. A retry names all of their orders, if they are few.
+func CommandsFor(group []Problem) []string {
+	const mostNamed = 20
+	first, commands := group[0], group[0].Commands()
+	switch {
+	case first.Kind != ParcelRefused && first.Kind != Missing:
+	case len(group) <= mostNamed:
+		for _, p := range group[1:] {
+			commands[0] += " " + ShellWord(p.ID)
+		}
+	case first.Kind == ParcelRefused:
+		commands[0] = "despatch retry --refused --account " + cmp.Or(first.Account, order.FirstAccount)
+	}
+	return commands
+}
+
 // Remedy is the first of [Problem.Commands].
 func (p Problem) Remedy() string { return append(p.Commands(), "despatch status")[0] }
 

@@ -9,28 +9,58 @@ import (
 	"github.com/despatchfeed/despatch/internal/order"
 )
 
-// An Alert is one message for one channel, kept until it is delivered.
+// AlertKind says what an alert is for.
+type AlertKind string
+
+// The kinds of alert. Only that of problems can hold back the heartbeat.
+const (
+	ProblemsAlert AlertKind = ""
+	// DigestAlert is the list of what is due.
+	DigestAlert AlertKind = "digest"
+	// ClearedAlert tells a chat channel that problems have closed, and ResolveAlert tells a pager that an incident is over.
+	ClearedAlert AlertKind = "cleared"
+	ResolveAlert AlertKind = "resolve"
+)
+
+// An Alert is one message for one channel, kept until it is delivered or expires.
 type Alert struct {
 	ID      string
 	Channel string
+	Kind    AlertKind
 	Subject string
-	Body    string
-	// Digest marks the list of what is due. It is no problem's alert, so it must page nobody, and its failure raises no alarm.
-	Digest bool
+	// Problems has the ids of the problems that it tells of. They are put into words at delivery, so that the time left is true.
+	Problems []string
+	// Body is the whole text of a digest, or of an alert that a ledger of format 1 kept.
+	Body string
+	// Incident is the key under which a pager gathers the alerts of one cause.
+	Incident string
 
 	CreatedAt time.Time
-	// DueAt is when anyone may next try to deliver it.
-	DueAt       time.Time
-	Tries       int
+	// DueAt is when anyone may next send anything on its channel.
+	DueAt time.Time
+	Tries int
+	// Failure says why its last try failed. It holds no secret.
+	Failure     string
 	DeliveredAt time.Time
 }
 
 var alerts = table[Alert]{
 	name: "alert", keys: 1,
-	columns: []string{"id", "channel", "subject", "body", "created_at", "due_at", "tries", "delivered_at", "digest"},
+	columns: []string{"id", "channel", "subject", "body", "created_at", "due_at", "tries", "delivered_at", "kind", "problems", "incident", "failure"},
 	fields: func(a *Alert) []any {
-		return []any{&a.ID, &a.Channel, &a.Subject, &a.Body, millis{&a.CreatedAt}, millis{&a.DueAt}, &a.Tries, millis{&a.DeliveredAt}, &a.Digest}
+		return []any{&a.ID, &a.Channel, &a.Subject, &a.Body, millis{&a.CreatedAt}, millis{&a.DueAt}, &a.Tries, millis{&a.DeliveredAt},
+			(*string)(&a.Kind), asJSON(&a.Problems), &a.Incident, &a.Failure}
 	},
+}
+
+func (c conn) enqueue(now time.Time, made []Alert) error {
+	for _, a := range made {
+		a.ID, a.CreatedAt, a.DueAt = newID(now), now, now
+		if err := alerts.save(c, &a); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // untold picks the problems that nobody has heard of. A stuck feed or a missed slot is worth hearing of for an hour after it has passed.
@@ -91,24 +121,18 @@ func (l *Ledger) QueueAlerts(now time.Time, compose func([]Problem) []Alert, hel
 				made = append(made, Alert{Subject: p.Topic(), DeliveredAt: now})
 			}
 		}
-		for _, a := range made {
-			a.ID, a.CreatedAt, a.DueAt = newID(now), now, now
-			if err := alerts.save(c, &a); err != nil {
-				return err
-			}
+		if err := c.announce(now, found, made); err != nil {
+			return err
 		}
-		return nil
+		return c.enqueue(now, made)
 	})
 }
-
-// DigestLife is how long a digest that could not be delivered is tried again.
-const DigestLife = 2 * time.Hour
 
 // QueueDigest puts the digest of a time into the outbox, for each channel that has not had it. It needs no lock.
 func (l *Ledger) QueueDigest(now, slot time.Time, channels []string, subject, body string) error {
 	var rows []*Alert
 	for _, channel := range channels {
-		rows = append(rows, &Alert{ID: digestID(slot, channel), Channel: channel, Subject: subject, Body: body, Digest: true, CreatedAt: now, DueAt: now})
+		rows = append(rows, &Alert{ID: digestID(slot, channel), Channel: channel, Subject: subject, Body: body, Kind: DigestAlert, CreatedAt: now, DueAt: now})
 	}
 	return l.write(func(c conn) error {
 		_, err := alerts.insert(c, `ON CONFLICT (id) DO NOTHING`, rows...)
@@ -135,62 +159,4 @@ func notAmong(expression string, values []string, args ...any) (string, []any) {
 		condition += ` AND ` + expression + ` <> $` + strconv.Itoa(len(args))
 	}
 	return condition, args
-}
-
-// ClaimAlert takes a channel's next undelivered alert, and keeps other commands off it until a time. Its ID is empty if there is none.
-// The least tried goes first, so that one which the channel rejects holds up no other.
-func (l *Ledger) ClaimAlert(now, until time.Time, channel string) (claimed Alert, err error) {
-	due, err := l.texts(`SELECT id FROM alert WHERE delivered_at = 0 AND due_at <= $1 AND channel = $2 AND (NOT digest OR created_at > $3)
-		ORDER BY tries, id LIMIT 1`, ms(now), channel, ms(now.Add(-DigestLife)))
-	if err != nil || len(due) == 0 {
-		return Alert{}, err
-	}
-	err = l.write(func(c conn) error {
-		return each(c, alerts.fields, func(a *Alert) error { claimed = *a; return nil },
-			`UPDATE alert SET due_at = $1, tries = tries + 1 WHERE id = $2 AND delivered_at = 0 AND due_at <= $3`+alerts.returning(),
-			ms(until), due[0], ms(now))
-	})
-	return claimed, err
-}
-
-// ReturnAlert ends a claim. An alert that was not delivered may be tried again at once.
-func (l *Ledger) ReturnAlert(now time.Time, a Alert, delivered bool) error {
-	if delivered {
-		a.DeliveredAt = now
-	}
-	return l.write(func(c conn) error {
-		return c.exec(`UPDATE alert SET due_at = $1, delivered_at = $2 WHERE id = $3 AND delivered_at = 0`, ms(now), ms(a.DeliveredAt), a.ID)
-	})
-}
-
-// DropAlertsExcept deletes the undelivered alerts of every channel but these.
-// A problem of which nobody would then hear is alerted afresh, by the next command that has a channel.
-func (l *Ledger) DropAlertsExcept(channels []string) error {
-	removed, args := notAmong(`channel`, channels)
-	dropped := `delivered_at = 0 AND ` + removed
-	if found, err := l.texts(`SELECT id FROM alert WHERE `+dropped+` LIMIT 1`, args...); err != nil || len(found) == 0 {
-		return err
-	}
-	return l.write(func(c conn) error {
-		err := c.exec(`UPDATE problem SET alerted_at = 0 WHERE id IN (SELECT id FROM problem WHERE alerted_at IN (
-			SELECT created_at FROM alert WHERE NOT digest AND `+dropped+`
-			EXCEPT SELECT created_at FROM alert WHERE NOT digest AND channel <> '' AND NOT (`+dropped+`))`+c.skipLocked()+`)`, args...)
-		if err != nil {
-			return err
-		}
-		return c.exec(`DELETE FROM alert WHERE `+dropped, args...)
-	})
-}
-
-// HasUnheardAlert reports whether an alert has been tried, and has got through on none of its channels.
-// The copies of one alert have the same time and the same text.
-func (l *Ledger) HasUnheardAlert() (bool, error) {
-	found, err := l.texts(`SELECT id FROM alert WHERE delivered_at = 0 AND tries > 0 AND NOT digest AND NOT EXISTS (
-		SELECT 1 FROM alert AS other WHERE other.delivered_at > 0 AND other.created_at = alert.created_at AND other.body = alert.body) LIMIT 1`)
-	return len(found) > 0, err
-}
-
-// UndeliveredAlerts lists the alerts that have not got through, oldest first. It leaves out digests.
-func (l *Ledger) UndeliveredAlerts() ([]Alert, error) {
-	return alerts.list(l, `WHERE delivered_at = 0 AND NOT digest ORDER BY id`)
 }

@@ -18,7 +18,7 @@ type copier interface {
 }
 
 // everyTable is in the order that foreign keys need.
-var everyTable = []copier{parcels, orders, events, attempts, manifests, problems, unreadables, leftOutMessages, forwardings, copies, syncs, actions, requests, passes, alerts, hourRevisions, tallies}
+var everyTable = []copier{parcels, orders, events, attempts, manifests, problems, unreadables, leftOutMessages, forwardings, copies, syncs, actions, requests, passes, alerts, announcements, incidents, hourRevisions, tallies}
 
 // CopyTo copies the whole ledger, as it stood at one moment, into an empty one. It is safe while
 // other commands are at work, and it copies all or nothing. It returns the number of rows by table.

@@ -36,8 +36,8 @@ func TestASlowFailureDoesNotUndoAnotherCommandsDelivery(t *testing.T) {
 	s := openShop(t, sqliteFile(t))
 	check(t, s.Raise(s.now, Problem{ID: "p", Kind: Credentials}))
 	check(t, s.QueueAlerts(s.now, anAlertEach))
-	slow := must(s.ClaimAlert(s.now, s.now.Add(time.Second), "webhook"))
+	slow := s.claim(time.Second)
 	s.deliver()
-	check(t, s.ReturnAlert(s.now, slow, false))
+	check(t, s.ReturnAlerts(s.now, s.now, slow, "it timed out"))
 	expect(t, "delivered again", s.deliver(), nil)
 }

@@ -68,8 +68,10 @@ func (s *shop) fill() {
 
 	s.deliver()
 	check(t, s.Remind(s.tick(), s.now, midnight))
-	check(t, s.QueueAlerts(s.tick(), anAlertEach))
-	must(s.ClaimAlert(s.now, s.now.Add(time.Minute), "webhook"))
+	check(t, s.QueueAlerts(s.tick(), func(found []Problem) []Alert {
+		return append(anAlertEach(found), Alert{Channel: "pagerduty", Incident: found[0].CauseID(), Problems: []string{found[0].ID}})
+	}))
+	s.claim(time.Minute)
 
 	check(t, s.SavePass(&Pass{Kind: "run", StartedAt: evening, EndedAt: s.tick(), Outcome: Unfinished,
 		Summary: Summary{Received: 9, Deleted: 4, DeadLettered: 2, Released: 3, Confirmed: 3, Causes: []string{"a feed is open"}, Drained: true}}))

@@ -3,6 +3,8 @@ package ledger
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/order"
@@ -80,6 +82,9 @@ func ProblemID(prefix, subject string) string {
 // TooManyParcelsID names the problem of an order with too many parcels, which outlasts the confirmation of its first.
 func TooManyParcelsID(id string) string { return ProblemID("parcels", id) }
 
+// SyncID names the problem of an account whose order book cannot be brought up to date.
+func SyncID(account string) string { return order.ID(account, "sync") }
+
 // LackingCodesID names the problem of an order that was confirmed without its Transparency codes.
 func LackingCodesID(id string) string { return ProblemID("codes", id) }
 
@@ -129,6 +134,17 @@ func (l *Ledger) OpenProblems() ([]Problem, error) {
 
 // Problem returns a problem, open or not. Its ID is empty if there is none.
 func (l *Ledger) Problem(id string) (Problem, error) { return problems.one(l, id) }
+
+// Problems returns those with the ids, open or not, in the order of their ids.
+func (l *Ledger) Problems(ids []string) (found []Problem, err error) {
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	err = l.read(func(c conn) error { return problems.eachOf(c, ids, func(p *Problem) { found = append(found, *p) }) })
+	slices.SortFunc(found, func(a, b Problem) int { return strings.Compare(a.ID, b.ID) })
+	return found, err
+}
+
+// IsOpen reports whether the problem still needs a person.
+func (p Problem) IsOpen() bool { return p.ClosedAt.IsZero() }
 
 // DismissedProblems lists the ids of the dismissed problems of a kind.
 func (l *Ledger) DismissedProblems(kind ProblemKind) ([]string, error) {

@@ -21,15 +21,19 @@ func anAlertEach(found []Problem) (composed []Alert) {
 // deliver queues and delivers what there is, and returns the subjects.
 func (s *shop) deliver() (subjects []string) {
 	must(0, s.QueueAlerts(s.tick(), anAlertEach))
-	for {
-		a := must(s.ClaimAlert(s.now, s.now.Add(time.Hour), "webhook"))
-		if a.ID == "" {
-			slices.Sort(subjects)
-			return subjects
-		}
-		must(0, s.ReturnAlert(s.now, a, true))
+	claimed := s.claim(time.Hour)
+	must(0, s.ReturnAlerts(s.now, s.now, claimed, ""))
+	for _, a := range claimed {
 		subjects = append(subjects, a.Subject)
 	}
+	slices.Sort(subjects)
+	return subjects
+}
+
+// claim takes the waiting alerts that nobody else holds.
+func (s *shop) claim(lease time.Duration) []Alert {
+	free := slices.DeleteFunc(must(s.WaitingAlerts()), func(a Alert) bool { return a.Tries > 0 && a.DueAt.After(s.now) })
+	return must(s.ClaimAlerts(s.now.Add(lease), free))
 }
 
 func TestAProblemIsAlertedOnceEachTimeThatItOpens(t *testing.T) {
@@ -93,11 +97,14 @@ func TestAnAlertIsKeptUntilItIsDelivered(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *shop) {
 		check(t, s.Raise(s.now, Problem{ID: "p", Kind: Credentials}))
 		check(t, s.QueueAlerts(s.now, anAlertEach))
-		claim := func(channel string) Alert { return must(s.ClaimAlert(s.now, s.now.Add(time.Minute), channel)) }
-		expect(t, "another channel", claim("sns"), Alert{})
-		check(t, s.ReturnAlert(s.now, claim("webhook"), false))
-		expect(t, "tries after a failure", claim("webhook").Tries, 2)
-		expect(t, "while it is claimed", claim("webhook"), Alert{})
+		read := must(s.WaitingAlerts())
+		check(t, s.ReturnAlerts(s.now, s.now, s.claim(time.Minute), "it answered 503"))
+		expect(t, "claimed on an old reading", must(s.ClaimAlerts(s.now, read)), nil)
+		again := s.claim(time.Minute)[0]
+		expect(t, "tries after a failure", again.Tries, 2)
+		expect(t, "its failure", again.Failure, "it answered 503")
+		expect(t, "its channel is free at", must(s.ChannelFreeAt(s.now, "webhook")), again.DueAt)
+		expect(t, "another channel is free at", must(s.ChannelFreeAt(s.now, "sns")), time.Time{})
 		expect(t, "undelivered", len(must(s.UndeliveredAlerts())), 1)
 		expect(t, "once its claimer has died", s.deliver(), []string{"p"})
 		expect(t, "undelivered", must(s.UndeliveredAlerts()), nil)

@@ -88,7 +88,26 @@ CREATE TABLE tally (
     PRIMARY KEY (starts_at, ends_at)
 );
 
-ALTER TABLE alert ADD COLUMN digest BOOLEAN NOT NULL DEFAULT FALSE;
+ALTER TABLE alert ADD COLUMN kind TEXT NOT NULL DEFAULT '';
+ALTER TABLE alert ADD COLUMN problems TEXT NOT NULL DEFAULT 'null';
+ALTER TABLE alert ADD COLUMN incident TEXT NOT NULL DEFAULT '';
+ALTER TABLE alert ADD COLUMN failure TEXT NOT NULL DEFAULT '';
+
+-- The problems that people have been told of, until they hear that the cause has gone.
+CREATE TABLE announced (
+    problem_id TEXT NOT NULL PRIMARY KEY,
+    cause      TEXT NOT NULL
+);
+
+-- The causes for which a pager has been triggered, and not yet resolved.
+CREATE TABLE incident (
+    dedup_key    TEXT   NOT NULL,
+    cause        TEXT   NOT NULL,
+    topic        TEXT   NOT NULL,
+    opened_at    BIGINT NOT NULL,
+    triggered_at BIGINT NOT NULL,
+    PRIMARY KEY (dedup_key, cause)
+);
 
 -- What people asked for. The id is a one-time key, and the ids of an action's requests begin with it.
 CREATE TABLE operator_action (

@@ -4,9 +4,10 @@ import (
 	"encoding/xml"
 	"net/http"
 	"slices"
+	"strings"
 )
 
-// A Notification is a message published to SNS. Every topic exists, and has no subscriber.
+// A Notification is a message published to SNS. Every topic exists.
 type Notification struct{ TopicARN, Subject, Message string }
 
 // Published returns what has been published, in order.
@@ -22,6 +23,8 @@ func (s *Server) serveSNS(w http.ResponseWriter, r *http.Request) {
 	s.Serve(w, r, op, fail, func(w http.ResponseWriter, r *http.Request) {
 		n := Notification{r.PostFormValue("TopicArn"), r.PostFormValue("Subject"), r.PostFormValue("Message")}
 		switch {
+		case op == "GetTopicAttributes":
+			writeTopicAttributes(w, n.TopicARN)
 		case op != "Publish":
 			refuse("InvalidAction", "the sandbox does not simulate %q in the query protocol; for SQS, use a client from 2024 or later", op).writeSNS(w)
 		case n.TopicARN == "" || n.Message == "" || len(n.Subject) > 100:
@@ -40,4 +43,22 @@ func (s *Server) publish(n Notification) (id string) {
 	defer s.mu.Unlock()
 	s.published = append(s.published, n)
 	return s.newID()
+}
+
+// writeTopicAttributes gives a topic one confirmed subscriber, unless its name ends in "-unconfirmed" or "-unsubscribed".
+func writeTopicAttributes(w http.ResponseWriter, topicARN string) {
+	type attribute struct {
+		Key   string `xml:"key"`
+		Value int    `xml:"value"`
+	}
+	confirmed, pending := 1, 0
+	if strings.HasSuffix(topicARN, "-unconfirmed") {
+		confirmed, pending = 0, 1
+	} else if strings.HasSuffix(topicARN, "-unsubscribed") {
+		confirmed = 0
+	}
+	writeXML(w, http.StatusOK, struct {
+		XMLName    xml.Name    `xml:"GetTopicAttributesResponse"`
+		Attributes []attribute `xml:"GetTopicAttributesResult>Attributes>entry"`
+	}{Attributes: []attribute{{"SubscriptionsConfirmed", confirmed}, {"SubscriptionsPending", pending}}})
 }

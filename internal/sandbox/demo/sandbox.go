@@ -94,7 +94,9 @@ func NewSandbox(dir string, aws, web net.Listener, samples int, log *zap.Logger)
 			"AWS_IGNORE_CONFIGURED_ENDPOINT_URLS": "false", URLVariable: webURL,
 		},
 		// Each of these could lead a client somewhere else.
-		Unset:       []string{"AWS_PROFILE", "AWS_SESSION_TOKEN", "AWS_ENDPOINT_URL_SQS", "AWS_ENDPOINT_URL_SNS", "AWS_ENDPOINT_URL_S3", config.Variable},
+		Unset: []string{"AWS_PROFILE", "AWS_SESSION_TOKEN", "AWS_ENDPOINT_URL_SQS", "AWS_ENDPOINT_URL_SNS", "AWS_ENDPOINT_URL_S3", config.Variable,
+			// A real shop's would send the sandbox's alerts to its people.
+			"DESPATCH_ALERTS_TEAMS_URL", "DESPATCH_PAGERDUTY_ROUTING_KEY", "DESPATCH_ALERTS_HEARTBEAT_URL"},
 		AWSEndpoint: awsURL, AmazonEndpoint: webURL, Accounts: Accounts,
 		QueueURL: s.queue.URLAt(awsURL), DeadLetterURL: s.deadLetters.URLAt(awsURL), Messages: samples,
 		SendExample: fmt.Sprintf("curl -s %s -H 'X-Amz-Target: AmazonSQS.SendMessage' -H 'Content-Type: application/x-amz-json-1.0' \\\n  -d '{\"QueueUrl\":%q,\"MessageBody\":%q}'",
