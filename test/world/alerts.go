@@ -15,11 +15,29 @@ type Alert struct {
 	Text string
 }
 
+var clearedSubject = regexp.MustCompile(`^despatch[^:]*: (\S+ problems? )?cleared`)
+
+// hear keeps word of what has cleared apart, since it names orders and warns of none. The caller holds the mutex.
+func (w *World) hear(a Alert) {
+	if clearedSubject.MatchString(a.Text) {
+		w.cleared = append(w.cleared, a)
+	} else {
+		w.alerts = append(w.alerts, a)
+	}
+}
+
+// Cleared returns the messages so far that said that problems have closed.
+func (w *World) Cleared() []Alert {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.cleared)
+}
+
 func (a Alert) hasKind(kinds ...string) bool {
 	return slices.ContainsFunc(kinds, func(kind string) bool { return strings.Contains(a.Text, "("+kind+")") })
 }
 
-// paragraphs has one for each kind of problem.
+// paragraphs has one for each cause.
 func (a Alert) paragraphs() (all []Alert) {
 	for text := range strings.SplitSeq(a.Text, "\n\n") {
 		all = append(all, Alert{a.At, text})

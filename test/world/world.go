@@ -76,15 +76,15 @@ type World struct {
 	channels     []Channel
 	accounts     []*account
 
-	mu        sync.Mutex
-	parcels   map[string][]*Parcel // by order id
-	bodies    map[string][]*Parcel
-	toForward []awssim.Message // as sent
-	dismissed []string         // orders and problems
-	alerts    []Alert
-	beats     []time.Time
-	broken    []string
-	log       []string
+	mu              sync.Mutex
+	parcels         map[string][]*Parcel // by order id
+	bodies          map[string][]*Parcel
+	toForward       []awssim.Message // as sent
+	dismissed       []string         // orders and problems
+	alerts, cleared []Alert
+	beats           []time.Time
+	broken          []string
+	log             []string
 
 	// The rest is what the checker has seen. Every list of times is in order.
 	passes         []ledger.Pass
@@ -212,7 +212,7 @@ func (w *World) serveWebhook(reply http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet {
 			w.beats = append(w.beats, a.At)
 		} else if json.NewDecoder(r.Body).Decode(&a) == nil {
-			w.alerts = append(w.alerts, a)
+			w.hear(a)
 		}
 	})
 }
