@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/config"
@@ -42,8 +43,8 @@ func (d *Doctor) checkLedger(ctx context.Context, n *notes) {
 	switch {
 	case errors.Is(err, ledger.ErrLocation):
 		n.advised(Misconfigured, err.Error(), ledgerFix)
-	case errors.Is(err, ledger.ErrPooled), errors.Is(err, ledger.ErrReadOnly):
-		n.advised(Failed, err.Error(), ledgerFix)
+	case errors.Is(err, ledger.ErrPooled), errors.Is(err, ledger.ErrReadOnly), errors.Is(err, ledger.ErrDamaged):
+		n.advised(Failed, strings.Join(strings.Fields(err.Error()), " "), ledgerFix) // The driver gives each host a line.
 	case err != nil:
 		n.add(Failed, err.Error(), ledgerFix)
 	}

@@ -177,11 +177,14 @@ func IsFailure(err error) bool {
 	return is
 }
 
+// explain adds the cause and the cure to a driver's error that would not suggest them.
+func explain(err error) error { return explainFileError(explainServerError(err)) }
+
 func (l *Ledger) failure(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &Error{l.name, explainServerError(err)}
+	return &Error{l.name, explain(err)}
 }
 
 // call is the one way to the database. It fails at once while the database is known to be down.

@@ -154,7 +154,6 @@ func isStale(ctx context.Context, idle stdlib.ShouldPingParams) bool {
 	return idle.Conn.Ping(ctx) != nil
 }
 
-// explainServerError gives the cause and the cure for an error that would not suggest them.
 func explainServerError(err error) error {
 	var code string
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {

@@ -11,7 +11,19 @@ import (
 	"path/filepath"
 
 	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
+
+// ErrDamaged means that SQLite has found the file corrupt.
+var ErrDamaged = errors.New("the file is damaged; stop despatch, and restore the ledger from a backup")
+
+func explainFileError(err error) error {
+	const primaryCode = 0xff
+	if cause, ok := errors.AsType[*sqlite.Error](err); ok && cause.Code()&primaryCode == sqlite3.SQLITE_CORRUPT {
+		return fmt.Errorf("%w: %w", err, ErrDamaged)
+	}
+	return err
+}
 
 // A fileConnector opens a SQLite file, and creates it if it is missing.
 type fileConnector struct{ path string }

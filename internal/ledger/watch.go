@@ -69,7 +69,7 @@ func (l *Ledger) watch(ctx context.Context, probes *sync.WaitGroup) {
 				probes.Go(func() { answers <- l.within(ctx, serverTimeout, l.probe) })
 			}
 			if failing >= downAfter {
-				down := &Error{l.name, fmt.Errorf("it has not worked for %s or more: %w", plain.Duration(downAfter), explainServerError(cause))}
+				down := &Error{l.name, fmt.Errorf("it has not worked for %s or more: %w", plain.Duration(downAfter), explain(cause))}
 				refused := newCalls() // It has the latest cause.
 				refused.end(down)
 				l.calls.Swap(refused).end(down)

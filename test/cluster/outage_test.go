@@ -166,7 +166,7 @@ func corruptPages(t *testing.T) {
 
 	in, numbers := c.reachLedgerAt(path), c.Despatch(3)
 	server := c.serve(1)[0]
-	c.awaitStoppage(in, "malformed")
+	c.awaitStoppage(in, "the file is damaged")
 	// The server looks again after 15 seconds, and finds only that the run must wait.
 	for range 20 {
 		server.expectPage("/healthz", http.StatusServiceUnavailable, "cannot work")
@@ -220,7 +220,7 @@ func failover(t *testing.T) {
 	in := c.reachLedgerAt(dbtest.At(pair.Primary, address.Host), everyFewSeconds)
 	server := c.serve(1)[0]
 	c.awaitStoppage(in, "read-only")
-	c.start("doctor").expectExit(1, "read-only", "must lead to the primary")
+	c.start("doctor").expectExit(1, "read-only", "Fix: the ledger's address must lead to the primary")
 	c.start("orders").expectExit(0)
 	address.Lead(pair.Primary)
 	c.expectWorkToGoOn(server)
