@@ -16,6 +16,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/sandbox/demo"
+	"github.com/despatchfeed/despatch/internal/web"
 )
 
 // demoLimit bounds each pass, which takes a few seconds.
@@ -32,6 +33,9 @@ type demoReport struct {
 	// Page is the status page's URL, with --serve. Password is set if other machines can reach it.
 	Page     string `json:"page,omitempty"`
 	Password string `json:"password,omitempty"`
+	// User may act on that page.
+	User         string `json:"user,omitempty"`
+	UserPassword string `json:"user_password,omitempty"`
 }
 
 func (a *app) demoCommand() *cobra.Command {
@@ -87,7 +91,7 @@ It needs no account or configuration, reaches nothing outside this process, and 
 			return nil
 		},
 	}
-	command.Flags().BoolVar(&keepServing, "serve", false, "then leave the status page up, over a month of sample history, until Ctrl-C")
+	command.Flags().BoolVar(&keepServing, "serve", false, "then leave the status page up, with a month of sample history and a user who may act, until Ctrl-C")
 	command.Flags().StringVar(&listen, "listen", config.Default().Listen, "the status page's `ADDRESS`")
 	return command
 }
@@ -114,16 +118,22 @@ func (a *app) serveDemo(ctx context.Context, evening *demo.Evening, s *shop, r d
 	if r.Password, err = evening.GuardPage(); err != nil {
 		return err
 	}
-	address, stop, err := a.servePage(s.Config, s.Ledger, "Sample data: a simulated shop with an invented history, on a clock that was set to 21:30.")
+	r.User = demo.User
+	if r.UserPassword, err = evening.AddUser(); err != nil {
+		return err
+	}
+	s.Progress = nil
+	server := &job.Server{Job: s.Job, Actions: job.NewActionQueue(s.Job)}
+	address, stop, err := a.serveSite(web.Options{Config: s.Config, Ledger: s.Ledger, Fault: server.Fault, Actions: server.Actions,
+		OpenToLocal: r.Password == "", Notice: "Sample data: a simulated shop, on a clock that was set to 21:30."})
 	if err != nil {
 		return err
 	}
 	defer stop()
 	r.Page = "http://" + address + "/"
 	show(a, r, printDemoChecks)
-	// Keeping to the schedule stops the page from reporting missed slots if it is left up.
-	s.Progress = nil
-	(&job.Server{Job: s.Job}).Serve(ctx)
+	// It carries out the visitor's actions, and keeps to the schedule if the page is left up.
+	server.Serve(ctx)
 	return nil
 }
 
@@ -205,6 +215,10 @@ things are untidy:
 Drain the queue, send Amazon one feed, call eBay and Mirakl for each parcel, and
 delete only what they accept.
 `
+	demoActions = `To act on it, sign in as %s with the password %s
+  - retry %s with the carrier Royal Mail, which Amazon will accept
+  - read the message that is not a parcel, and dismiss it
+`
 	demoLater = `23:00  despatch reconcile
 No run can see a message that was never sent. So compare the warehouse's export
 with what each marketplace shows, and confirm the difference.
@@ -224,8 +238,9 @@ func printDemoChecks(w io.Writer, r demoReport) {
 	case r.Page != "":
 		fmt.Fprintf(w, "\nThe status page, with a month of sample history, is at %s\n", r.Page)
 		if r.Password != "" {
-			fmt.Fprintf(w, "Sign in with any name and the password %s\n", r.Password)
+			fmt.Fprintf(w, "To read it, sign in with any name and the password %s\n", r.Password)
 		}
+		fmt.Fprintf(w, demoActions, r.User, r.UserPassword, r.Script.Refused)
 		fmt.Fprintln(w, "Ctrl-C ends it.")
 	case r.OK:
 		fmt.Fprint(w, "\nNext: `despatch sandbox` to send messages of your own, or `despatch init`.\n")

@@ -13,7 +13,6 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/job"
-	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/web"
 )
 
@@ -56,11 +55,6 @@ It serves the status page, /healthz and /metrics at the configured address. SIGT
 			return nil
 		},
 	}
-}
-
-// servePage is serveSite with a notice, which is shown as a banner.
-func (a *app) servePage(cfg *config.Config, l *ledger.Ledger, notice string) (address string, stop func(), err error) {
-	return a.serveSite(web.Options{Config: cfg, Ledger: l, Notice: notice})
 }
 
 // serveSite returns once it is listening, with the host and port. Call stop before closing the ledger.

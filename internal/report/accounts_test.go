@@ -32,7 +32,7 @@ func TestANumberIsFoundUnderEveryAccountThatHasIt(t *testing.T) {
 			"bq": {"1001-A", "100-1A", "web:é7"}, "decathlon": {"1001-A"}, "removed": {"1001-A"}} {
 			s.Of(account, "").Numbered(numbers, rt.Leaves(at, feed.Parcel{TrackingNumber: "T" + account}))
 		}
-		s.Of("bq", "").Numbered([]string{"2002-A"}, rt.Step{At: at, Do: func(o *order.Order) { o.Dismiss() }})
+		s.Of("bq", "").Numbered([]string{"2002-A"}, rt.Step{At: at, Do: func(o *order.Order) { o.Dismiss(); o.NoteAction("dismissed", order.Operator{}, "") }})
 
 		for _, c := range []struct{ typed, account, want string }{
 			{"1001-A", "", "bq:1001-A decathlon:1001-A removed:1001-A"},

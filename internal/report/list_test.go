@@ -153,14 +153,14 @@ func TestADigestFitsAChatMessageAndNamesSomeOfEveryAccount(t *testing.T) {
 	}
 	add("amazon", now.Add(-time.Hour))
 	for range 5000 {
-		add("amazon", s.At("2026-11-10 23:59"))
+		add("amazon", s.At("2026-11-11 00:00"))
 	}
 	for i := range 50 {
 		add("bq", now.Add(time.Duration(i+1)*time.Minute))
 	}
 	_, body := due.Digest("")
 	for _, want := range []string{"5,051 orders due", "Due by Tue 10 Nov 23:59: 5,000 orders\n- 1001: 2 x MUG é", "Overdue: 1 order\n- 1000", "12 open orders with no known deadline",
-		"bq: The order book has never been synced", "Due from Tue 10 Nov 15:03 to Tue 10 Nov 15:50: 48 orders\n- bq:6003", "despatch orders --due"} {
+		"bq: The order book has never been synced", "Due from Tue 10 Nov 15:02 to Tue 10 Nov 15:49: 48 orders\n- bq:6003", "despatch orders --due"} {
 		if !strings.Contains(body, want) || len(body) > 4000 {
 			t.Fatalf("want %q within 4,000 bytes; got %d:\n%s", want, len(body), body)
 		}

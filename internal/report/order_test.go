@@ -41,6 +41,6 @@ func TestAnOrderIsFoundByAnyNumberThatItHasHad(t *testing.T) {
 		same(t, "history", history, []string{"12:00 OLD1 recorded", "13:00 OLD1 confirmed", "14:00 " + seventeenDigits + " recorded",
 			"14:00 OLD1 closed", "15:00 " + seventeenDigits + " refused", "15:00  needs a person"})
 		same(t, "the old number", order.Parcels[0].ReplacedBy, seventeenDigits)
-		same(t, "the problem", order.Problem.Detail, "no")
+		same(t, "the problem", order.Problem.Detail, "no; carrier: Royal Mail")
 	})
 }

@@ -24,6 +24,8 @@ type Options struct {
 	Config *config.Config
 	// Password is asked at each request, so that it can be rotated. With "", only this machine's names are answered.
 	Password func() (string, error)
+	// OpenToLocal lets this machine read without signing in, though there are named users. It is for the demo, whose data is invented.
+	OpenToLocal bool
 	// Notice is a banner on every page.
 	Notice string
 	// Fault returns why serve cannot work, or nil.
@@ -55,7 +57,8 @@ func Handler(o Options) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", policy)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		w.Header().Set("Referrer-Policy", "no-referrer")
+		// With no-referrer a form is sent with "Origin: null", which the cross-origin check refuses over plain HTTP.
+		w.Header().Set("Referrer-Policy", "same-origin")
 		w.Header().Set("Cache-Control", "no-store")
 		all.ServeHTTP(w, r)
 	})

@@ -57,7 +57,7 @@ func (s *Server) confirm(number string, c ordersim.Confirmation) *problem {
 
 func objection(o *ordersim.Live, c ordersim.Confirmation) *problem {
 	switch {
-	case o.Refuse != "":
+	case o.Refuse != "" && (o.RefuseOnlyCarrier == "" || o.RefuseOnlyCarrier == c.CarrierCode):
 		return &problem{codeCatchAll, o.Refuse}
 	case o.RefuseFeed != "" && c.FeedID != "":
 		return &problem{codeCatchAll, o.RefuseFeed}

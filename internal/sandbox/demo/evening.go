@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/awssim"
 	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
+	"github.com/despatchfeed/despatch/internal/signin"
 )
 
 const (
@@ -26,6 +28,11 @@ const (
 	unreadableBody = "LABEL PRINTER 2: OUT OF PAPER"
 	refusal        = "The tracking number is not valid for this carrier"
 	deadLabel      = "15500000000019"
+	// Amazon refuses one parcel under this carrier, and takes it under any other.
+	wrongCarrier, wrongCarriersLabel = "DPD", "15500000000027"
+
+	// User is the name under which a visitor may act on the page.
+	User = "demo"
 )
 
 // A Script is what is wrong with the evening, by order number.
@@ -69,6 +76,7 @@ func NewEvening(dir string) (*Evening, error) {
 
 	day := e.Config.Calendar.Day(now)
 	e.parcels = e.packer.pack(eveningParcels, usualMix, day.Add(17*time.Hour+40*time.Minute), day.Add(21*time.Hour))
+	e.parcels[130].Carrier, e.parcels[130].TrackingNumber = wrongCarrier, wrongCarriersLabel
 	duplicate, refused, lost := e.parcels[42], e.parcels[130], e.parcels[225]
 	relabelled, part := e.parcels[80], &e.parcels[170]
 	part.Items = []feed.Item{{SKU: "MUG-1", Quantity: 2}}
@@ -89,7 +97,7 @@ func NewEvening(dir string) (*Evening, error) {
 	}
 	e.queue.Send(messageOf(duplicate))
 	e.queue.Send(unreadableBody)
-	e.amazon.SetQuirks(refused.OrderNumber, ordersim.Quirks{Refuse: refusal})
+	e.amazon.SetQuirks(refused.OrderNumber, ordersim.Quirks{Refuse: refusal, RefuseOnlyCarrier: wrongCarrier})
 	e.cloud.OnDelete(e.witness)
 	e.Script = Script{len(e.parcels), counts, e.queue.Counts().Total(), duplicate.OrderNumber, refused.OrderNumber, lost.OrderNumber, relabelled.OrderNumber, part.OrderNumber}
 	return e, writeExport(filepath.Join(dir, exportFile), e.parcels)
@@ -148,6 +156,18 @@ func (e *Evening) GuardPage() (password string, err error) {
 	}
 	password, e.Config.ListenPasswordFile = rand.Text(), filepath.Join(filepath.Dir(e.Config.Ledger), "listen-password")
 	return password, os.WriteFile(e.Config.ListenPasswordFile, []byte(password), 0o600)
+}
+
+// AddUser lets [User] sign in, and returns the password that it has made up. Call it after [Evening.GuardPage].
+func (e *Evening) AddUser() (password string, err error) {
+	password = strings.ToLower(rand.Text()[:16]) // It may have to be typed on a phone.
+	user, err := signin.NewUser(User, password)
+	if err != nil {
+		return "", err
+	}
+	e.Config.SignIn.UsersFile = filepath.Join(filepath.Dir(e.Config.Ledger), "users.htpasswd")
+	_, err = signin.SaveUser(e.Config.SignIn.UsersFile, user)
+	return password, err
 }
 
 // Alerts returns what the webhook has been sent, as a person would read it.

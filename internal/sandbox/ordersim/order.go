@@ -43,6 +43,7 @@ type Order struct {
 // Quirks are the ways in which one order misbehaves.
 type Quirks struct {
 	Refuse             string // the reason with which every confirmation is refused
+	RefuseOnlyCarrier  string // if set, Refuse holds only for the carrier with this code at Amazon
 	RefuseFeed         string // the same, for feed messages only
 	Forget             int    // how many more confirmations are accepted and not applied
 	HideTracking       bool   // its packages show no tracking number
