@@ -44,6 +44,7 @@ type Agenda struct {
 	calendar   *Calendar
 	now, first time.Time
 	passes     []ledger.Pass
+	serving    bool
 }
 
 // Agenda reads the ledger. Nothing is remembered elsewhere, so a restart, a sleep and a second machine all see the same.
@@ -69,6 +70,13 @@ func (a Agenda) horizon() time.Time {
 	return a.first
 }
 
+// ForServe adds the reconciliation that a first start just before a cut-off would otherwise go without.
+// No other command sees that slot, or it would give up the lock for work that nothing may be there to do.
+func (a Agenda) ForServe() Agenda {
+	a.serving = true
+	return a
+}
+
 // Unfinished lists the slots that no pass has done, most urgent first. Several missed runs are made up by one, and so are one day's reconciliations.
 func (a Agenda) Unfinished() []Slot {
 	if a.first.IsZero() {
@@ -77,7 +85,7 @@ func (a Agenda) Unfinished() []Slot {
 	var due []Slot
 	// A first start that has had to wait for a reconciliation's slot owes that slot.
 	since := a.horizon().Add(-10 * time.Second)
-	if last := a.lastChanceAtFirstStart(); !last.IsZero() && a.horizon().Equal(a.first) {
+	if last := a.lastChanceAtFirstStart(); a.serving && !last.IsZero() && a.horizon().Equal(a.first) {
 		since = plain.Earlier(since, last.Add(-time.Nanosecond))
 	}
 	for at := a.calendar.Last(Reconcile, a.now); at.After(since); at = a.calendar.Last(Reconcile, a.calendar.NightStart(a.calendar.DayToReconcile(at)).Add(-time.Nanosecond)) {
