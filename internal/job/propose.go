@@ -51,8 +51,9 @@ type Retry struct {
 	// Account may be empty.
 	Account   string
 	Amendment order.Amendment
-	// SkipUnfit leaves out an order that cannot be retried as asked, where it would otherwise stop them all. Refused implies it.
-	SkipUnfit bool
+	// Lenient is for a person who is shown the whole result first. Of several orders, one that does not fit is left out
+	// and stops no other, and a new carrier goes to each of an order's refused parcels. Refused implies both.
+	Lenient bool
 	// Message is the id of an unreadable message whose parcel this enters by hand, and which is then dismissed.
 	Message string
 }
@@ -103,7 +104,7 @@ func (j *Job) ProposeRetry(ctx context.Context, ask Retry) (p Proposal, err erro
 	if err := checkAmendment(a, several); err != nil {
 		return p, err
 	}
-	a.EachRefused = (several || ask.SkipUnfit) && a.TrackingNumber+a.Replaces == ""
+	a.EachRefused = (several || ask.Lenient) && a.TrackingNumber+a.Replaces == ""
 	details := ledger.RequestDetails{Amendment: a, Carriers: j.Config.CarrierRules(), Settle: j.Config.Feed.Settle, Dismisses: ask.Message}
 	asked := time.Now()
 	readings := j.readFirst(ctx, ids)
@@ -117,7 +118,7 @@ func (j *Job) ProposeRetry(ctx context.Context, ask Retry) (p Proposal, err erro
 		kind := ledger.ProblemKind(o.Trouble)
 		switch mistake := j.proposeOrder(&p, o, r, several); {
 		case mistake == nil:
-		case ask.Refused || ask.SkipUnfit && several:
+		case ask.Refused || ask.Lenient && several:
 			p.Unmended = append(p.Unmended, Problem{o.ID(), kind, o.Number, o.Account, "not retried: " + mistake.Text})
 		case several:
 			mistake.Text = o.ID() + ": " + mistake.Text

@@ -23,8 +23,6 @@ import (
 type retryForm struct {
 	targets
 	order.Amendment
-	// Shared is set if the orders were named by their cause, so that one which does not fit stops no other.
-	Shared bool
 	// Message is the id of an unreadable message whose parcel is entered by hand, under Number and Account.
 	// Only is set if it holds no other, so that it is dismissed.
 	Message, Number, Account string
@@ -47,12 +45,11 @@ func (s *site) readRetryForm(form url.Values) (f retryForm, err error) {
 		}
 		return order.ID(p.Account, p.OrderNumber)
 	})
-	f.Shared = f.Cause != "" || form.Has("shared")
 	return f, err
 }
 
 func (f retryForm) ask() job.Retry {
-	ask := job.Retry{Amendment: f.Amendment, SkipUnfit: f.Shared}
+	ask := job.Retry{Amendment: f.Amendment, Lenient: true}
 	if f.Message != "" {
 		if ask.Orders, ask.Account = []string{f.Number}, f.Account; f.Only {
 			ask.Message = f.Message
@@ -74,7 +71,7 @@ func (f retryForm) Fields() url.Values {
 			fields.Set(name, value)
 		}
 	}
-	for name, set := range map[string]bool{"whole": f.WholeOrder, "shared": f.Shared, "only": f.Only} {
+	for name, set := range map[string]bool{"whole": f.WholeOrder, "only": f.Only} {
 		if set {
 			fields.Set(name, "1")
 		}
