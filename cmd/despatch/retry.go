@@ -140,7 +140,11 @@ func (a *app) carryOut(ctx context.Context, s *shop, action ledger.Action, p job
 		fmt.Fprintln(a.stderr, plain.Text(note))
 	}
 	if len(p.Parcels) > 0 {
-		fmt.Fprintf(a.stderr, "This will confirm %s, unless already at the marketplace:\n", plain.Count(len(p.Parcels), "parcel"))
+		heading := "This will confirm %s, unless already at the marketplace:\n"
+		if s.Config.Shadow {
+			heading = "This will record %s. In shadow mode nothing is sent:\n"
+		}
+		fmt.Fprintf(a.stderr, heading, plain.Count(len(p.Parcels), "parcel"))
 		printTable(a.stderr, parcelRows(job.ShowParcels(p.Parcels, zone)))
 		if !yes && !a.agreed(ctx) {
 			return usagef("nothing was sent or recorded; answer y, or add --yes")
@@ -178,13 +182,20 @@ func printRetry(w io.Writer, r job.RetryReport) {
 	printProblems(w, r.Problems)
 	printCauses(w, "Unfinished. The request is kept:", r.Causes)
 	confirmed := 0
+	var unsent [][]string
 	for _, o := range r.Orders {
 		if o.Standing == job.Confirmed {
 			confirmed++
+		} else if o.Standing == job.NotSent {
+			unsent = append(unsent, []string{o.ID(), o.Detail})
 		}
 	}
+	if len(unsent) > 0 {
+		fmt.Fprintln(w, "Not sent:")
+		printSome(w, unsent)
+	}
 	switch {
-	case !r.Outcome.Done() || slices.ContainsFunc(r.Problems, func(p job.Problem) bool { return p.OrderNumber != "" }):
+	case !r.Outcome.Done() || len(unsent) > 0 || slices.ContainsFunc(r.Problems, func(p job.Problem) bool { return p.OrderNumber != "" }):
 		if confirmed > 0 {
 			fmt.Fprintf(w, "Confirmed: %d of %s.\n", confirmed, plain.Count(len(r.Orders), "order"))
 		}

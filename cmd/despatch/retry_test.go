@@ -71,3 +71,27 @@ func TestUnreadableMessagesAreReadAgainUnderTodaysConfiguration(t *testing.T) {
 	expectPhrases(t, answering(t, "", 0, "dismiss", junk), "Dismissed: "+junk)
 	expectPhrases(t, answering(t, "", 0, "retry", "--unreadable"), "There was nothing to send")
 }
+
+func TestRetryTakesSeveralOrdersOrAllThatAreRefused(t *testing.T) {
+	t.Setenv("SUDO_USER", "sam")
+	s := enterShop(t, "")
+	numbers := s.Despatch(5)
+	for _, number := range numbers {
+		s.Market.SetQuirks(number, ordersim.Quirks{Refuse: "no such carrier"})
+	}
+	expectExit(t, 3, "run")
+	for _, number := range numbers[:3] {
+		s.Market.SetQuirks(number, ordersim.Quirks{})
+	}
+	expectLedgerUntouched(t, s, func() {
+		expectPhrases(t, answering(t, "y\n", 2, "retry", "--refused", numbers[0]), "--refused with no order")
+		expectPhrases(t, answering(t, "y\n", 2, "retry", "--refused", "--tracking=A1"), "belongs to one order")
+		expectPhrases(t, answering(t, "y\n", 2, "retry", "--refused", "--account=etsy"), `no account named "etsy"`)
+		expectPhrases(t, answering(t, "y\n", 2, "retry", numbers[0], "203-9999999-9999999"), "check the number")
+	})
+	expectPhrases(t, answering(t, "y\n", 0, "retry", numbers[0], numbers[1], numbers[0]), "Done: 2 parcels settled")
+	expectExit(t, 0, "dismiss", numbers[4], "--note", "the buyer cancelled")
+	expectPhrases(t, answering(t, "y\n", 3, "retry", "--refused", "--account=Amazon", "--carrier=UPS"), "This will confirm 2 parcels", "Confirmed: 1 of 2 orders")
+	expectPhrases(t, answering(t, "", 0, "order", numbers[2]), "by sam; carrier: UPS")
+	expectPhrases(t, answering(t, "", 0, "order", numbers[4]), "by sam; note: the buyer cancelled")
+}

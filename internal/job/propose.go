@@ -43,6 +43,9 @@ func (e *MistakeError) Error() string { return e.Text }
 
 func (e *MistakeError) Unwrap() error { return e.Err }
 
+// ErrShadow refuses to retry an order under shadow: true.
+var ErrShadow = &MistakeError{Text: "nothing will be sent, since despatch is in shadow mode; confirm the order through the old job, or by hand"}
+
 // A Retry is what an operator wants sent again.
 type Retry struct {
 	// Orders are as a person typed them. With Refused set there are none, and it is all that are refused.
@@ -92,6 +95,9 @@ func (p Proposal) Report(result RequestResult, zone *time.Location) RetryReport 
 
 // ProposeRetry checks a retry against the ledger and, if its orders are few, the marketplace. It records nothing.
 func (j *Job) ProposeRetry(ctx context.Context, ask Retry) (p Proposal, err error) {
+	if j.Config.Shadow {
+		return p, ErrShadow
+	}
 	ids, err := j.ordersToRetry(ask)
 	if err != nil {
 		return p, err

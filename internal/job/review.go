@@ -39,7 +39,7 @@ const (
 	NeedsPerson Standing = "needs_person"
 	Waiting     Standing = "waiting" // for the lock's holder to take the request
 	Sending     Standing = "sending"
-	NotSent     Standing = "not_sent" // there turned out to be nothing to send
+	NotSent     Standing = "not_sent" // there turned out to be nothing to send, or this is a shadow
 	Confirmed   Standing = "confirmed"
 )
 
@@ -123,14 +123,14 @@ func (j *Job) review(a ledger.Action) (RequestResult, error) {
 		open[p.ID] = p.Detail
 	}
 	err = j.Ledger.View(time.Now(), ids, func(o *order.Order) {
-		standing, detail := standingOf(o, requestOf[o.ID()], open[o.ID()])
+		standing, detail := j.standingOf(o, requestOf[o.ID()], open[o.ID()])
 		result.Orders = append(result.Orders, OrderResult{o.Number, o.Account, standing, plain.Text(detail)})
 	})
 	return result, err
 }
 
 // standingOf is given the detail of the order's open problem, if it has one.
-func standingOf(o *order.Order, r *ledger.Request, problem string) (_ Standing, detail string) {
+func (j *Job) standingOf(o *order.Order, r *ledger.Request, problem string) (_ Standing, detail string) {
 	reason := func(state order.State) string {
 		in := slices.DeleteFunc(slices.Clone(o.Parcels), func(p *order.Parcel) bool { return p.State != state })
 		if len(in) == 0 {
@@ -143,6 +143,8 @@ func standingOf(o *order.Order, r *ledger.Request, problem string) (_ Standing, 
 		return NotApplied, r.Error
 	case r.TakenAt.IsZero():
 		return Waiting, ""
+	case o.Has(order.Owed) && j.Config.Shadow:
+		return NotSent, "despatch is in shadow mode, and sends nothing"
 	case o.Has(order.Owed) && o.Pending():
 		return Sending, fmt.Sprintf("the order is pending at %s, and is confirmed once it is released", order.MarketName(o.Account))
 	case o.Has(order.Owed) || o.Has(order.Sent):

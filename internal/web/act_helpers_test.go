@@ -42,6 +42,9 @@ type served struct {
 	stop    func()
 }
 
+// noRuns has only the reconciliations scheduled, so that any run is one that a person asked for.
+var noRuns = world.Setup{Config: "schedule: {runs: []}"}
+
 // playServed tells a story in which serve is not yet started.
 func playServed(t *testing.T, setup world.Setup, story func(*served)) {
 	allowOnCall(t)

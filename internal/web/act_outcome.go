@@ -32,7 +32,7 @@ var standingWords = map[job.Standing]wording{
 	job.NeedsPerson: {"Needs a person", toneBad},
 	job.Waiting:     {"About to be sent", toneWaiting},
 	job.Sending:     {"Being sent", toneWaiting},
-	job.NotSent:     {"Nothing to send", toneQuiet},
+	job.NotSent:     {"Not sent", toneQuiet},
 	job.Confirmed:   {"Confirmed", toneGood},
 }
 
@@ -65,8 +65,8 @@ func (s *site) showOutcome(w http.ResponseWriter, r *http.Request, v visitor) (e
 	case kind == ledger.DismissAction:
 		heading, page.Text = wording{"About to be dismissed", toneWaiting}, carriesOn
 	default:
-		page.Rows = s.rowsOf(page.Orders)
-		heading, page.Text = page.describeRetry(s.Config.Shadow)
+		page.Rows = rowsOf(page.Orders)
+		heading, page.Text = page.describeRetry()
 	}
 	page.frame, page.Tone = s.frame(heading.Text, v), heading.Tone
 	s.render(w, http.StatusOK, "act_outcome.html", page)
@@ -76,13 +76,9 @@ func (s *site) showOutcome(w http.ResponseWriter, r *http.Request, v visitor) (e
 const carriesOn = "It is recorded, and carries on if you close this page."
 
 // rowsOf puts first the orders that need a person.
-func (s *site) rowsOf(orders []job.OrderResult) (rows []outcomeRow) {
+func rowsOf(orders []job.OrderResult) (rows []outcomeRow) {
 	for _, o := range orders {
-		row := outcomeRow{o, standingWords[o.Standing]}
-		if s.Config.Shadow && row.Tone == toneWaiting {
-			row.wording = wording{"Not sent", toneQuiet}
-		}
-		rows = append(rows, row)
+		rows = append(rows, outcomeRow{o, standingWords[o.Standing]})
 	}
 	slices.SortStableFunc(rows, func(a, b outcomeRow) int {
 		return slices.Index(job.Standings, a.Standing) - slices.Index(job.Standings, b.Standing)
@@ -90,7 +86,7 @@ func (s *site) rowsOf(orders []job.OrderResult) (rows []outcomeRow) {
 	return rows
 }
 
-func (p outcomePage) describeRetry(shadow bool) (heading wording, text string) {
+func (p outcomePage) describeRetry() (heading wording, text string) {
 	counts := map[wording]int{}
 	var parts []string
 	for _, row := range p.Rows {
@@ -104,8 +100,6 @@ func (p outcomePage) describeRetry(shadow bool) (heading wording, text string) {
 	switch text = sentence(strings.Join(parts, ", ")); {
 	case len(p.Rows) == 0 && p.Settled():
 		return wording{"Done", toneGood}, "There was nothing to send."
-	case shadow:
-		return wording{"Nothing is sent", toneQuiet}, "despatch is in shadow mode, so it only records the retry."
 	case p.HandedOver:
 		return wording{"Being sent", toneWaiting}, strings.TrimSpace(text + " " + carriesOn)
 	case !p.Settled():

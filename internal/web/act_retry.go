@@ -154,6 +154,8 @@ func (s *site) askRetry(w http.ResponseWriter, r *http.Request, v visitor) error
 	switch {
 	case err != nil:
 		return err
+	case s.Config.Shadow:
+		return job.ErrShadow
 	case f.Message == "" && len(f.IDs) == 0:
 		return s.nothingToDo(w, v, causeHasGone)
 	case r.Form.Get("key") == "":

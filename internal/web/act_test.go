@@ -174,7 +174,7 @@ func TestAnUnreadableMessagesParcelIsEnteredByHand(t *testing.T) {
 }
 
 func TestARunAndAReconciliationStartAtOnceFromThePage(t *testing.T) {
-	playServed(t, world.Setup{}, func(s *served) {
+	playServed(t, noRuns, func(s *served) {
 		s.Run()
 		s.serve()
 		queued, lost, since := s.Order(), s.Order(), time.Now()
@@ -212,12 +212,17 @@ func TestAnAddressOrAFormThatIsWrongSaysSo(t *testing.T) {
 
 func TestInShadowThePageSaysThatNothingIsSent(t *testing.T) {
 	playServed(t, world.Setup{}, func(s *served) {
+		unread := s.Order()
+		body := fmt.Sprintf(`{"x": {"y": %q}, "carrier": "DPD", "tracking": %q}`, unread.Order, unread.Tracking)
+		s.SendBody(body, unread)
 		p := s.refused(1, "no such carrier")[0]
-		s.Configure("shadow: true")
+		s.Configure("shadow: true\nmessage: {fields: {order_number: x.y}}")
 		s.serve()
 		s.get("run").want(200, "Nothing will be sent").lacks("is charged as")
-		s.get("retry?order="+p.Order).submit("carrier", "UPS").want(200, "Nothing will be sent").lacks("charges the buyer").
-			submit().later(time.Minute).want(200, "Nothing is sent", "Not sent")
-		s.wantUnshipped(p)
+		s.get("retry?order="+p.Order).want(422, "Nothing will be sent")
+		s.postJSON("retry", `{"refused": true}`).want(422, "shadow mode")
+		s.get("message?id="+ledger.UnreadableID(body)).want(200, "Nothing will be sent").lacks("charges the buyer").
+			submit().later(time.Minute).want(200, "<h1>Not sent", "shadow mode")
+		s.wantUnshipped(p, unread)
 	})
 }

@@ -81,7 +81,7 @@ func TestTheRoutesRefuseWhatIsWrongAndSayWhy(t *testing.T) {
 			{"GET orders?account=etsy", ``, 400, "one of amazon"},
 		} {
 			method, route, _ := strings.Cut(c.request, " ")
-			got := s.sendIn(t.Context(), method, "api/"+route, "application/json", c.body)
+			got := s.sendIn(s.T.Context(), method, "api/"+route, "application/json", c.body)
 			if why := decoded[struct{ Error string }](got).Error; got.Code != c.code || !strings.Contains(why, c.why) {
 				t.Errorf("%s %.80s: %d %s", c.request, c.body, got.Code, why)
 			}
@@ -102,7 +102,7 @@ func TestARetryOutlivesItsRequestAndNeverOutlastsTheWriteTimeout(t *testing.T) {
 	playServed(t, world.Setup{}, func(s *served) {
 		parcels := s.refused(2, "no such carrier")
 		s.serve()
-		gone, cancel := context.WithCancel(t.Context())
+		gone, cancel := context.WithCancel(s.T.Context())
 		cancel()
 		s.sendIn(gone, "POST", "api/retry", "", fmt.Sprintf(`{"orders": [%q]}`, parcels[0].Order))
 		time.Sleep(10 * time.Second)
@@ -120,7 +120,7 @@ func TestARetryOutlivesItsRequestAndNeverOutlastsTheWriteTimeout(t *testing.T) {
 }
 
 func TestRunsAskedForWhileTheLockIsHeldAreDoneOnceAfterwards(t *testing.T) {
-	playServed(t, world.Setup{}, func(s *served) {
+	playServed(t, noRuns, func(s *served) {
 		s.Run()
 		s.serve()
 		s.Send(s.Order())
@@ -140,7 +140,7 @@ func TestRunsAskedForWhileTheLockIsHeldAreDoneOnceAfterwards(t *testing.T) {
 }
 
 func TestARunThatIsStoppedIsDoneAfterTheRestart(t *testing.T) {
-	playServed(t, world.Setup{}, func(s *served) {
+	playServed(t, noRuns, func(s *served) {
 		s.Run()
 		s.serve()
 		p := s.Order()
@@ -158,7 +158,7 @@ func TestARunThatIsStoppedIsDoneAfterTheRestart(t *testing.T) {
 func TestWhatIsAskedForNeverDelaysTheNightsReconciliation(t *testing.T) {
 	for asked, passes := range map[string][]string{"22:50": {"run", "reconcile"}, "22:59": {"reconcile"}} {
 		t.Run(asked, func(t *testing.T) {
-			playServed(t, world.Setup{Config: "schedule: {runs: []}"}, func(s *served) {
+			playServed(t, noRuns, func(s *served) {
 				s.Until("22:40")
 				s.Run()
 				s.serve()
