@@ -13,6 +13,12 @@ import (
 	"github.com/despatchfeed/despatch/internal/report"
 )
 
+// A reportResult has Shadow only in a shadow.
+type reportResult struct {
+	report.LateRate
+	Shadow *report.Shadow `json:"shadow,omitempty"`
+}
+
 func (a *app) reportCommand() *cobra.Command {
 	var csvPath, account string
 	var dates periodFlags
@@ -22,7 +28,8 @@ func (a *app) reportCommand() *cobra.Command {
 		Long: `Estimate the late despatch rate over 10 and 30 days against the marketplace's limit, by day and by warehouse.
 Each account, and each of Amazon's marketplaces, has its own. For eBay it counts the orders confirmed after ship-by.
 With dates, it gives one rate for the orders that were due in them.
-It tells orders that left late from those that left on time and were confirmed late. It reads only the ledger.`,
+It tells orders that left late from those that left on time and were confirmed late. It reads only the ledger.
+In a shadow it first says what the old job missed or sent differently.`,
 		Example: `  despatch report
   despatch report --account bq
   despatch report --month 2026-11
@@ -52,7 +59,13 @@ It tells orders that left late from those that left on time and were confirmed l
 			if err != nil {
 				return err
 			}
-			show(a, rate, printLateRate)
+			r := reportResult{LateRate: rate}
+			if cfg.Shadow {
+				if r.Shadow, err = report.ReadShadow(l, cfg, time.Now(), account, period); err != nil {
+					return err
+				}
+			}
+			show(a, r, printReport)
 			return nil
 		},
 	}
@@ -66,7 +79,10 @@ func tallyCounts(t report.Tally) []string {
 	return []string{strconv.Itoa(t.Orders), strconv.Itoa(t.LeftLate), strconv.Itoa(t.ConfirmedLate), strconv.Itoa(t.Unconfirmed)}
 }
 
-func printLateRate(w io.Writer, all report.LateRate) {
+func printReport(w io.Writer, all reportResult) {
+	if all.Shadow != nil {
+		printShadow(w, all.Shadow)
+	}
 	for _, r := range all.Accounts {
 		fmt.Fprintf(w, "%s. %s\n\n", all.Heading(r), r.Note)
 		printRate(w, r)

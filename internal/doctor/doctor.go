@@ -89,6 +89,9 @@ func (c check) onlyIf(set bool) check {
 func (d *Doctor) Examine(ctx context.Context) Report {
 	settings := d.checkSettings()
 	checks := []check{check{"queue", "", d.checkQueue}.onlyIf(d.canCallAWS())}
+	if d.Config.Shadow {
+		checks = append(checks, check{"shadow", "", d.checkShadow})
+	}
 	for _, bucket := range d.Config.Queue.PayloadBuckets {
 		look := func(ctx context.Context, n *notes) { d.checkPayloadBucket(ctx, n, bucket) }
 		checks = append(checks, check{"payloads", "", look}.onlyIf(d.canCallAWS()))

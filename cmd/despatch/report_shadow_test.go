@@ -1,0 +1,24 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/despatchfeed/despatch/test/cluster/loopback"
+)
+
+func TestAShadowsReportSaysWhatTheOldJobMissedOrSentDifferently(t *testing.T) {
+	s := enterShop(t, "shadow: true\n")
+	numbers := s.Despatch(3)
+	s.Market.ShipElsewhere(numbers[0], loopback.Tracking(numbers[0]))
+	s.Market.ShipElsewhere(numbers[1], "15509999999999")
+	expectExit(t, 3, "reconcile")
+	expectJSON(t, 0, `{"shadow": {"counts": {"matched": 1, "missing": 1, "tracking_differs": 1}}}`, "report")
+	out, _ := expectExit(t, 0, "report")
+	expectPhrases(t, out, "This is a shadow", numbers[1]+"  the marketplace shows 15509999999999", numbers[2]+"  the parcel left")
+
+	s.Configure("")
+	if out, _ := expectExit(t, 0, "report", "--json"); strings.Contains(out, "shadow") {
+		t.Errorf("after the switch: %s", out)
+	}
+}
