@@ -77,7 +77,7 @@ Exit codes:
 		}
 	}
 	group("The evening's work:", a.runCommand(), a.reconcileCommand(), a.syncCommand(), a.serveCommand(), a.healthCommand())
-	group("On call:", a.statusCommand(), a.ordersCommand(), a.orderCommand(), a.retryCommand(), a.dismissCommand(), a.reportCommand())
+	group("On call:", a.statusCommand(), a.ordersCommand(), a.orderCommand(), a.retryCommand(), a.dismissCommand(), a.uploadFileCommand(), a.reportCommand())
 	group("Setting up:", a.demoCommand(), a.sandboxCommand(), a.initCommand(), a.doctorCommand(), a.previewCommand(), a.userCommand(), a.ledgerCommand())
 	root.AddCommand(a.versionCommand())
 	return root

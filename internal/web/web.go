@@ -48,6 +48,7 @@ func Handler(o Options) http.Handler {
 	s.addPageRoutes(private)
 	s.addActionRoutes(private)
 	s.addAPIRoutes(private)
+	s.addUploadRoutes(private)
 	private.Handle("GET /metrics", s.metrics())
 	private.Handle("GET /assets/{name}", http.FileServerFS(files))
 

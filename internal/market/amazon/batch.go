@@ -32,7 +32,7 @@ func (c *Client) Stage(ctx context.Context, parcels []feed.Parcel) (documentID s
 func (c *Client) document(parcels []feed.Parcel) (document []byte, taken int, err error) {
 	parcels = slices.Clone(parcels)
 	for i, p := range parcels {
-		parcels[i].Shipping = c.shipping(p)
+		parcels[i].Shipping = shippingOf(p, c.options.Carriers)
 	}
 	return feed.DocumentFrom(c.options.SellerID, c.warehouses, parcels)
 }

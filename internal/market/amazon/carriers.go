@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/market"
 )
 
 const (
@@ -12,9 +13,9 @@ const (
 	maxCarrierName = 50 // characters
 )
 
-// shipping is the parcel's, under the code that the account's carriers setting gives, if it gives one.
-func (c *Client) shipping(p feed.Parcel) feed.Shipping {
-	code := c.options.Carriers.For(p)
+// shippingOf is the parcel's, under the code that the account's carriers setting gives, if it gives one.
+func shippingOf(p feed.Parcel, carriers market.CarrierCodes) feed.Shipping {
+	code := carriers.For(p)
 	switch {
 	case code == "" || code == p.Shipping.Code:
 		return p.Shipping

@@ -43,7 +43,7 @@ func (c *Client) Confirm(ctx context.Context, s market.Shipment) error {
 	case len(p.Items) == 0:
 		return market.Refuse("a direct confirmation needs the parcel's items")
 	}
-	shipping := c.shipping(p)
+	shipping := shippingOf(p, c.options.Carriers)
 	detail := packageDetail{
 		Reference: s.Reference, TrackingNumber: p.TrackingNumber, ShipDate: timestamp(p.DespatchedAt),
 		CarrierCode: shipping.Code, CarrierName: shipping.Name, ShippingMethod: shipping.Method,
