@@ -1,13 +1,22 @@
 package deploy_test
 
 import (
+	"errors"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"go.uber.org/zap"
+
+	"github.com/despatchfeed/despatch/internal/config"
+	"github.com/despatchfeed/despatch/internal/ledger"
+	"github.com/despatchfeed/despatch/internal/web"
 )
 
 // The tests of the gate read the template, so this carries what they prove over to the module.
@@ -29,9 +38,36 @@ func TestTheModulesGateIsTheTemplates(t *testing.T) {
 	}
 }
 
-func TestTheExampleGivesEachSecretThatItsConfigurationReads(t *testing.T) {
-	c := parseConfig(t, strings.NewReplacer("${queue_url}", "https://sqs.eu-west-2.amazonaws.com/123456789012/despatches",
+func exampleConfig(t *testing.T) *config.Config {
+	t.Helper()
+	return parseConfig(t, strings.NewReplacer("${queue_url}", "https://sqs.eu-west-2.amazonaws.com/123456789012/despatches",
 		"${topic_arn}", "arn:aws:sns:eu-west-2:123456789012:despatch-alerts").Replace(read(t, "terraform/example/despatch.yaml")))
+}
+
+// A task that failed this check would be replaced again and again, for as long as the ledger was down.
+func TestTheLoadBalancersCheckPassesWhileTheLedgerIsDown(t *testing.T) {
+	check := regexp.MustCompile(`path += "(.*)"\s+matcher += "200-499"`).FindStringSubmatch(read(t, "terraform/ecs/page.tf"))
+	if check == nil {
+		t.Fatal("the target group has no such health check")
+	}
+	down := ledger.New(filepath.Join(t.TempDir(), "no such folder", "despatch.db"), ledger.Options{})
+	defer down.Close()
+	for _, users := range []string{"", "ann:hash"} {
+		t.Setenv("DESPATCH_SIGN_IN_USERS", users)
+		site := web.Handler(web.Options{Ledger: down, Config: exampleConfig(t), Log: zap.NewNop(),
+			Password: func() (string, error) { return "secret", nil }, Fault: func() error { return errors.New("the ledger is down") }})
+		for path, passes := range map[string]bool{check[1]: true, "/healthz": false} {
+			reply := httptest.NewRecorder()
+			site.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, nil))
+			if (reply.Code < 500) != passes {
+				t.Errorf("with the users %q, %s answers %d", users, path, reply.Code)
+			}
+		}
+	}
+}
+
+func TestTheExampleGivesEachSecretThatItsConfigurationReads(t *testing.T) {
+	c := exampleConfig(t)
 	main := read(t, "terraform/example/main.tf")
 	for _, found := range regexp.MustCompile(`(DESPATCH_\w+) +=`).FindAllStringSubmatch(main, -1) {
 		t.Setenv(found[1], "secret")
