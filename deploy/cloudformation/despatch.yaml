@@ -258,7 +258,7 @@ Resources:
                 - !Sub arn:${AWS::Partition}:sqs:${AWS::Region}:${AWS::AccountId}:${ExistingDeadLetterQueueName}
             - !Ref AWS::NoValue
           - Effect: Allow
-            Action: [sns:Publish]
+            Action: [sns:Publish, sns:GetTopicAttributes] # doctor counts the subscribers
             Resource: !Ref Topic
 
   ExportPolicy:

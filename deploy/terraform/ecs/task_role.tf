@@ -25,7 +25,7 @@ locals {
       Resource = distinct(local.forward_arns)
     },
     {
-      Action   = ["sns:Publish"]
+      Action   = ["sns:Publish", "sns:GetTopicAttributes"]
       Resource = [aws_sns_topic.alerts.arn]
     },
     {

@@ -71,6 +71,7 @@ run "the_least_that_works" {
       "sqs:GetQueueUrl arn:aws:sqs:eu-west-2:123456789012:new-dead",
       "sqs:GetQueueAttributes arn:aws:sqs:eu-west-2:123456789012:new-dead",
       "sqs:SendMessage arn:aws:sqs:eu-west-2:123456789012:new-dead",
+      "sns:GetTopicAttributes arn:aws:sns:eu-west-2:123456789012:alerts",
       "sns:Publish arn:aws:sns:eu-west-2:123456789012:alerts",
     ])
     error_message = "The task role must allow the two queues and the topic, and nothing else."
