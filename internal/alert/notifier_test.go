@@ -50,21 +50,23 @@ type evening struct {
 	raised, beats int
 }
 
-// onBoth runs a test from 18:00 on a virtual clock, on each database.
+// onBoth runs a test on each database.
 func onBoth(t *testing.T, test func(*evening)) {
-	for name, database := range map[string]func(testing.TB) string{
-		"SQLite":     func(t testing.TB) string { return filepath.Join(t.TempDir(), "ledger.db") },
-		"PostgreSQL": dbtest.Postgres,
-	} {
-		t.Run(name, func(t *testing.T) {
-			location := database(t)
-			synctest.Test(t, func(t *testing.T) {
-				e := &evening{Shop: reporttest.Open(t, location), t: t, webhook: &inbox{name: "webhook"}}
-				time.Sleep(time.Until(e.at("18:00")))
-				test(e)
-			})
-		})
-	}
+	t.Run("SQLite", func(t *testing.T) { onSQLite(t, test) })
+	t.Run("PostgreSQL", func(t *testing.T) { play(t, dbtest.Postgres(t), test) })
+}
+
+func onSQLite(t *testing.T, test func(*evening)) {
+	play(t, filepath.Join(t.TempDir(), "ledger.db"), test)
+}
+
+// play runs a test from 18:00 on a virtual clock.
+func play(t *testing.T, location string, test func(*evening)) {
+	synctest.Test(t, func(t *testing.T) {
+		e := &evening{Shop: reporttest.Open(t, location), t: t, webhook: &inbox{name: "webhook"}}
+		time.Sleep(time.Until(e.at("18:00")))
+		test(e)
+	})
 }
 
 func (e *evening) at(clock string) time.Time { return e.At("2026-11-10 " + clock) }
