@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -100,7 +101,13 @@ func (c *Notifier) stamp(m Message) Message {
 	}
 	if c.Shadow {
 		m.Subject = strings.Replace(m.Subject, "despatch:", "despatch (shadow):", 1)
-		m.Notes = append([]string{"This is from a shadow, which sends nothing to any marketplace."}, m.Notes...)
+		m.Notes = append([]string{"This is from a shadow, which sends nothing. Mend an order in the old job, or by hand at the marketplace."}, m.Notes...)
+		m.Sections = slices.Clone(m.Sections)
+		for i, s := range m.Sections { // A retry cannot help there.
+			m.Sections[i].Commands = slices.DeleteFunc(slices.Clone(s.Commands), func(c string) bool {
+				return strings.HasPrefix(c, "despatch retry") && c != "despatch retry --unreadable"
+			})
+		}
 	}
 	return m
 }

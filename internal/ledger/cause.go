@@ -19,7 +19,7 @@ func (p Problem) CauseID() string {
 }
 
 var (
-	feedName = regexp.MustCompile(`\bfeed \S+: `)
+	feedName = regexp.MustCompile(`\bfeed \S*\d\S*: `)
 	// remainder is the list of an order's unshipped items, which a refusal of the parcel's items gives.
 	remainder  = regexp.MustCompile(`(what remains) \(.*\)(; map)`)
 	quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
