@@ -105,13 +105,6 @@ func (c *Notifier) NotifyWorking(ctx context.Context) {
 	}
 }
 
-// Tell sends a text on every channel at once, without the ledger.
-func (c *Notifier) Tell(ctx context.Context, subject, body string) error {
-	m := written(subject, "\n\n"+body, Critical)
-	m.Incident = stoppedLastCall
-	return c.onEachChannel(func(channel Channel) error { return c.send(context.WithoutCancel(ctx), channel, m) })
-}
-
 // Test sends a test alert on one channel. At a pager it opens an incident, and resolves it a moment later.
 func (c *Notifier) Test(ctx context.Context, channel Channel, from string) error {
 	ctx = context.WithoutCancel(ctx)

@@ -46,6 +46,8 @@ type Job struct {
 	Progress func(string)
 
 	stopAlert stopAlert
+	// ledgerBack, unless nil, gets a value when the ledger works again after being down.
+	ledgerBack chan struct{}
 }
 
 // Options adjust one pass.

@@ -11,18 +11,22 @@ import (
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
-// relapseGap is the least time between two alerts that the work has stopped, if it was going again in between.
-const relapseGap = 10 * time.Minute
+// stopAlertGap is the least time between two alerts that the work has stopped.
+const stopAlertGap = time.Minute
 
 // WatchLedger gives the job the configured ledger, not yet open, and alerts whenever that is down. The caller closes it.
 func (j *Job) WatchLedger() {
+	j.ledgerBack = make(chan struct{}, 1)
 	j.UseLedger(ledger.New(j.Config.Ledger, ledger.Options{Locate: j.Config.LedgerLocation, ForWork: true, Watcher: func(down error) {
 		if down != nil {
 			j.ReportStopped(context.Background(), down.Error())
 			return
 		}
 		j.Log.Info("the ledger works again")
-		j.stopAlert.rearm()
+		select {
+		case j.ledgerBack <- struct{}{}:
+		default:
+		}
 	}}))
 }
 
@@ -46,23 +50,41 @@ type stopAlert struct {
 
 // ReportStopped tells a person of a fault that stops the work, and that the ledger cannot record.
 func (j *Job) ReportStopped(ctx context.Context, causes ...string) {
-	a := &j.stopAlert
-	a.mu.Lock()
-	defer a.mu.Unlock()
 	now := time.Now()
-	if now.Before(a.quietUntil) {
+	if !j.stopAlert.claim(now) {
 		return
 	}
 	j.Log.Error("the work cannot go on", zap.Strings("causes", causes))
-	a.triedAt, a.quietUntil = now, now.Add(brokenPause)
 	if j.Notifier.NotifyLedgerDown(ctx, causes...) {
-		a.quietUntil = plain.Later(j.Config.Calendar.NextSlot(now), now.Add(time.Minute))
+		j.stopAlert.holdUntil(plain.Later(j.Config.Calendar.NextSlot(now), now.Add(stopAlertGap)))
 	}
 }
 
-// rearm lets a new fault be alerted before the next slot.
-func (a *stopAlert) rearm() {
+// reportWorking ends any alert that the work has stopped. A new fault then does not wait for the next slot.
+func (j *Job) reportWorking(ctx context.Context) {
+	j.stopAlert.shorten()
+	j.Notifier.NotifyWorking(ctx)
+}
+
+// claim reports whether an alert may be tried now. One that is not delivered may be tried again after brokenPause.
+func (a *stopAlert) claim(now time.Time) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.quietUntil = plain.Earlier(a.quietUntil, a.triedAt.Add(relapseGap))
+	if now.Before(a.quietUntil) {
+		return false
+	}
+	a.triedAt, a.quietUntil = now, now.Add(brokenPause)
+	return true
+}
+
+func (a *stopAlert) holdUntil(t time.Time) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.quietUntil = t
+}
+
+func (a *stopAlert) shorten() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.quietUntil = plain.Earlier(a.quietUntil, a.triedAt.Add(stopAlertGap))
 }

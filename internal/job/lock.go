@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"go.uber.org/zap"
-
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
@@ -42,6 +40,8 @@ func (j *Job) Perform(ctx context.Context, verb string, pass func(context.Contex
 		j.ReportStopped(ctx, result.Causes...)
 	case err != nil && !ledger.IsBusy(err):
 		j.ReportStopped(ctx, err.Error())
+	case err == nil:
+		j.reportWorking(ctx)
 	}
 	return result, err
 }
@@ -103,12 +103,7 @@ func (s *shutOut) note(ctx context.Context, j *Job, cutOff time.Time, busy error
 	if s.told || left <= 0 || left > order.UrgentWithin || !last && time.Since(s.since) < min(handover, left/4) {
 		return
 	}
-	err := j.Notifier.Tell(ctx, "despatch: the reconciliation cannot start",
-		fmt.Sprintf("It is shut out by the lock: %s.\nTime left: %s, until %s.\nIf that command is hung, stop it.\nTry: despatch status, and once the lock is free: despatch reconcile",
-			plain.Text(busy.Error()), plain.Duration(left), cutOff.In(j.Config.Calendar.Zone()).Format("15:04")))
-	if s.told = err == nil; err != nil {
-		j.Log.Error("could not alert that the reconciliation is shut out", zap.Error(err))
-	}
+	s.told = j.Notifier.NotifyShutOut(ctx, cutOff, busy)
 }
 
 // A lockDeadline says when a command must stop for a reconciliation's sake, and why. The zero value never comes.

@@ -26,6 +26,8 @@ const (
 	lockPoll = 3 * time.Second
 	// brokenPause follows a try that the ledger may know nothing of, so that its own back-off cannot apply.
 	brokenPause = 15 * time.Second
+	// provenAfter outlasts a drain of the queue, so that a pass has by then written to the ledger.
+	provenAfter = time.Minute
 	// openPause is the time between tries to open the ledger.
 	openPause = 5 * time.Second
 
@@ -108,6 +110,8 @@ func (s *Server) Serve(ctx context.Context) {
 			case <-ctx.Done():
 			case <-actions.woken:
 				next = time.Time{}
+			case <-s.Job.ledgerBack:
+				next = time.Time{}
 			case <-time.After(min(time.Until(next), idlePoll)):
 				s.Job.Notifier.Flush(ctx)
 			}
@@ -124,6 +128,8 @@ func (s *Server) step(ctx context.Context) time.Time {
 			if slot, _, err = s.choose(); err != nil || slot.Kind == "" {
 				return Result{}
 			}
+			// A pass may wait most of an hour for a feed. One that has lasted this long is working.
+			defer time.AfterFunc(provenAfter, s.recovered).Stop()
 			defer func() { s.endedAt = time.Now() }()
 			return s.work(ctx, slot)
 		})
@@ -156,6 +162,9 @@ func (s *Server) step(ctx context.Context) time.Time {
 	if s.shutOut = (shutOut{}); err != nil {
 		return s.broken(ctx, false, err.Error())
 	}
+	if s.Fault() == nil {
+		s.Job.reportWorking(ctx)
+	}
 	return next
 }
 
@@ -184,7 +193,7 @@ func (s *Server) choose() (ready schedule.Slot, next time.Time, err error) {
 	next = calendar.NextSlot(now)
 	reconciliation := calendar.Next(schedule.Reconcile, now)
 	tooLate := !reconciliation.IsZero() && reconciliation.Sub(now) < s.Job.MinTimeBeforeReconcile()
-	for _, slot := range agenda.Unfinished() {
+	for _, slot := range agenda.ForServe().Unfinished() {
 		tonights := s.Job.isTonights(slot, now)
 		switch {
 		case tooLate && (!tonights || slot.Tries > 0): // It would only be in that reconciliation's way.
@@ -264,6 +273,5 @@ func (s *Server) broken(ctx context.Context, inPass bool, causes ...string) time
 func (s *Server) recovered() {
 	if s.fault.Swap(nil) != nil {
 		s.Job.Log.Info("the work can go on again")
-		s.Job.stopAlert.rearm()
 	}
 }

@@ -35,11 +35,13 @@ func (in *inbox) ServeHTTP(_ http.ResponseWriter, r *http.Request) {
 }
 
 // stoppages returns the alerts which say that despatch cannot work.
-func (in *inbox) stoppages() (found []string) {
+func (in *inbox) stoppages() []string { return in.saying("cannot work") }
+
+func (in *inbox) saying(phrase string) (found []string) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for _, alert := range in.alerts {
-		if strings.Contains(alert, "cannot work") {
+		if strings.Contains(alert, phrase) {
 			found = append(found, alert)
 		}
 	}

@@ -109,6 +109,7 @@ func frozenUnderAnIdleServer(t *testing.T) {
 
 	relay.Thaw()
 	server.awaitHealth(http.StatusOK)
+	c.await("a person hears that it works", func() bool { return len(in.saying("it is working again")) == 1 })
 	c.terminate(server)
 	c.expectOneStoppage(in)
 }
