@@ -1,11 +1,10 @@
 package job_test
 
 import (
-	"context"
-	"sync"
+	"slices"
+	"strings"
 	"testing"
 
-	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/test/world"
 )
@@ -13,17 +12,11 @@ import (
 func TestAServerHasAFaultOnlyWhileItCannotWorkAndAlertsOfEachNewOne(t *testing.T) {
 	world.Play(t, world.Setup{}, func(w *world.World) {
 		p, parcel := w.Start(), w.Order()
-		server := &job.Server{Job: p.Job}
-		ctx, stop := context.WithCancel(context.Background())
-		var serving sync.WaitGroup
-		serving.Go(func() { server.Serve(ctx) })
-		defer p.Ledger.Close()
-		defer serving.Wait()
-		defer stop()
+		defer p.Serve()()
 		wantFault := func(at string, want bool) {
 			w.T.Helper()
-			if w.Until(at); (server.Fault() != nil) != want {
-				w.T.Errorf("at %s the fault is %v", at, server.Fault())
+			if w.Until(at); (p.Server.Fault() != nil) != want {
+				w.T.Errorf("at %s the fault is %v", at, p.Server.Fault())
 			}
 		}
 
@@ -37,7 +30,9 @@ func TestAServerHasAFaultOnlyWhileItCannotWorkAndAlertsOfEachNewOne(t *testing.T
 		w.Market.Change(func(s *amazonsim.Settings) { s.Stuck = "" })
 		w.Until("18:00")
 		w.WantOnTime(parcel)
-		wantAlerts(w, 1, "it is working again")
+		if !slices.ContainsFunc(w.Cleared(), func(a world.Alert) bool { return strings.Contains(a.Text, "it is working again") }) {
+			w.T.Errorf("cleared: %v", w.Cleared())
+		}
 
 		p.ProtectLedger()
 		wantFault("21:35", true)

@@ -23,6 +23,8 @@ type Process struct {
 	OnStep func(n int)
 	// Actions, unless nil, is the queue that Serve shares with a page.
 	Actions *job.ActionQueue
+	// Server is set by Serve.
+	Server *job.Server
 	// MayBeBusy says that the story expects another command to hold the lock at times.
 	MayBeBusy bool
 	// WrapHTTP, unless nil, comes between the process and every server. It is set before the verb.
@@ -181,11 +183,12 @@ func (p *Process) Request(requests ...*ledger.Request) job.RequestResult {
 // Serve is `despatch serve`, in the background. The function returned stops it and waits for its end.
 func (p *Process) Serve() (stop func()) {
 	p.world.noteReturn()
+	p.Server = &job.Server{Job: p.Job, Actions: p.Actions}
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		defer p.exit()
-		(&job.Server{Job: p.Job, Actions: p.Actions}).Serve(p.ctx)
+		p.Server.Serve(p.ctx)
 	}()
 	return func() { p.Stop(); <-done }
 }
