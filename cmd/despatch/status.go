@@ -61,7 +61,7 @@ func printStatus(w io.Writer, s report.Status) {
 		overdue = append(overdue, []string{slot.String()})
 	}
 	for _, alert := range s.UndeliveredAlerts {
-		alerts = append(alerts, []string{report.When(alert.CreatedAt), alert.Channel, plain.Count(alert.Tries, "try"), alert.Subject})
+		alerts = append(alerts, []string{report.When(alert.CreatedAt), alert.Channel, plain.Count(alert.Tries, "try"), alert.Subject, alert.Failure})
 	}
 	for _, action := range s.RecentActions {
 		actions = append(actions, []string{report.When(action.At), action.Summary(), action.Note})

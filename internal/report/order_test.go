@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/despatchfeed/despatch/feed"
+	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/report"
 	rt "github.com/despatchfeed/despatch/test/reporttest"
 )
@@ -42,5 +43,25 @@ func TestAnOrderIsFoundByAnyNumberThatItHasHad(t *testing.T) {
 			"14:00 OLD1 closed", "15:00 " + seventeenDigits + " refused", "15:00  needs a person"})
 		same(t, "the old number", order.Parcels[0].ReplacedBy, seventeenDigits)
 		same(t, "the problem", order.Problem.Detail, "no; carrier: Royal Mail")
+	})
+}
+
+func TestAnUnreadableMessageIsFoundByTheNumbersInIt(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *rt.Shop) {
+		now, body := time.Now(), `{"ref": "203-1234567-1234567", "label": "ab 1234 5678 5gb"}`
+		_, release, err := s.Ledger.Lock(t.Context(), "test", time.Now())
+		s.Must(err)
+		defer release()
+		_, err = s.Ledger.KeepUnreadable(now, []ledger.Unreadable{{ID: ledger.UnreadableID(body), Body: []byte(body), Reason: "it has no order number"}})
+		s.Must(err)
+		s.Must(s.Ledger.Raise(now, ledger.Problem{ID: "row-1", Kind: ledger.BadRecord, Detail: "row 7, of order 1001-A, has no date"}))
+		for typed, want := range map[string]int{
+			"203-1234567-1234567": 1, "#20312345671234567,": 1, "AB123456785GB": 1, ledger.UnreadableID(body): 1, "bq:1001-a": 1,
+			"203-1234567-123456": 0, "203": 0, "001-A": 0, "": 0, ".*.*": 0,
+		} {
+			found, err := report.FindProblems(s.Ledger, time.UTC, typed)
+			s.Must(err)
+			same(t, typed, len(found), want)
+		}
 	})
 }

@@ -89,8 +89,11 @@ func (p Period) in(calendar *schedule.Calendar) (from, to time.Time) {
 	return from, to
 }
 
-// holds reports whether the date of a time, in its own zone, is in the period.
+// holds reports whether the date of a time, in its own zone, is in the period. A time that is not known is only in the period with no ends.
 func (p Period) holds(t time.Time) bool {
+	if t.IsZero() {
+		return p.IsZero()
+	}
 	date := dateOf(t)
 	return !date.Before(p.From) && (p.To.IsZero() || !date.After(p.To))
 }

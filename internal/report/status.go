@@ -99,6 +99,8 @@ type Alert struct {
 	Subject   string    `json:"subject"`
 	CreatedAt time.Time `json:"created_at"`
 	Tries     int       `json:"tries"`
+	// Failure says why the last try failed.
+	Failure string `json:"failure,omitempty"`
 }
 
 // ReadStatus counts every open problem, and lists up to problemsPerKind of each kind at each account.
@@ -174,7 +176,7 @@ func (s *Status) readTrouble(l *ledger.Ledger, problemsPerKind int) (err error) 
 	}
 	alerts, err := l.UndeliveredAlerts()
 	for _, a := range alerts {
-		s.UndeliveredAlerts = append(s.UndeliveredAlerts, Alert{a.Channel, a.Subject, local(a.CreatedAt, s.At.Location()), a.Tries})
+		s.UndeliveredAlerts = append(s.UndeliveredAlerts, Alert{a.Channel, a.Subject, local(a.CreatedAt, s.At.Location()), a.Tries, a.Failure})
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"encoding/base64"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -64,6 +65,11 @@ func (s *site) ask(request string, headers ...string) *httptest.ResponseRecorder
 	reply := httptest.NewRecorder()
 	s.ServeHTTP(reply, r)
 	return reply
+}
+
+// askAsSam is for a site that has users.
+func (s *site) askAsSam(request string) *httptest.ResponseRecorder {
+	return s.ask(request, "Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte("sam:"+samsPassword)))
 }
 
 func want(t *testing.T, reply *httptest.ResponseRecorder, code int, texts ...string) {
