@@ -93,13 +93,13 @@ func printStaged(w io.Writer, s demo.Staged) {
 			fmt.Fprintf(w, "Try: despatch retry %s%s\n", number, account)
 		}
 	case s.Event == demo.Deadline:
-		fmt.Fprintf(w, "Order %s is due at %s by %s. Its parcel is on the queue.\n", orders, s.Account, s.Deadline.Format("15:04:05 MST"))
-		fmt.Fprintf(w, "Try: despatch run, then: despatch order %s%s\n", orders, account)
+		fmt.Fprintf(w, "Order %s is due at %s in %s. Its parcel is on the queue.\n", orders, s.Account, plain.Duration(time.Until(s.Deadline).Round(time.Second)))
+		fmt.Fprintf(w, "Try: despatch run\nTry: despatch order %s%s\n", orders, account)
 	case s.Event == demo.Refusal:
 		fmt.Fprintf(w, "%s will refuse order %s. Its parcel is on the queue.\n", s.Account, orders)
-		fmt.Fprintf(w, "Try: despatch run, then: despatch sandbox end refusal%s\n", account)
+		fmt.Fprintf(w, "Try: despatch run\nTry: despatch sandbox end refusal%s\n", account)
 	default:
 		fmt.Fprintf(w, "%s answers every call with 503. A parcel for its order %s is on the queue.\n", s.Account, orders)
-		fmt.Fprintf(w, "Try: despatch run --timeout 30s, then: despatch sandbox end outage%s\n", account)
+		fmt.Fprintf(w, "Try: despatch run --timeout 30s\nTry: despatch sandbox end outage%s\n", account)
 	}
 }
