@@ -83,6 +83,9 @@ func (g *guard) identify(w http.ResponseWriter, r *http.Request) (visitor, bool)
 		}
 	}
 
+	if g.OpenToLocal && isLocal(r.Host) && r.Header.Get("Authorization") == "" {
+		return visitor{}, true
+	}
 	id, err := g.people.CheckPassword(offered(r))
 	throttled, isThrottled := errors.AsType[*signin.ThrottledError](err)
 	switch {

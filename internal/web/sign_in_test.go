@@ -144,7 +144,7 @@ func TestOnlyProgramsAreChallenged(t *testing.T) {
 		challenged(true, "GET /")
 		challenged(true, "GET /metrics", "Accept", "text/html")
 		challenged(false, "GET /", "Accept", "text/html", "X-Requested-With", "fetch", "Cookie", "despatch_session=ended")
-		want(t, challenged(true, "POST /api/run"), 401, `{"error":"sign in`)
+		want(t, challenged(true, "POST /api/run"), 401, `"error": "sign in`)
 		want(t, challenged(false, "POST /run", "Accept", "text/html"), 401, "nothing was done")
 		want(t, s.ask("GET /metrics", "Authorization", basicOf("sam:"+samsPassword)), 200)
 		want(t, s.ask("GET /metrics", "Authorization", "Bearer changed"), 200)
@@ -155,7 +155,7 @@ func TestTheSharedPasswordOnlyReads(t *testing.T) {
 	inTheEvening(t, func(t *testing.T, s *site) {
 		want(t, s.ask("GET /"), 200, `href="allow-actions"`)
 		want(t, s.ask("GET /allow-actions"), 200, "despatch user add NAME")
-		want(t, s.ask("POST /api/run"), 403, `{"error":"only a named user`)
+		want(t, s.ask("POST /api/run"), 403, `"error": "only a named user`)
 
 		s.password = "for everyone"
 		s.withUsers(t, "")
@@ -190,7 +190,7 @@ func TestWrongPasswordsAreSlowedOnTheFormAndOnBasicAlike(t *testing.T) {
 		}
 		want(t, s.submitSignIn("sam", samsPassword, "", "X-Forwarded-For", "192.0.2.1:4711"), 429, "Try again in 15 seconds")
 		reply := s.ask("GET /api/status", "Authorization", basicOf("sam:"+samsPassword), "X-Forwarded-For", "192.0.2.9")
-		if want(t, reply, 429, `{"error":`); reply.Header().Get("Retry-After") != "15" {
+		if want(t, reply, 429, `"error":`); reply.Header().Get("Retry-After") != "15" {
 			t.Errorf("headers: %v", reply.Header())
 		}
 		want(t, s.submitSignIn("sam", samsPassword, "", "X-Forwarded-For", "192.0.2.1", "Cookie", device), 303)
@@ -205,7 +205,7 @@ func TestOnlySomeoneSignedInLearnsWhyTheLedgerCannotBeRead(t *testing.T) {
 		s.Must(s.Ledger.Close())
 		want(t, s.ask("GET /", "Cookie", cookie), 503, "The ledger cannot be read", "ledger.db")
 		want(t, s.submitSignIn("sam", samsPassword, ""), 503, "The ledger cannot be read", "ledger.db")
-		want(t, s.ask("POST /api/run", "Cookie", cookie), 503, `{"error":"the ledger cannot be read`)
+		want(t, s.ask("POST /api/run", "Cookie", cookie), 503, `"error": "the ledger cannot be read`)
 		reply := s.ask("GET /", "Cookie", "despatch_session=unknown")
 		if want(t, reply, 503, "The ledger cannot be read"); strings.Contains(reply.Body.String(), "ledger.db") {
 			t.Errorf("a stranger is told where the ledger is: %s", reply.Body)

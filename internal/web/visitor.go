@@ -1,7 +1,6 @@
 package web
 
 import (
-	"encoding/json"
 	"net/http"
 	"strings"
 )
@@ -51,7 +50,7 @@ func (s *site) acting(next handler) http.Handler {
 			}
 			s.render(w, http.StatusForbidden, "sign_in_needed.html", page)
 		case v.CanSignIn:
-			deny(w, r, http.StatusForbidden, "the shared password only reads; give a user's name and password by HTTP Basic")
+			deny(w, r, http.StatusForbidden, "only a named user may act, and the shared password only reads; give a user's name and password by HTTP Basic")
 		default:
 			deny(w, r, http.StatusForbidden, "only a named user may act, and there is none; set sign_in.users_file, and run despatch user add NAME")
 		}
@@ -79,9 +78,7 @@ func deny(w http.ResponseWriter, r *http.Request, code int, why string) {
 		http.Error(w, why, code)
 		return
 	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(code)
-	_ = json.NewEncoder(w).Encode(struct {
+	sendJSON(w, code, struct {
 		Error string `json:"error"`
 	}{why})
 }
