@@ -33,6 +33,14 @@ type serverConnection struct {
 	commits
 }
 
+// ResetSession leaves out the ping of an idle connection. On virtual time nearly every call would make one, and none can fail.
+func (*serverConnection) ResetSession(context.Context) error { return nil }
+
+func (c *serverConnection) PrepareContext(ctx context.Context, query string) (driver.Stmt, error) {
+	c.noteStatement(query)
+	return c.Conn.PrepareContext(ctx, query)
+}
+
 func (c *serverConnection) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
 	c.noteStatement(query)
 	return c.Conn.ExecContext(ctx, query, args)
