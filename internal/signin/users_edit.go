@@ -64,7 +64,8 @@ func replaceUser(path, name, entry string) (existed bool, err error) {
 		path = target
 	}
 	// Two commands at once would each write the file without the other's change.
-	lock := flock.New(path + ".lock")
+	// Anyone may open the empty lock, or one that root made would shut out the file's owner.
+	lock := flock.New(path+".lock", flock.SetPermissions(0o644))
 	if err := lock.Lock(); err != nil {
 		return false, unwritable(err)
 	}
