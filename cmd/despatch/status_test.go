@@ -21,6 +21,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/report"
 	"github.com/despatchfeed/despatch/internal/schedule"
+	"github.com/despatchfeed/despatch/internal/web"
 	"github.com/despatchfeed/despatch/test/reporttest"
 )
 
@@ -167,7 +168,7 @@ func TestThePageHoldsItsAddressUntilItIsStopped(t *testing.T) {
 
 	_, port, _ := net.SplitHostPort(address)
 	for listen, want := range map[string]string{address: "set listen to a free address", ":" + port: "DESPATCH_LISTEN_PASSWORD"} {
-		if _, _, err := a.servePage(&config.Config{Listen: listen}, s.Ledger, ""); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := a.serveSite(web.Options{Config: &config.Config{Listen: listen}, Ledger: s.Ledger}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("listen %s: %v", listen, err)
 		}
 	}
