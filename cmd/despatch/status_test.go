@@ -156,7 +156,7 @@ func TestThePageHoldsItsAddressUntilItIsStopped(t *testing.T) {
 	s := reporttest.Open(t, filepath.Join(t.TempDir(), "despatch.db"))
 	a, cfg := &app{log: zap.NewNop()}, s.Config
 	cfg.Listen = "127.0.0.1:0"
-	address, stop, err := a.servePage(cfg, s.Ledger, "a sample")
+	address, stop, err := a.serveSite(web.Options{Config: cfg, Ledger: s.Ledger, Notice: "a sample"})
 	s.Must(err)
 	defer stop()
 	reply, err := http.Get("http://" + address)
