@@ -71,10 +71,18 @@ func (f *Faults) Serve(w http.ResponseWriter, r *http.Request, op string, fail f
 	case fault.Hang:
 		<-r.Context().Done()
 	case fault.LoseReply:
-		work(httptest.NewRecorder(), r)
+		work(lostReply{httptest.NewRecorder()}, r)
 	case !fault.Drop:
 		work(w, r)
 		return
 	}
 	panic(http.ErrAbortHandler)
+}
+
+type lostReply struct{ http.ResponseWriter }
+
+// IsLost reports whether [Faults.Serve] will keep what is written to w from the client.
+func IsLost(w http.ResponseWriter) bool {
+	_, lost := w.(lostReply)
+	return lost
 }

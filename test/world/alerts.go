@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/order"
 )
 
@@ -76,5 +77,14 @@ func (a Alert) owners() (names []string) {
 func (w *World) tells(a Alert, owners []string, kinds ...string) bool {
 	return slices.ContainsFunc(a.paragraphs(), func(p Alert) bool {
 		return p.hasKind(kinds...) && (len(w.accounts) == 1 || slices.ContainsFunc(p.owners(), func(name string) bool { return slices.Contains(owners, name) }))
+	})
+}
+
+// syncAlertStands reports whether an alert told of an account's failing sync, and nothing has said by a time that this has cleared.
+// A pass that finishes does not end such an alert, since it may not have needed the calls that fail.
+func (w *World) syncAlertStands(a Alert, account string, at time.Time) bool {
+	id := ledger.SyncID(account)
+	return account != "" && strings.Contains(a.Text, "["+id+"]") && !slices.ContainsFunc(w.cleared, func(end Alert) bool {
+		return end.At.After(a.At) && !end.At.After(at) && strings.Contains(end.Text, "- "+id+":")
 	})
 }

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/despatchfeed/despatch/internal/sandbox"
 )
 
 const (
@@ -36,6 +38,8 @@ type answer struct {
 	status int
 	body   any
 	header http.Header
+	// retryAfter is what its Retry-After header says, if it has one.
+	retryAfter time.Duration
 }
 
 // object is a JSON object on its way out. Spelling each key at its use keeps the wire format in plain sight.
@@ -67,7 +71,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.Serve
 
 // handle adds a call, which takes these parameters and shop_id.
 func (s *Server) handle(pattern, op string, work func(call) answer, parameters ...string) {
-	fail := func(w http.ResponseWriter, status int) { s.injected(op, status).write(w) }
+	fail := func(w http.ResponseWriter, status int) { s.reply(w, op, s.injected(status)) }
 	perform := func(r *http.Request, body []byte) answer {
 		c := call{r, op, r.URL.Query(), body, s.Lock()}
 		defer s.Unlock()
@@ -87,7 +91,7 @@ func (s *Server) handle(pattern, op string, work func(call) answer, parameters .
 		s.Faults.Serve(w, r, op, fail, func(w http.ResponseWriter, r *http.Request) {
 			a := perform(r, body)
 			leave() // The client may send its next call as soon as it has this answer.
-			a.write(w)
+			s.reply(w, op, a)
 		})
 	})
 }
@@ -138,12 +142,12 @@ func (s *Server) admit(c call, parameters []string) (refusal answer, refused boo
 	return answer{}, false
 }
 
-func (s *Server) injected(op string, status int) answer {
-	now := s.Lock()
+func (s *Server) injected(status int) answer {
+	s.Lock()
 	defer s.Unlock()
 	a := failure(status, "")
 	if status == http.StatusTooManyRequests {
-		a = s.throttle(op, now, cmp.Or(s.settings.RetryAfter, time.Second))
+		a = throttled(cmp.Or(s.settings.RetryAfter, time.Second))
 	}
 	if s.settings.ProxyFaults {
 		a.body = []byte("<html>" + http.StatusText(status) + "</html>")
@@ -151,12 +155,21 @@ func (s *Server) injected(op string, status int) answer {
 	return a
 }
 
-func (s *Server) throttle(op string, now time.Time, wait time.Duration) answer {
-	wait = (wait + time.Second - 1).Truncate(time.Second)
-	s.pauses[op] = pause{now, now.Add(wait)}
+func throttled(wait time.Duration) answer {
 	a := failure(http.StatusTooManyRequests, "")
-	a.header = http.Header{"Retry-After": {strconv.Itoa(int(wait.Seconds()))}}
+	a.retryAfter = (wait + time.Second - 1).Truncate(time.Second)
+	a.header = http.Header{"Retry-After": {strconv.Itoa(int(a.retryAfter.Seconds()))}}
 	return a
+}
+
+// reply holds the client to a Retry-After only if it gets the answer.
+func (s *Server) reply(w http.ResponseWriter, op string, a answer) {
+	if a.retryAfter > 0 && !sandbox.IsLost(w) {
+		now := s.Lock()
+		s.pauses[op] = pause{now, now.Add(a.retryAfter)}
+		s.Unlock()
+	}
+	a.write(w)
 }
 
 func (a answer) write(w http.ResponseWriter) {

@@ -43,7 +43,7 @@ func (s *Server) listOrders(c call) answer {
 	case slices.ContainsFunc(states, func(state string) bool { return !slices.Contains(orderStates, state) }):
 		return s.malformed(c, "order_state_codes %q is invalid", states)
 	case wait > 0:
-		return s.throttle(c.op, c.now, wait)
+		return throttled(wait)
 	}
 	s.lastRead = c.now
 
