@@ -62,7 +62,7 @@ func TestStatusSaysWhatIsWrongAndWhatToType(t *testing.T) {
 
 		out, _ := expectExit(t, 0, "status")
 		expectPhrases(t, out, "Needs a person", "in 1h 48m, at Tue 10 Nov 23:59", "1 owed, 0 awaiting an outcome, 1 refused", "Wed 11 Nov 17:30",
-			"run: the queue cannot be reached", "A feed with no id yet", "the run of Tue 10 Nov 21:30", "webhook", "bad carrier (1h 47m left)", "despatch retry "+number)
+			"run: the queue cannot be reached", "A feed with no id yet", "the run of Tue 10 Nov 21:30", "webhook", "bad carrier; carrier: Royal Mail (1h 47m left)", "despatch retry "+number)
 		if status := answerOf[report.Status](t, "status"); status.SecondsToCutOff != 108*60 || status.Problems[0].OrderNumber != number || len(status.Causes) != 1 {
 			t.Errorf("got %+v", status)
 		}

@@ -63,10 +63,10 @@ type Summary struct {
 	ReceivedNothing bool `json:"received_nothing,omitempty"`
 }
 
-// A Failing says how the calls to a service fail, and since when.
+// A Failing says how the calls to a service fail, and since when. It is zero once the service has answered again.
 type Failing struct {
-	Since  time.Time `json:"since"`
-	Causes []string  `json:"causes"`
+	Since  time.Time `json:"since,omitzero"`
+	Causes []string  `json:"causes,omitempty"`
 }
 
 // SetFailing records how a service is failing, or with no causes that it answers again. It replaces Causes with those of all that fail.
@@ -74,8 +74,10 @@ func (s *Summary) SetFailing(now time.Time, account string, causes []string) {
 	if s.Failing == nil {
 		s.Failing = map[string]Failing{}
 	}
-	if s.Failing[account] = (Failing{cmp.Or(s.Failing[account].Since, now), causes}); len(causes) == 0 {
-		delete(s.Failing, account)
+	if len(causes) == 0 {
+		s.Failing[account] = Failing{}
+	} else {
+		s.Failing[account] = Failing{cmp.Or(s.Failing[account].Since, now), causes}
 	}
 	s.Causes = nil
 	for _, name := range slices.Sorted(maps.Keys(s.Failing)) {

@@ -16,6 +16,9 @@ import (
 // passesSearched bounds the look back for the start of a failure. By then it has a problem, which knows when it was opened.
 const passesSearched = 50
 
+// timeToFail is how long a pass may take to meet a service's failure. One that has gone longer without has been answered.
+const timeToFail = 2 * time.Minute
+
 // A Failure is a service whose calls are failing. It is known from the first failed call, long before an alert is due.
 type Failure struct {
 	// Account is empty for the queue.
@@ -53,9 +56,9 @@ func (s *Status) readFailures(l *ledger.Ledger, cfg *config.Config) error {
 		return err
 	}
 	all := failures{}
-	all.addFromPasses("", recent)
+	all.addFromPasses("", recent, s.At)
 	for _, a := range cfg.Confirmed() {
-		all.addFromPasses(a.Name, recent)
+		all.addFromPasses(a.Name, recent, s.At)
 		state, err := l.Sync(a.Name)
 		if err != nil {
 			return err
@@ -77,16 +80,18 @@ func (s *Status) readFailures(l *ledger.Ledger, cfg *config.Config) error {
 	return nil
 }
 
-// addFromPasses goes back, from the newest pass, to the last one that ended with the service answering.
-func (all failures) addFromPasses(account string, recent []ledger.Pass) {
+// addFromPasses goes back, from the newest pass, to the last one that the service answered.
+func (all failures) addFromPasses(account string, recent []ledger.Pass, now time.Time) {
 	for _, p := range recent {
-		f, failing := p.Summary.Failing[account]
-		switch {
-		case account == "" && p.Summary.ReceivedNothing: // It did not try the queue.
-		case p.Done(), account == "" && p.Summary.Drained, !failing && p.Outcome != "":
+		f, met := p.Summary.Failing[account]
+		switch queue := account == ""; {
+		case queue && p.Summary.ReceivedNothing: // It did not try the queue.
+		case p.Done(), queue && p.Summary.Drained:
 			return
-		case failing:
+		case len(f.Causes) > 0:
 			all.add(account, f.Since, strings.Join(f.Causes, "; "))
+		case met, p.Outcome != "", now.Sub(p.StartedAt) > timeToFail:
+			return
 		}
 	}
 }

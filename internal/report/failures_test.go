@@ -8,6 +8,8 @@ import (
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/report"
 	"github.com/despatchfeed/despatch/internal/sandbox"
+	"github.com/despatchfeed/despatch/internal/schedule"
+	rt "github.com/despatchfeed/despatch/test/reporttest"
 	"github.com/despatchfeed/despatch/test/world"
 )
 
@@ -79,5 +81,26 @@ func TestOneFailedPollIsNoFailureOnceTheQueueHasAnswered(t *testing.T) {
 		w.AWS.Inject(world.FailOnce(sandbox.Fault{Status: 503}, "ReceiveMessage"))
 		w.Run()
 		wantNoFailure(w)
+	})
+}
+
+func TestAFailureEndsOnceARunThatIsUnderWayHasBeenAnswered(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *rt.Shop) {
+		began := s.At("2026-11-10 17:30")
+		failuresAfter := func(d time.Duration) int {
+			status, err := report.ReadStatus(s.Ledger, s.Config, began.Add(d), 0)
+			s.Must(err)
+			return len(status.Failures)
+		}
+		var summary ledger.Summary
+		summary.SetFailing(began, "amazon", []string{"HTTP 503"})
+		s.Pass(schedule.Run, began, ledger.Unfinished, summary)
+		s.Pass(schedule.Run, began.Add(10*time.Minute), "", ledger.Summary{})
+		same(t, "as the next run starts", failuresAfter(10*time.Minute), 1)
+		same(t, "once it has gone on without a failure", failuresAfter(13*time.Minute), 0)
+
+		summary.SetFailing(began, "amazon", nil)
+		s.Pass(schedule.Run, began.Add(11*time.Minute), "", summary)
+		same(t, "once it has recovered", failuresAfter(11*time.Minute), 0)
 	})
 }
