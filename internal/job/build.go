@@ -4,14 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/sns"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"go.uber.org/zap"
 
-	"github.com/despatchfeed/despatch/internal/alert"
 	"github.com/despatchfeed/despatch/internal/buckets"
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/ledger"
@@ -37,7 +34,7 @@ type Services struct {
 // If an account's settings cannot be used, it returns their error with a job that has everything else.
 func Build(cfg *config.Config, s Services) (*Job, error) {
 	objects := buckets.NewClient(s.AWS)
-	j := &Job{Config: cfg, Queue: sqs.NewFromConfig(s.AWS), Notifier: buildNotifier(cfg, s), Log: s.Log, Progress: s.Progress,
+	j := &Job{Config: cfg, Queue: sqs.NewFromConfig(s.AWS), Notifier: notifierOf(cfg, s), Log: s.Log, Progress: s.Progress,
 		Unwrapper: sqsdrain.Unwrapper{S3: objects, Buckets: cfg.Queue.PayloadBuckets}}
 	if cfg.Shadow {
 		j.Queue = shadowQueue{j.Queue, cfg.All}
@@ -84,22 +81,6 @@ func BuildAccount(cfg *config.Config, a config.Account, s Services) (built Accou
 		built.Market = withoutWrites(built.Market.(marketReader))
 	}
 	return built, err
-}
-
-func buildNotifier(cfg *config.Config, s Services) *alert.Notifier {
-	n := &alert.Notifier{Zone: cfg.Calendar.Zone(), Log: s.Log,
-		NextCutOff: func(account string, now time.Time) time.Time { return cfg.Calendar.OfAccount(account).NextCutOff(now) }}
-	// A URL that cannot be read just now is still a channel: its alerts are kept, and the work goes on.
-	if url, err := cfg.Alerts.Webhook(); url != "" || err != nil {
-		n.Channels = append(n.Channels, alert.Webhook{Endpoint: alert.Endpoint{URL: cfg.Alerts.Webhook, HTTP: s.Web}})
-	}
-	if cfg.Alerts.SNSTopicARN != "" {
-		n.Channels = append(n.Channels, alert.Topic{ARN: cfg.Alerts.SNSTopicARN, SNS: sns.NewFromConfig(s.AWS)})
-	}
-	if url, err := cfg.Alerts.Heartbeat(); url != "" || err != nil {
-		n.Heartbeat = alert.Endpoint{URL: cfg.Alerts.Heartbeat, HTTP: s.Web}.Get
-	}
-	return n
 }
 
 // UseLedger gives the job its ledger, which the caller closes.
