@@ -180,6 +180,11 @@ func printRetry(w io.Writer, r job.RetryReport) {
 		return
 	}
 	printProblems(w, r.Problems)
+	for _, p := range r.Problems[:min(len(r.Problems), listed)] {
+		if p.Kind == ledger.UnreadableMessage { // Its usual remedy is the retry that has just failed.
+			fmt.Fprintln(w, "If it is not to be confirmed: despatch dismiss", p.ID)
+		}
+	}
 	printCauses(w, "Unfinished. The request is kept:", r.Causes)
 	confirmed := 0
 	var unsent [][]string

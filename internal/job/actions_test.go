@@ -91,7 +91,9 @@ func TestAnIdleServeTakesUpAnActionThatAnotherProcessLeft(t *testing.T) {
 		defer w.Start().Serve()()
 		time.Sleep(time.Minute)
 		requests := propose(w, allWithUPS).Requests
-		w.Ledger(func(l *ledger.Ledger) { w.Must(l.Submit(time.Now(), &ledger.Action{Kind: ledger.RetryAction}, requests...)) })
+		w.Ledger(func(l *ledger.Ledger) {
+			w.Must(l.Submit(time.Now(), &ledger.Action{Kind: ledger.RetryAction}, requests...))
+		})
 		time.Sleep(30 * time.Second)
 		w.WantOnTime(p)
 	})

@@ -126,12 +126,12 @@ func TestRunsAskedForWhileTheLockIsHeldAreDoneOnceAfterwards(t *testing.T) {
 		s.Send(s.Order())
 		var holder sync.WaitGroup
 		holder.Go(func() { s.Run() })
-		time.Sleep(90 * time.Second)
+		time.Sleep(10 * time.Second)
 		p, since := s.Order(), time.Now()
-		s.Send(p)
 		s.postJSON("run", "").want(202, `"handed_over": true`)
 		asked := s.get("api/" + s.postJSON("run", "{}").want(202).Header().Get("Location")).lacks(`"pass"`)
 		holder.Wait()
+		s.Send(p)
 		asked.later(30*time.Minute).want(200, `"outcome": "finished"`, `"confirmed": 1`)
 		if s.WantOnTime(p); !slices.Equal(s.passesSince(since), []string{"run"}) {
 			t.Errorf("passes: %v", s.passesSince(since))
