@@ -81,7 +81,9 @@ func TestARefusedOrderIsMendedOnAPhoneFromTheAlertsLink(t *testing.T) {
 	var link string
 	select {
 	case alert := <-alerts:
-		link = regexp.MustCompile(regexp.QuoteMeta(address) + `/[\w?=-]+`).FindString(alert)
+		if link = regexp.MustCompile(regexp.QuoteMeta(address) + `/[\w?=-]+`).FindString(alert); link == "" {
+			t.Fatalf("the alert has no link: %s", alert)
+		}
 	case <-browser.Done():
 		t.Fatal(context.Cause(browser))
 	}

@@ -167,14 +167,20 @@ func (s *site) apiOrder(w http.ResponseWriter, r *http.Request, _ visitor) error
 	}
 	number := plain.Clip(r.PathValue("number"), longestQuery)
 	orders, err := report.FindOrders(s.Ledger, s.Config, time.Now(), number, strings.ToLower(strings.TrimSpace(query.Get("account"))))
+	if err != nil {
+		return err
+	}
+	problems, err := report.FindProblems(s.Ledger, s.Config.Calendar.Zone(), number)
 	switch {
 	case err != nil:
 		return err
-	case len(orders) == 0:
-		return refusef(http.StatusNotFound, "the ledger has no order or tracking number %s; give the whole number. A parcel appears once a run has collected it", plain.Quote(number))
+	case len(orders) > 0:
+		sendJSON(w, http.StatusOK, report.Found{Orders: orders, Problems: problems})
+		return nil
+	case len(problems) > 0:
+		return refusef(http.StatusNotFound, "the ledger has no order %s, but the open problem %s names it; see /api/status", plain.Quote(number), problems[0].ID)
 	}
-	sendJSON(w, http.StatusOK, report.Found{Orders: orders})
-	return nil
+	return refusef(http.StatusNotFound, "the ledger has no order or tracking number %s; give the whole number. A parcel appears once a run has collected it", plain.Quote(number))
 }
 
 func (s *site) apiOrders(w http.ResponseWriter, r *http.Request, _ visitor) error {
