@@ -162,7 +162,7 @@ func TestInChromium(t *testing.T) {
 
 	t.Run("a phone's first screen names a failing service, and answers for each account", func(t *testing.T) {
 		b := newTab(browser, t)
-		b.site.configure("accounts: {ebay: {kind: ebay}, bq: {kind: mirakl, endpoint: 'https://bq.example'}}")
+		b.site.configure("amazon: {marketplace_id: A1F83G8C2ARO7P}\naccounts: {ebay: {kind: ebay}, bq: {kind: mirakl, endpoint: 'https://bq.example'}}")
 		b.site.refuse(14, "The tracking number is not valid for this carrier")
 		var failing ledger.Summary
 		failing.SetFailing(time.Now().Add(-time.Minute), "ebay", []string{"could not reach the marketplace: HTTP 503 " + strings.Repeat("and so on ", 30)})
