@@ -2,8 +2,9 @@ package web_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
-	"io"
+	"html"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -27,8 +28,9 @@ import (
 func serveOnLoopback(t *testing.T, shop *loopback.Shop) (address string, alerts <-chan string) {
 	heard := make(chan string, 10)
 	hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		heard <- string(body)
+		var alert struct{ Text string }
+		_ = json.NewDecoder(r.Body).Decode(&alert)
+		heard <- html.UnescapeString(alert.Text)
 	}))
 	t.Cleanup(hook.Close)
 	page := httptest.NewUnstartedServer(nil)
@@ -81,7 +83,7 @@ func TestARefusedOrderIsMendedOnAPhoneFromTheAlertsLink(t *testing.T) {
 	var link string
 	select {
 	case alert := <-alerts:
-		if link = regexp.MustCompile(regexp.QuoteMeta(address) + `/[\w?=-]+`).FindString(alert); link == "" {
+		if link = regexp.MustCompile(regexp.QuoteMeta(address) + `/[\w?=&-]+`).FindString(alert); link == "" {
 			t.Fatalf("the alert has no link: %s", alert)
 		}
 	case <-browser.Done():
