@@ -1,7 +1,11 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
@@ -94,4 +98,27 @@ func TestRetryTakesSeveralOrdersOrAllThatAreRefused(t *testing.T) {
 	expectPhrases(t, answering(t, "y\n", 3, "retry", "--refused", "--account=Amazon", "--carrier=UPS"), "This will confirm 2 parcels", "Confirmed: 1 of 2 orders")
 	expectPhrases(t, answering(t, "", 0, "order", numbers[2]), "by sam; carrier: UPS")
 	expectPhrases(t, answering(t, "", 0, "order", numbers[4]), "by sam; note: the buyer cancelled")
+}
+
+func TestDismissResolvesThePageBeforeItExits(t *testing.T) {
+	events := make(chan string, 10)
+	pagerDuty := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var event struct {
+			Action string `json:"event_action"`
+		}
+		_ = json.NewDecoder(r.Body).Decode(&event)
+		events <- event.Action
+		w.WriteHeader(http.StatusAccepted)
+	}))
+	defer pagerDuty.Close()
+	t.Setenv("DESPATCH_PAGERDUTY_ROUTING_KEY", strings.Repeat("a", 32))
+	s := enterShop(t, fmt.Sprintf("alerts: {pagerduty_url: %q}\n", pagerDuty.URL))
+	number := s.Despatch(1)[0]
+	s.Market.SetQuirks(number, ordersim.Quirks{Refuse: "no such carrier"})
+	expectExit(t, 3, "run")
+	t.Setenv("DESPATCH_AMAZON_CLIENT_SECRET", "")
+	expectExit(t, 0, "dismiss", number)
+	if len(events) != 2 || <-events != "trigger" || <-events != "resolve" {
+		t.Error("PagerDuty did not get one trigger and then one resolve")
+	}
 }

@@ -84,14 +84,18 @@ func (s *Server) doActions(ctx context.Context, next time.Time) (Result, time.Ti
 }
 
 // readyActions lists the retries and dismissals if there are any, since those are quick, and otherwise the runs and reconciliations.
-// Those wait for a scheduled reconciliation that is about to start, which then does their work.
+// Those wait for a scheduled reconciliation that is about to start, and another day's waits until tonight's has finished.
 func (s *Server) readyActions() ([]ledger.Action, error) {
 	open, err := s.Job.Ledger.OpenActions()
-	if quick := slices.DeleteFunc(slices.Clone(open), func(a ledger.Action) bool { return a.Kind.IsPass() }); len(quick) > 0 {
+	if quick := slices.DeleteFunc(slices.Clone(open), func(a ledger.Action) bool { return a.Kind.IsPass() }); len(quick) > 0 || len(open) == 0 {
 		return quick, err
 	}
-	if next := s.Job.Config.Calendar.Next(schedule.Reconcile, time.Now()); !next.IsZero() && time.Until(next) < s.Job.MinTimeBeforeReconcile() {
+	now, calendar := time.Now(), s.Job.Config.Calendar
+	if next := calendar.Next(schedule.Reconcile, now); !next.IsZero() && next.Sub(now) < s.Job.MinTimeBeforeReconcile() {
 		return nil, err
+	}
+	if tonight := calendar.DayToReconcile(now).Format(time.DateOnly); s.Job.tonightIsUnfinished(now) {
+		open = slices.DeleteFunc(open, func(a ledger.Action) bool { return a.Kind == ledger.ReconcileAction && a.Day != tonight })
 	}
 	return open, err
 }
@@ -99,25 +103,25 @@ func (s *Server) readyActions() ([]ledger.Action, error) {
 // doFirst does the first of the ready actions, and any others that the same work does.
 func (s *Server) doFirst(ctx context.Context, ready []ledger.Action) (Result, error) {
 	now, calendar := time.Now(), s.Job.Config.Calendar
-	var o Options
-	if s.Job.tonightIsUnfinished(now) {
-		o.Timeout = interruption
-	}
-	switch a := ready[0]; a.Kind {
-	case ledger.RunAction:
-		return s.Job.Run(ctx, o).Result, nil
-	case ledger.ReconcileAction:
+	a, unfinished := ready[0], s.Job.tonightIsUnfinished(now)
+	switch {
+	case a.Kind.IsPass() && unfinished: // Another try at tonight's does a run's work too, and cannot be in its own way.
+		return s.Job.Reconcile(ctx, calendar.DayToReconcile(now), Options{}).Result, nil
+	case a.Kind == ledger.RunAction:
+		return s.Job.Run(ctx, Options{}).Result, nil
+	case a.Kind == ledger.ReconcileAction:
 		day, err := calendar.ParseDay(a.Day)
 		if err != nil {
 			return Result{}, s.Job.Ledger.EndActions(now, []string{err.Error()}, a)
 		}
-		if day.Equal(calendar.DayToReconcile(now)) { // It is a try at tonight's own.
-			o.Timeout = 0
-		}
-		return s.Job.Reconcile(ctx, day, o).Result, nil
+		return s.Job.Reconcile(ctx, day, Options{}).Result, nil
 	}
-	if slot := calendar.NextSlot(now); o.Timeout == 0 && !slot.IsZero() { // That slot sends whatever is left.
-		o.Timeout = min(max(slot.Sub(now), holderPatience/2), DefaultTimeout)
+	o := Options{Timeout: DefaultTimeout}
+	if unfinished {
+		o.Timeout = interruption
+	}
+	if slot := calendar.NextSlot(now); !slot.IsZero() { // That slot sends whatever is left.
+		o.Timeout = min(o.Timeout, max(slot.Sub(now), holderPatience/2))
 	}
 	_, err := s.Job.actOn(ctx, o, ready...)
 	return Result{}, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -181,4 +182,24 @@ func TestWhatIsAskedForNeverDelaysTheNightsReconciliation(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestWhileTonightsReconciliationIsUnfinishedNothingElseTakesItsPlace(t *testing.T) {
+	playServed(t, noRuns, func(s *served) {
+		s.Until("22:50")
+		s.Run()
+		s.Must(os.Remove(s.ExportPath()))
+		s.serve()
+		s.Until("23:50")
+		p := s.Order()
+		s.Send(p)
+		yesterday := s.get("api/" + s.postJSON("reconcile", `{"date": "2026-10-05"}`).want(202).Header().Get("Location"))
+		run := s.get("api/" + s.postJSON("run", "").want(202).Header().Get("Location"))
+		run.later(8*time.Minute).want(200, `"handed_over": false`, `"date": "2026-10-06"`)
+		yesterday.later(0).lacks(`"pass"`)
+		if s.WantOnTime(p); slices.Contains(s.passesSince(s.At("23:00")), "run") {
+			t.Errorf("passes: %v", s.passesSince(s.At("23:00")))
+		}
+		yesterday.later(13*time.Hour).want(200, `"handed_over": false`)
+	})
 }
