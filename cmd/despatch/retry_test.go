@@ -101,13 +101,15 @@ func TestRetryTakesSeveralOrdersOrAllThatAreRefused(t *testing.T) {
 }
 
 func TestDismissResolvesThePageBeforeItExits(t *testing.T) {
-	events := make(chan string, 10)
+	type event struct {
+		Action string `json:"event_action"`
+		Key    string `json:"dedup_key"`
+	}
+	events := make(chan event, 10)
 	pagerDuty := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var event struct {
-			Action string `json:"event_action"`
-		}
-		_ = json.NewDecoder(r.Body).Decode(&event)
-		events <- event.Action
+		var e event
+		_ = json.NewDecoder(r.Body).Decode(&e)
+		events <- e
 		w.WriteHeader(http.StatusAccepted)
 	}))
 	defer pagerDuty.Close()
@@ -116,9 +118,15 @@ func TestDismissResolvesThePageBeforeItExits(t *testing.T) {
 	number := s.Despatch(1)[0]
 	s.Market.SetQuirks(number, ordersim.Quirks{Refuse: "no such carrier"})
 	expectExit(t, 3, "run")
+	var incident string
+	for len(events) > 0 {
+		if e := <-events; e.Action == "trigger" {
+			incident = e.Key
+		}
+	}
 	t.Setenv("DESPATCH_AMAZON_CLIENT_SECRET", "")
 	expectExit(t, 0, "dismiss", number)
-	if len(events) != 2 || <-events != "trigger" || <-events != "resolve" {
-		t.Error("PagerDuty did not get one trigger and then one resolve")
+	if len(events) != 1 || <-events != (event{"resolve", incident}) {
+		t.Errorf("the incident %q was not resolved", incident)
 	}
 }
