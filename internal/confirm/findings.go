@@ -73,21 +73,20 @@ func (a *audit) judge(o *order.Order) Finding {
 	if f.Finding == reconcile.Matched && o.Trouble == order.Missing && o.Seen.Status == feed.PartiallyShipped {
 		f.Finding, f.Detail = reconcile.Missing, "a parcel that is already sent holds more than the marketplace shows as shipped; confirm the rest "+order.ByHand(o.Account)
 	}
-	kind := order.Trouble(f.Finding)
 	switch f.Finding {
 	case reconcile.Unchecked:
 		f.Unconfirmed = e.Outstanding
 		return f
 	case reconcile.Missing:
-		if f.Detail += a.whyMissing(o); o.Has(order.Refused) {
-			kind = order.ParcelRefused
-		}
+		f.Detail += a.whyMissing(o)
 	}
 	// Seen from an earlier day, an order that is due tonight is not yet a problem, but it still is one.
 	dueTonight := o.Trouble == order.NotDespatched && o.Seen.AwaitsDespatch() && !o.Seen.Deadline.After(a.next.of(o.Seen.Marketplace))
 	switch {
+	case f.Finding == reconcile.Missing && o.Has(order.Refused):
+		o.FlagRefusal()
 	case f.Finding.NeedsPerson():
-		o.Flag(kind, f.Detail)
+		o.Flag(order.Trouble(f.Finding), f.Detail)
 	case o.Settled() && !dueTonight:
 		o.Clear()
 		o.MarkAudited()
