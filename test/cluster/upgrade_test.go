@@ -2,8 +2,10 @@ package cluster
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/despatchfeed/despatch/internal/ledger"
@@ -49,6 +51,10 @@ func upgradeInAFeed(t *testing.T, released, location, killedIn string) {
 	// It is not newCluster, which would give the ledger today's format.
 	c := &cluster{t: t, location: location, Shop: loopback.Open(t, fmt.Sprintf("ledger: %q\n", location))}
 	c.Must(build())
+	// A feed whose id was never learnt is waited out.
+	settings, err := os.ReadFile(c.Env["DESPATCH_CONFIG"])
+	c.Must(err)
+	c.Write("despatch.yaml", strings.Replace(string(settings), "settle: 30s", "settle: 10s", 1))
 	numbers := c.Despatch(25)
 	c.Cloud.OnDelete(func(*awssim.Queue, awssim.Message) { c.ExpectConfirmedOnce(numbers...) })
 	_, unstick := c.stickFeeds()
