@@ -1,7 +1,9 @@
 package config_test
 
 import (
+	"bytes"
 	"os"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"strings"
@@ -40,13 +42,29 @@ func TestTheManualNamesEveryKey(t *testing.T) {
 	check("", reflect.TypeFor[config.Config]())
 }
 
+// yamlExample also finds a block that is indented, as one in a list is.
+var yamlExample = regexp.MustCompile("(?ms)^ *```ya?ml\n(.*?)^ *```$")
+
 func TestTheManualsExamplesLoad(t *testing.T) {
-	manual := readManual(t, "configuration.md") + readManual(t, "messages.md")
-	examples := regexp.MustCompile("(?s)```yaml(.*?)```").FindAllStringSubmatch(manual, -1)
-	if len(examples) == 0 {
-		t.Fatal("the manual has no examples")
+	pages, err := filepath.Glob("../../docs/*.md")
+	if err != nil {
+		t.Fatal(err)
 	}
-	for _, example := range examples {
-		parse(t, example[1])
+	examples := 0
+	for _, path := range append(pages, "../../README.md") {
+		page, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, at := range yamlExample.FindAllSubmatchIndex(page, -1) {
+			examples++
+			if _, err := config.Parse(page[at[2]:at[3]], ""); err != nil {
+				line := 1 + bytes.Count(page[:at[0]], []byte("\n"))
+				t.Errorf("the example at %s:%d does not load: %v", filepath.Base(path), line, err)
+			}
+		}
+	}
+	if examples == 0 {
+		t.Fatal("the manual has no examples")
 	}
 }
