@@ -39,10 +39,10 @@ func (j *Job) readAll(ctx context.Context, batch []sqsdrain.Message) []contents 
 	var workers sync.WaitGroup
 	for worker := range payloadFetches {
 		workers.Go(func() {
-			reader, turn := *j, &largePayloadTurn{ObjectGetter: j.Unwrapper.S3, taken: large}
-			reader.Unwrapper.S3 = turn
+			unwrapper, turn := j.Unwrapper, &largePayloadTurn{ObjectGetter: j.Unwrapper.S3, taken: large}
+			unwrapper.S3 = turn
 			for i := worker; i < len(batch); i += payloadFetches {
-				all[i] = reader.read(ctx, batch[i], books)
+				all[i] = j.read(ctx, unwrapper, batch[i], books)
 				turn.end()
 			}
 		})
@@ -52,15 +52,15 @@ func (j *Job) readAll(ctx context.Context, batch []sqsdrain.Message) []contents 
 }
 
 // read sets aside a message that causes a panic, which would otherwise come back to stop every run.
-func (j *Job) read(ctx context.Context, m sqsdrain.Message, books *Books) (c contents) {
-	if err := plain.Recover(j.Log, func() error { c = j.parse(ctx, m, books); return nil }); err != nil {
+func (j *Job) read(ctx context.Context, unwrapper sqsdrain.Unwrapper, m sqsdrain.Message, books *Books) (c contents) {
+	if err := plain.Recover(j.Log, func() error { c = j.parse(ctx, unwrapper, m, books); return nil }); err != nil {
 		return contents{unreadable: plain.Text(err.Error())}
 	}
 	return c
 }
 
-func (j *Job) parse(ctx context.Context, m sqsdrain.Message, books *Books) contents {
-	inner, err := j.Unwrapper.Unwrap(ctx, m)
+func (j *Job) parse(ctx context.Context, unwrapper sqsdrain.Unwrapper, m sqsdrain.Message, books *Books) contents {
+	inner, err := unwrapper.Unwrap(ctx, m)
 	if refused := errors.Is(err, sqsdrain.ErrRefused); refused || errors.Is(err, sqsdrain.ErrUnreadable) {
 		return contents{unreadable: plain.Text(err.Error()), refused: refused}
 	}

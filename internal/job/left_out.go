@@ -92,7 +92,7 @@ func (in *inbox) rereadBatch(ctx context.Context, ids []string, settings string)
 		books      = newBooks(in.job.Ledger)
 	)
 	for _, m := range messages {
-		c := in.job.read(ctx, sqsdrain.Message{Body: string(m.Body), Attributes: m.Attributes, SentAt: m.SentAt}, books)
+		c := in.job.read(ctx, in.job.Unwrapper, sqsdrain.Message{Body: string(m.Body), Attributes: m.Attributes, SentAt: m.SentAt}, books)
 		switch m.Settings = settings; {
 		case c.postponed != nil:
 			continue

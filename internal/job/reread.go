@@ -51,7 +51,7 @@ func (j *Job) reread(ctx context.Context, id string, books *Books) (c contents, 
 	if kept.ID == "" {
 		return c, &MistakeError{Text: "the ledger keeps no message " + plain.Quote(id), Try: "status"}
 	}
-	c = j.read(ctx, sqsdrain.Message{ID: kept.MessageID, Body: string(kept.Body), Attributes: kept.Attributes, SentAt: kept.SentAt}, books)
+	c = j.read(ctx, j.Unwrapper, sqsdrain.Message{ID: kept.MessageID, Body: string(kept.Body), Attributes: kept.Attributes, SentAt: kept.SentAt}, books)
 	if ledger.IsFailure(c.postponed) {
 		return c, c.postponed
 	}
