@@ -199,7 +199,7 @@ func TestAnUnknownKeyInAnAccountGetsAdviceForItsKind(t *testing.T) {
 		mirakl + "url: a":           "use one of kind, channels, carriers, timezone, cut_off, endpoint, shop_id, api_key_file, late_limit",
 		mirakl + "ledger: a":        "ledger, not indented",
 		"shop_id: 1":                "did you mean accounts.NAME.shop_id?",
-		"client_id: c":              "did you mean amazon.client_id or accounts.NAME.client_id?",
+		"client_id: c":              "did you mean amazon.client_id or accounts.NAME.client_id or sign_in.oidc.client_id?",
 		"ebay: {client_id: c}":      "write it under accounts",
 		"accounts: [{kind: ebay}]":  "each account under its name",
 
