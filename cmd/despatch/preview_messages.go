@@ -8,6 +8,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/despatchfeed/despatch/internal/config"
@@ -19,12 +22,31 @@ import (
 
 const maxSavedMessages = 64 << 20
 
-// mayBeMessages reports whether a file begins as JSON does, and is small enough to be saved messages.
+// mayBeMessages reports whether a file is named or begins as JSON does, and is small enough to be saved messages.
 func mayBeMessages(path string) bool {
 	start, err := readSaved(path, 4096)
 	start = bytes.TrimSpace(start)
 	info, statErr := os.Stat(path)
-	return err == nil && statErr == nil && info.Size() <= maxSavedMessages && len(start) > 0 && (start[0] == '{' || start[0] == '[')
+	named := slices.Contains([]string{".json", ".jsonl", ".ndjson"}, strings.ToLower(filepath.Ext(path)))
+	return err == nil && statErr == nil && info.Size() <= maxSavedMessages && len(start) > 0 && (named || beginsJSON(start))
+}
+
+func beginsJSON(text []byte) bool { return len(text) > 0 && (text[0] == '{' || text[0] == '[') }
+
+// brokenBody is the start of text that is not JSON. It takes in the indented lines and the closing bracket of a message that
+// spans several, whose inner objects would otherwise be shown as messages that can be sent.
+func brokenBody(text []byte) []byte {
+	first, rest, _ := bytes.Cut(text, []byte("\n"))
+	length := len(first)
+	if beginsJSON(first) {
+		for next := range bytes.Lines(rest) {
+			if !bytes.ContainsAny(next[:1], " \t\r\n}]") {
+				break
+			}
+			length += len(next)
+		}
+	}
+	return text[:min(length+1, len(text))]
 }
 
 func previewMessages(ctx context.Context, cfg *config.Config, books *job.Books, path string, asJSON bool) *preview {
@@ -44,8 +66,8 @@ func previewMessages(ctx context.Context, cfg *config.Config, books *job.Books, 
 		}
 		number += bytes.Count(rest[:len(rest)-len(trimmed)], []byte("\n"))
 		var body json.RawMessage
-		if json.NewDecoder(bytes.NewReader(trimmed)).Decode(&body) != nil { // a broken line spoils no other
-			body, _, _ = bytes.Cut(trimmed, []byte("\n"))
+		if json.NewDecoder(bytes.NewReader(trimmed)).Decode(&body) != nil {
+			body = brokenBody(trimmed)
 		}
 		for _, m := range savedMessages(body) {
 			p.addMessage(ctx, cfg, books, number, m)

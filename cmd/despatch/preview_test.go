@@ -75,6 +75,13 @@ func TestABrokenSavedMessageIsNamedByItsLineAndSpoilsNoOther(t *testing.T) {
 	expectPhrases(t, out, `"reason"`, "line 5: ")
 }
 
+func TestABrokenSavedMessageOfSeveralLinesIsOneProblemAndGivesNoParcel(t *testing.T) {
+	const message = `{"order_id": "203-1234567-123456%d", "courier": "DPD", "tracking": "15500000000001"}`
+	offline(t, map[string]string{"saved.json": fmt.Sprintf("# from the queue\n[\n  "+message+",\n]\n"+message+"\n", 1, 2)})
+	expectJSON(t, 3, `{"read_as": "messages", "problems": [{"line": 1}, {"line": 2}], "messages": [{"line": 5}],
+		"parcels": [{"order_number": "203-1234567-1234562"}]}`, "preview", "saved.json")
+}
+
 func TestPreviewShowsEachParcelsAccountAndWhatWouldBeForwarded(t *testing.T) {
 	const message = `{"order_id": "7-A", "courier": "DPD", "tracking": "15500000000001", "channel": %q}` + "\n"
 	offline(t, map[string]string{"despatch.yaml": `message: {keep: {channel: bq}}
