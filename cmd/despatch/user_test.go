@@ -39,7 +39,7 @@ func TestUsersAreAddedListedAndRemovedBeforeAnySecretExists(t *testing.T) {
 	if info, _ := os.Stat("users"); runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 		t.Errorf("its mode is %v", info.Mode())
 	}
-	expectJSON(t, 0, `{"users": ["sam"], "faults": ["line 2 gives \"kim\" no whole bcrypt hash"]}`, "user", "list")
+	expectJSON(t, 0, `{"users": ["sam"], "faults": ["line 2 gives \"kim\" no whole bcrypt hash (60 characters that begin with $2, which a shell keeps only in single quotes)"]}`, "user", "list")
 	expectJSON(t, 0, `{"name": "sam", "ended": 0}`, "user", "sign-out", "sam")
 	expectJSON(t, 0, `{"result": "removed"}`, "user", "remove", "SAM")
 	expectJSON(t, 2, `{}`, "user", "remove", "sam")

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
 	"reflect"
@@ -15,6 +16,9 @@ import (
 
 // decode fills c by the library's strict decoding. It reports whether the text was YAML at all.
 func decode(text string, c *Config, p *problems) bool {
+	if json.Valid([]byte(text)) { // Some programs write / as \/ in JSON, which the library does not know.
+		text = strings.NewReplacer(`\\`, `\\`, `\/`, `/`).Replace(text)
+	}
 	// Text pasted from a web page has no-break spaces, which look like indentation and are not.
 	decoder := yaml.NewDecoder(strings.NewReader(strings.ReplaceAll(text, "\u00a0", " ")))
 	decoder.KnownFields(true)

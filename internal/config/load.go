@@ -11,6 +11,8 @@ import (
 	"time"
 	"unicode"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
@@ -66,11 +68,26 @@ const Variable = "DESPATCH_CONFIG_YAML"
 // LoadVariable is [Load] for the text in [Variable]. Relative paths start at the working directory.
 func LoadVariable() (*Config, error) {
 	text := os.Getenv(Variable)
-	if line := strings.TrimSpace(text); !strings.ContainsAny(line, ":\n") && !strings.HasPrefix(line, "{") {
-		return nil, errorf("%s must hold the configuration's own text, not encoded; to name a file, use DESPATCH_CONFIG", Variable)
+	if err := checkVariable(text); err != nil {
+		return nil, err
 	}
 	dir, _ := os.Getwd() // Without it, relative paths stay relative, which means the same.
 	return parse([]byte(text), dir, Variable)
+}
+
+// checkVariable names the ways in which text is spoilt on its way into a variable, which YAML's own errors would not.
+func checkVariable(text string) error {
+	var root yaml.Node
+	err := yaml.Unmarshal([]byte(text), &root)
+	line := strings.TrimSpace(text)
+	oneLineOfYAML := !strings.ContainsAny(line, "\r\n") && !strings.HasPrefix(line, "{")
+	switch {
+	case len(root.Content) > 0 && root.Content[0].Kind == yaml.ScalarNode && err == nil:
+		return errorf("%s must hold the configuration's own text, not encoded or in quotes; to name a file, use DESPATCH_CONFIG", Variable)
+	case oneLineOfYAML && (len(root.Content) == 0 || strings.Contains(line, `\n `)):
+		return errorf(`%s is all on one line, and is not JSON; keep the file's line breaks, as "$(cat despatch.yaml)" does, and do not write them as \n`, Variable)
+	}
+	return nil
 }
 
 // Parse is [Load] for text that is already in hand. Relative paths start at dir.

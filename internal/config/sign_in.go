@@ -63,7 +63,8 @@ func (s SignIn) Users() (string, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", errorf("the users file cannot be read (%v); check its path and permissions", err)
 	}
-	return toText(text), nil
+	// A line may end in CR alone. CRLF is kept, so that `user add` can write the file as it was saved.
+	return strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(toText(text)), nil
 }
 
 // SessionLength is how long a browser stays signed in.

@@ -67,7 +67,7 @@ func (u User) fault() string {
 	case u.Name == "":
 		return "is not of the form name:hash"
 	case err != nil || !bcryptHash.MatchString(u.hash):
-		return "gives " + plain.Quote(u.Name) + " no whole bcrypt hash"
+		return "gives " + plain.Quote(u.Name) + " no whole bcrypt hash (60 characters that begin with $2, which a shell keeps only in single quotes)"
 	case cost > highestCost:
 		return fmt.Sprintf("gives %s a hash of cost %d, and over %d is too slow to check", plain.Quote(u.Name), cost, highestCost)
 	}
