@@ -122,9 +122,12 @@ func TestALargeBookIsListedWholeAgainAndFindsWhatWasMissed(t *testing.T) {
 		w.Until("25:00")
 		syncBook(w, ledger.Finished)
 		w.Ledger(func(l *ledger.Ledger) {
-			if found, err := l.Copies([]string{missed.ID()}); err != nil || len(found) != 1 {
-				w.T.Errorf("the book has %d copies of it: %v", len(found), err)
-			}
+			w.Must(l.ViewKnown(time.Now(), []string{missed.ID()}, func(k ledger.Known) error {
+				if k.Copy == nil {
+					w.T.Error("the book has no copy of it")
+				}
+				return nil
+			}))
 		})
 	})
 }

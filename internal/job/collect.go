@@ -2,7 +2,6 @@ package job
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -23,16 +22,8 @@ const ParallelCalls = 128
 // loggedWarnings is enough to show a pattern without burying the log.
 const loggedWarnings = 20
 
-// The ids of the queue's problems.
-const (
-	queueAccessID   = "queue-access"
-	queueOutageID   = "outage-queue"
-	queueFullID     = "queue-full"
-	payloadOutageID = "outage-payloads"
-)
-
-// payloadPatience is how long a message stays on the queue for a permission on its payload to be granted.
-const payloadPatience = 24 * time.Hour
+// payloadGrace is how long a message stays on the queue for a permission on its payload to be granted.
+const payloadGrace = 24 * time.Hour
 
 // An inbox is the messages that a pass holds, and what each is waiting for.
 type inbox struct {
@@ -116,47 +107,6 @@ func (in *inbox) drain(ctx context.Context) (err error) {
 	return err
 }
 
-// reportFailure tells a person that the queue refuses us or does not answer. It returns any failure of the ledger.
-func (in *inbox) reportFailure(ctx context.Context, err error) error {
-	switch {
-	case ledger.IsFailure(err):
-		return err
-	case errors.Is(err, sqsdrain.ErrRefused):
-		return in.pass.raise(ledger.Problem{ID: queueAccessID, Kind: ledger.Credentials, Detail: err.Error(), Deadline: in.pass.cutOff})
-	case errors.Is(ctx.Err(), context.Canceled), ctx.Err() != nil && in.hold != nil && !in.warned.Load():
-		return nil // The command was stopped, or ran out of time while the queue was answering.
-	}
-	return in.pass.raise(ledger.Problem{ID: queueOutageID, Kind: ledger.Outage, Deadline: in.pass.cutOff,
-		Detail: "the queue could not be read, so its parcels are not being confirmed: " + err.Error()})
-}
-
-// reportDeferred tells a person that S3 does not answer. A payload that it refuses has a problem of its own.
-func (in *inbox) reportDeferred(ctx context.Context) error {
-	switch {
-	case in.deferred > 0 && !wasStopped(ctx):
-		return in.pass.raise(ledger.Problem{ID: payloadOutageID, Kind: ledger.Outage, Deadline: in.pass.cutOff, Detail: in.describeDeferred()})
-	case in.deferred == 0 && in.readToEnd():
-		return in.job.Ledger.Resolve(time.Now(), payloadOutageID)
-	}
-	return nil
-}
-
-func (in *inbox) describeDeferred() string {
-	return fmt.Sprintf("the S3 payload of %s could not be fetched, and is left for the next run: %v", plain.Count(in.deferred, "message"), in.deferredFor)
-}
-
-// reportFull tells a person that the pass ends with messages that it never had room to read.
-func (in *inbox) reportFull(ctx context.Context) error {
-	switch {
-	case in.last.Full && !wasStopped(ctx):
-		return in.pass.raise(ledger.Problem{ID: queueFullID, Kind: ledger.Outage, Deadline: in.pass.cutOff,
-			Detail: "part of the queue has not been read, and cannot be until the messages before it are settled: " + in.last.Unfinished})
-	case in.readToEnd():
-		return in.job.Ledger.Resolve(time.Now(), queueFullID)
-	}
-	return nil
-}
-
 func (in *inbox) openQueue(ctx context.Context) (err error) {
 	if in.hold != nil {
 		return nil
@@ -188,9 +138,6 @@ func (in *inbox) needsRounds() bool { return in.fifo() || in.overflowed }
 func (in *inbox) readToEnd() bool { return in.tried && in.failure == "" }
 
 func (in *inbox) drained() bool { return in.readToEnd() && in.deferred+len(in.unforwarded) == 0 }
-
-// wasStopped reports whether the work was cancelled, and did not run out of time. What is then left undone says nothing of the queue.
-func wasStopped(ctx context.Context) bool { return errors.Is(ctx.Err(), context.Canceled) }
 
 // shortfall says why not everything on the queue has reached the ledger.
 func (in *inbox) shortfall() (causes []string) {
@@ -236,7 +183,7 @@ func (in *inbox) take(ctx context.Context, batch []sqsdrain.Message) error {
 		}
 		in.warn(c.warnings)
 		taken[m.ID] = message{sentAt: m.SentAt, parcels: keys[len(records):][:len(c.records)], unreadable: c.unreadable, forward: c.forward,
-			stays:   c.refused && !in.fifo() && time.Since(m.SentAt) < payloadPatience, // On a FIFO queue it would block its group.
+			stays:   c.refused && !in.fifo() && time.Since(m.SentAt) < payloadGrace, // On a FIFO queue it would block its group.
 			leftOut: slices.ContainsFunc(c.records, func(r order.Record) bool { return r.OtherChannel })}
 		records = append(records, c.records...)
 		if in.keep.add(c); c.leftOut > 0 {

@@ -39,7 +39,7 @@ func (j *Job) postDigests(ctx context.Context) {
 		switch {
 		case err != nil:
 			j.Log.Warn("could not post the digest, and will try again", zap.Error(err))
-			wait = brokenPause
+			wait = faultPause
 		case done: // Of several that have come meanwhile, only the last is posted.
 			slot = plain.Later(calendar.Next(schedule.Digest, slot), calendar.Last(schedule.Digest, time.Now()))
 		default:

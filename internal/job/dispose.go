@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
-	"github.com/despatchfeed/despatch/internal/confirm"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
@@ -21,11 +19,6 @@ const (
 	// clearLimit is how long it may go on without a message leaving, and how long after the pass has ended.
 	clearLimit   = 30 * time.Second
 	releaseLimit = 15 * time.Second
-
-	oldMessage   = 3 * time.Hour
-	oldMessageID = "old-message"
-
-	deleteID, deadLetterID = "queue-delete", "queue-dead-letter"
 )
 
 // A sorting is the held messages by what may be done with them.
@@ -112,21 +105,6 @@ func (in *inbox) whileClearing(ctx context.Context, call func(context.Context) e
 	}
 }
 
-// reportClearing keeps the problem of one way off the queue in step with how its last use ended.
-func (in *inbox) reportClearing(ctx context.Context, id string, failure error) error {
-	problem := ledger.Problem{ID: id, Kind: ledger.Outage, Deadline: in.pass.cutOff}
-	switch {
-	case failure == nil && in.readToEnd():
-		return in.job.Ledger.Resolve(time.Now(), id)
-	case failure == nil, wasStopped(ctx):
-		return nil
-	case errors.Is(failure, sqsdrain.ErrRefused):
-		problem.Kind = ledger.Credentials
-	}
-	problem.Detail = failure.Error()
-	return in.pass.raise(problem)
-}
-
 func (in *inbox) sort() (sorted sorting, err error) {
 	settled, refusals, err := in.outcomes()
 	if err != nil {
@@ -197,44 +175,6 @@ func (in *inbox) outcomes() (settled map[order.Key]bool, refusals map[order.Key]
 			}
 		}
 	})
-}
-
-// reportOld opens a problem for messages that are hours old and are going back on the queue,
-// unless they have a problem of their own or wait on a stuck feed that has one, or on the old job.
-func (in *inbox) reportOld() error {
-	var old []string
-	for id, m := range in.held {
-		if time.Since(m.sentAt) > oldMessage {
-			old = append(old, id)
-		}
-	}
-	if len(old) > 0 {
-		sorted, sortErr := in.sort()
-		open, openErr := in.job.Ledger.OpenProblems()
-		if err := cmp.Or(sortErr, openErr); err != nil {
-			return err
-		}
-		if old = sorted.settled; !in.job.Config.Shadow && !slices.ContainsFunc(open, func(p ledger.Problem) bool { return p.Kind == ledger.FeedStuck }) {
-			old = append(old, sorted.waiting...)
-		}
-		old = slices.DeleteFunc(old, func(id string) bool { return time.Since(in.held[id].sentAt) <= oldMessage })
-	}
-	orders := map[string]bool{}
-	for _, id := range old {
-		for _, key := range in.held[id].parcels {
-			orders[key.OrderID] = true
-		}
-	}
-	switch {
-	case len(old) > 0 && len(orders) == 0: // They wait only for a forward account, which has a problem of its own.
-	case len(old) > 0:
-		return in.job.Ledger.Raise(time.Now(), ledger.Problem{ID: oldMessageID, Kind: ledger.OldMessage, Deadline: in.pass.cutOff,
-			Detail: fmt.Sprintf("%s over three hours old went back on the queue, for %s",
-				plain.Count(len(old), "message"), confirm.NameOrders(slices.Sorted(maps.Keys(orders))))})
-	case in.drained():
-		return in.job.Ledger.Resolve(time.Now(), oldMessageID)
-	}
-	return nil
 }
 
 // release makes the rest visible again. It happens once, when no poll is open.

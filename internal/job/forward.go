@@ -16,8 +16,8 @@ import (
 	"github.com/despatchfeed/despatch/sqsdrain"
 )
 
-// forwardPatience is how long a forward account's queue may go without acknowledging a copy.
-const forwardPatience = 30 * time.Second
+// forwardTimeout is how long a forward account's queue may go without acknowledging a copy.
+const forwardTimeout = 30 * time.Second
 
 // A forwarding is the copying of some messages to one account's queue.
 type forwarding struct {
@@ -67,7 +67,7 @@ func (in *inbox) forward(ctx context.Context) (moved bool) {
 // copy goes on for as long as the queue takes copies.
 func (f *forwarding) copy(ctx context.Context, hold *sqsdrain.Hold) {
 	for left := slices.Clone(f.wanted); len(left) > 0; {
-		limited, cancel := context.WithTimeout(ctx, forwardPatience)
+		limited, cancel := context.WithTimeout(ctx, forwardTimeout)
 		copied, err := hold.Forward(limited, f.account.QueueURL, left)
 		cancel()
 		f.copied, f.failure = append(f.copied, copied...), err

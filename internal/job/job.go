@@ -46,8 +46,8 @@ type Job struct {
 	Progress func(string)
 
 	stopAlert stopAlert
-	// ledgerBack, unless nil, gets a value when the ledger works again after being down.
-	ledgerBack chan struct{}
+	// ledgerRestored, unless nil, gets a value when the ledger works again after being down.
+	ledgerRestored chan struct{}
 }
 
 // Options adjust one pass.

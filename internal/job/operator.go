@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// holderPatience is how long an operator's command follows what the lock's holder does with its requests.
-	holderPatience = 40 * time.Second
-	holderPoll     = 500 * time.Millisecond
+	// followLimit is how long an operator's command follows what the lock's holder does with its requests.
+	followLimit = 40 * time.Second
+	followPoll  = 500 * time.Millisecond
 
 	// LongestNote is in characters, and leaves a line of history room for the rest.
 	LongestNote = 500
@@ -45,7 +45,7 @@ func (j *Job) Request(ctx context.Context, a ledger.Action, o Options, requests 
 }
 
 func (j *Job) actOrFollow(ctx context.Context, a ledger.Action, o Options) (RequestResult, error) {
-	for until := time.Now().Add(holderPatience); ; time.Sleep(holderPoll) {
+	for until := time.Now().Add(followLimit); ; time.Sleep(followPoll) {
 		var causes []string
 		busy := j.Locked(ctx, string(a.Kind), func(ctx context.Context) (err error) {
 			causes, err = j.actOn(ctx, o, a)
@@ -91,7 +91,7 @@ func (j *Job) actOn(ctx context.Context, o Options, actions ...ledger.Action) (c
 	}
 	limit := j.otherLockDeadline(time.Now())
 	if !limit.at.IsZero() { // It is worth a few seconds of a reconciliation's time.
-		limit.at = plain.Later(limit.at, time.Now().Add(holderPatience/2))
+		limit.at = plain.Later(limit.at, time.Now().Add(followLimit/2))
 	}
 	working, p := j.begin(ctx, o, limit, true)
 	defer p.abandon()

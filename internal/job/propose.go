@@ -30,22 +30,6 @@ const (
 	longestValue = 200
 )
 
-// A MistakeError says that an operator asked for something that cannot be done as asked.
-type MistakeError struct {
-	Text string
-	// Try, unless empty, is the arguments of a despatch command that would help.
-	Try string
-	// Err, unless nil, is the kind of mistake, for a caller that has its own words for it.
-	Err error
-}
-
-func (e *MistakeError) Error() string { return e.Text }
-
-func (e *MistakeError) Unwrap() error { return e.Err }
-
-// ErrShadow refuses to retry an order under shadow: true.
-var ErrShadow = &MistakeError{Text: "nothing will be sent, since despatch is in shadow mode; confirm the order through the old job, or by hand"}
-
 // A Retry is what an operator wants sent again.
 type Retry struct {
 	// Orders are as a person typed them. With Refused set there are none, and it is all that are refused.

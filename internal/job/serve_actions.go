@@ -29,20 +29,20 @@ func NewActionQueue(j *Job) *ActionQueue {
 	return &ActionQueue{Job: j, woken: make(chan struct{}, 1)}
 }
 
-// Request records an action, and follows it until it is settled, patience has passed or ctx ends.
+// Request records an action, and follows it until it is settled, the limit has passed or ctx ends.
 // The action does not depend on the caller staying, or on this process: once recorded, any serve of the ledger finishes it.
-func (q *ActionQueue) Request(ctx context.Context, a ledger.Action, patience time.Duration, requests ...*ledger.Request) (RequestResult, error) {
+func (q *ActionQueue) Request(ctx context.Context, a ledger.Action, limit time.Duration, requests ...*ledger.Request) (RequestResult, error) {
 	if err := q.Job.submit(&a, requests); err != nil {
 		return RequestResult{}, err
 	}
 	q.wake()
-	for until := time.Now().Add(patience); ; {
+	for until := time.Now().Add(limit); ; {
 		stored, err := q.Job.Ledger.Action(a.ID)
 		if err != nil {
 			return RequestResult{}, err
 		}
 		result, err := q.Job.Review(stored)
-		if err != nil || !result.HandedOver || q.stopping.Load() || !time.Now().Before(until) || !plain.Sleep(ctx, holderPoll) {
+		if err != nil || !result.HandedOver || q.stopping.Load() || !time.Now().Before(until) || !plain.Sleep(ctx, followPoll) {
 			return result, err
 		}
 	}
@@ -78,7 +78,7 @@ func (s *Server) doActions(ctx context.Context, next time.Time) (Result, time.Ti
 		return result
 	})
 	if still, _ := s.Job.Ledger.OpenActions(); lockErr == nil && len(open) > 0 && len(still) > 0 && still[0].ID == open[0].ID {
-		return result, plain.Earlier(next, time.Now().Add(brokenPause)), err // It was cut short, and must not be repeated without a pause.
+		return result, plain.Earlier(next, time.Now().Add(faultPause)), err // It was cut short, and must not be repeated without a pause.
 	}
 	return result, time.Now(), cmp.Or(lockErr, err)
 }
@@ -118,10 +118,10 @@ func (s *Server) doFirst(ctx context.Context, ready []ledger.Action) (Result, er
 	}
 	o := Options{Timeout: DefaultTimeout}
 	if unfinished {
-		o.Timeout = interruption
+		o.Timeout = longestInterruption
 	}
 	if slot := calendar.NextSlot(now); !slot.IsZero() { // That slot sends whatever is left.
-		o.Timeout = min(o.Timeout, max(slot.Sub(now), holderPatience/2))
+		o.Timeout = min(o.Timeout, max(slot.Sub(now), followLimit/2))
 	}
 	_, err := s.Job.actOn(ctx, o, ready...)
 	return Result{}, err

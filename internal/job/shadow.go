@@ -76,3 +76,6 @@ func (q shadowQueue) SendMessage(ctx context.Context, in *sqs.SendMessageInput, 
 	}
 	return q.API.SendMessage(ctx, in, options...)
 }
+
+// ErrShadow refuses to retry an order under shadow: true.
+var ErrShadow = &MistakeError{Text: "nothing will be sent, since despatch is in shadow mode; confirm the order through the old job, or by hand"}

@@ -19,8 +19,8 @@ import (
 const (
 	// syncGap is the time between serve's syncs, and syncRetry that after one which did not finish.
 	syncGap, syncRetry = 20 * time.Minute, 3 * time.Minute
-	// syncPatience is how long serve's syncs may fail before a person is told.
-	syncPatience = 8 * time.Minute
+	// syncAlertAfter is how long serve's syncs may fail before a person is told.
+	syncAlertAfter = 8 * time.Minute
 )
 
 // A SyncResult is how the order book stands after a sync. Its JSON is part of the command line's contract.
@@ -118,12 +118,12 @@ func (j *Job) reportSyncFailure(account string, failure error) error {
 	return j.Ledger.Raise(time.Now(), p)
 }
 
-// keepBook syncs an account until ctx ends, and between syncs follows its report.
-func (j *Job) keepBook(ctx context.Context, a Account) {
+// syncRepeatedly syncs an account until ctx ends, and between syncs follows its report.
+func (j *Job) syncRepeatedly(ctx context.Context, a Account) {
 	var failingSince time.Time
 	for next := j.firstSync(a); j.awaitSync(ctx, a, next); {
 		started := time.Now()
-		err := j.syncAccount(ctx, a, !failingSince.IsZero() && started.Sub(failingSince) >= syncPatience)
+		err := j.syncAccount(ctx, a, !failingSince.IsZero() && started.Sub(failingSince) >= syncAlertAfter)
 		if next = started.Add(syncGap); err != nil {
 			next = time.Now().Add(syncRetry)
 		}

@@ -118,7 +118,7 @@ func ReadStatus(l *ledger.Ledger, cfg *config.Config, now time.Time, problemsPer
 		err = s.readUnsettled(l)
 	}
 	if err == nil {
-		err = s.readTrouble(l, problemsPerKind)
+		err = s.readProblemsAndAlerts(l, problemsPerKind)
 	}
 	if err == nil {
 		err = s.readFailures(l, cfg)
@@ -150,7 +150,7 @@ func (s *Status) readUnsettled(l *ledger.Ledger) error {
 	return err
 }
 
-func (s *Status) readTrouble(l *ledger.Ledger, problemsPerKind int) (err error) {
+func (s *Status) readProblemsAndAlerts(l *ledger.Ledger, problemsPerKind int) (err error) {
 	if s.Open, err = l.CountOpenProblems(); err != nil {
 		return err
 	}

@@ -54,7 +54,7 @@ func (c *Calendar) Agenda(l *ledger.Ledger, now time.Time) (Agenda, error) {
 	if a.first, err = l.FirstPassAt(); err != nil {
 		return a, err
 	}
-	since := a.horizon()
+	since := a.owedSince()
 	if last := c.Last(Run, now); !last.IsZero() && last.Before(since) {
 		since = last
 	}
@@ -62,8 +62,8 @@ func (c *Calendar) Agenda(l *ledger.Ledger, now time.Time) (Agenda, error) {
 	return a, err
 }
 
-// horizon is the time before which no slot is owed.
-func (a Agenda) horizon() time.Time {
+// owedSince is the time before which no slot is owed.
+func (a Agenda) owedSince() time.Time {
 	if start := a.calendar.Day(a.now.AddDate(0, 0, -makeUpDays)); start.After(a.first) {
 		return start
 	}
@@ -84,8 +84,8 @@ func (a Agenda) Unfinished() []Slot {
 	}
 	var due []Slot
 	// A first start that has had to wait for a reconciliation's slot owes that slot.
-	since := a.horizon().Add(-10 * time.Second)
-	if last := a.lastChanceAtFirstStart(); a.serving && !last.IsZero() && a.horizon().Equal(a.first) {
+	since := a.owedSince().Add(-10 * time.Second)
+	if last := a.lastChanceAtFirstStart(); a.serving && !last.IsZero() && a.owedSince().Equal(a.first) {
 		since = plain.Earlier(since, last.Add(-time.Nanosecond))
 	}
 	for at := a.calendar.Last(Reconcile, a.now); at.After(since); at = a.calendar.Last(Reconcile, a.calendar.NightStart(a.calendar.DayToReconcile(at)).Add(-time.Nanosecond)) {
@@ -97,7 +97,7 @@ func (a Agenda) Unfinished() []Slot {
 	if at.Before(a.first) {
 		at = a.first // the run of a first start
 	}
-	if s, open := a.slot(Run, at); open && (at.After(a.first) || at.Equal(a.horizon())) {
+	if s, open := a.slot(Run, at); open && (at.After(a.first) || at.Equal(a.owedSince())) {
 		due = append(due, s)
 	}
 	return due
@@ -170,14 +170,14 @@ func (a Agenda) Missed() []Slot {
 	}
 	var missed []Slot
 	for _, kind := range []Kind{Run, Reconcile} {
-		since := a.horizon()
+		since := a.owedSince()
 		for _, p := range a.passes {
 			if p.Kind == string(kind) && p.StartedAt.After(since) {
 				since = p.StartedAt
 			}
 		}
 		for _, at := range a.calendar.Slots(kind, since, a.now.Add(-Grace)) {
-			if !slices.ContainsFunc(a.passes, func(p ledger.Pass) bool { return a.attended(p, kind, at) }) {
+			if !slices.ContainsFunc(a.passes, func(p ledger.Pass) bool { return a.excuses(p, kind, at) }) {
 				missed = append(missed, Slot{Kind: kind, At: at})
 			}
 		}
@@ -186,8 +186,8 @@ func (a Agenda) Missed() []Slot {
 	return missed
 }
 
-// attended reports whether a pass kept a slot waiting for a good reason. Any pass does a run's work, and may take an hour over it.
-func (a Agenda) attended(p ledger.Pass, kind Kind, at time.Time) bool {
+// excuses reports whether a pass kept a slot waiting for a good reason. Any pass does a run's work, and may take an hour over it.
+func (a Agenda) excuses(p ledger.Pass, kind Kind, at time.Time) bool {
 	end := p.EndedAt
 	if end.IsZero() {
 		if end = p.StartedAt.Add(Grace); kind == Run {

@@ -34,8 +34,8 @@ type Calendar struct {
 	// own is the shop's cut-off, and cutOffs has those that count, which are its accounts'.
 	own     cutOff
 	cutOffs []cutOff
-	// led has the cut-offs that bring reconciliations of their own.
-	led []cutOff
+	// withSlots has the cut-offs that bring reconciliations of their own.
+	withSlots []cutOff
 }
 
 // NewCalendar reads cron expressions and a cut-off such as "24:00". Either list may be empty.
@@ -115,7 +115,7 @@ func (c *Calendar) Zone() *time.Location { return c.zone }
 func (c *Calendar) Next(kind Kind, after time.Time) time.Time {
 	var first time.Time
 	if kind == Reconcile {
-		first = c.nextLeadingSlot(after)
+		first = c.nextCutOffSlot(after)
 	}
 	for _, s := range c.schedules[kind] {
 		if t := c.next(s, after); !t.IsZero() && (first.IsZero() || t.Before(first)) {

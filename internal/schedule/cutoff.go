@@ -44,15 +44,15 @@ func (c *Calendar) WithCutOffs(all []CutOff, addSlots bool) (*Calendar, error) {
 		return c, nil
 	}
 	with := *c
-	with.cutOffs, with.led = nil, nil
+	with.cutOffs, with.withSlots = nil, nil
 	for _, given := range all {
 		parsed, err := parseCutOff(given)
 		if err != nil {
 			return nil, err
 		}
 		with.cutOffs = append(with.cutOffs, parsed)
-		if addSlots && !parsed.isAt(c.own) && !slices.ContainsFunc(with.led, parsed.isAt) {
-			with.led = append(with.led, parsed)
+		if addSlots && !parsed.isAt(c.own) && !slices.ContainsFunc(with.withSlots, parsed.isAt) {
+			with.withSlots = append(with.withSlots, parsed)
 		}
 	}
 	return &with, nil
@@ -137,23 +137,8 @@ func (c *Calendar) firstAfter(t time.Time, cutOffs []cutOff, lead time.Duration)
 	return first
 }
 
-func (c *Calendar) nextLeadingSlot(after time.Time) time.Time {
-	return plain.Earlier(c.firstAfter(after, c.led, firstLead), c.firstAfter(after, c.led, lastLead))
-}
-
-// DayToReconcile is the start of the day that a reconciliation at t is for. That is the day before t's own for as long as
-// a marketplace to the west has yet to end it.
-func (c *Calendar) DayToReconcile(t time.Time) time.Time {
-	today := c.Day(t)
-	if yesterday := c.AddDays(today, -1); c.CutOff(yesterday).After(t) {
-		return yesterday
-	}
-	return today
-}
-
-// NightStart is the first moment at which a reconciliation is for a day.
-func (c *Calendar) NightStart(day time.Time) time.Time {
-	return plain.Later(day, c.CutOff(c.AddDays(day, -1)))
+func (c *Calendar) nextCutOffSlot(after time.Time) time.Time {
+	return plain.Earlier(c.firstAfter(after, c.withSlots, firstLead), c.firstAfter(after, c.withSlots, lastLead))
 }
 
 // EachInItsOwnZone returns a calendar for each of [Calendar.CutOffs], whose days are that marketplace's own. They have no slots.
