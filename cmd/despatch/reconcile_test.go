@@ -54,7 +54,7 @@ func TestAMissingExportIsIncompleteWhichWinsOverWorkForAPerson(t *testing.T) {
 	due := s.Sell()
 	expectJSON(t, 1, fmt.Sprintf(`{"complete": false, "orders": [{"order_number": %q, "finding": "not_despatched"}]}`, due), "reconcile", "--dry-run")
 	out, _ := expectExit(t, 1, "reconcile", "--dry-run")
-	if expectPhrases(t, out, today(s)+": incomplete", "export-"+today(s)+".csv", "despatch retry "+due); strings.Contains(out, "all clear") {
+	if expectPhrases(t, out, today(s)+": incomplete", "export-"+today(s)+".csv", "despatch order "+due); strings.Contains(out, "all clear") {
 		t.Error(out)
 	}
 }

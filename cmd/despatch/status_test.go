@@ -121,9 +121,9 @@ func TestTheReadingVerbsTellAccountsApart(t *testing.T) {
 		s.Of("ebay", "").Due(now.AddDate(0, 0, -1), 2, "", time.Hour, 25*time.Hour)
 
 		out, _ := expectExit(t, 0, "status")
-		expectPhrases(t, out, "Accounts:", "1 parcel refused, 1 open problem", "bq: A parcel was refused", "despatch retry decathlon:1001-A")
+		expectPhrases(t, out, "Accounts:", "1 parcel refused, 1 open problem", "bq refused a parcel", "despatch retry decathlon:1001-A")
 		out, _ = expectExit(t, 0, "order", german)
-		expectPhrases(t, out, "Sold on:    Amazon DE\nAt Amazon:  unshipped")
+		expectPhrases(t, out, "Sold on:    Amazon DE\nAt Amazon:  accepted the confirmation")
 		out, _ = expectExit(t, 0, "order", "1001-A")
 		expectPhrases(t, out, "bq:1001-A  ", "At decathlon:  never read")
 		if r := answerOf[report.Found](t, "order", "1001-A", "--account", "BQ"); len(r.Orders) != 1 || r.Orders[0].Number != "1001-A" || r.Orders[0].Problem.Account != "bq" {

@@ -95,7 +95,7 @@ func TestEveryKindOfAccountPassesAndIsOnlyRead(t *testing.T) {
 		calls := s.cloud.Calls()
 		maps.Copy(calls, s.ebay.Faults.Calls())
 		maps.Copy(calls, s.mirakl.Faults.Calls())
-		if got, want := slices.Sorted(maps.Keys(calls)), []string{"A01", "GetQueueAttributes", "GetQueueUrl", "OR11", "PC01", "SH21", "getOrders", "token"}; !slices.Equal(got, want) {
+		if got, want := slices.Sorted(maps.Keys(calls)), []string{"A01", "GetQueueAttributes", "GetQueueUrl", "GetTopicAttributes", "OR11", "PC01", "SH21", "getOrders", "token"}; !slices.Equal(got, want) {
 			t.Errorf("called %v, want %v", got, want)
 		}
 	})

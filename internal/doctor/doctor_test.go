@@ -30,7 +30,7 @@ func TestAHealthyShopPassesAndIsOnlyRead(t *testing.T) {
 		}
 		calls := s.cloud.Calls()
 		maps.Copy(calls, s.market.Faults.Calls())
-		if got, want := slices.Sorted(maps.Keys(calls)), []string{"GetQueueAttributes", "GetQueueUrl", "getFeeds", "searchOrders", "token"}; !slices.Equal(got, want) {
+		if got, want := slices.Sorted(maps.Keys(calls)), []string{"GetQueueAttributes", "GetQueueUrl", "GetTopicAttributes", "getFeeds", "searchOrders", "token"}; !slices.Equal(got, want) {
 			t.Errorf("called %v, want %v", got, want)
 		}
 		if files, _ := os.ReadDir(s.dir); len(files) != 3 {

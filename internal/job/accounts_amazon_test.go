@@ -31,7 +31,7 @@ func TestServeMeetsGermanysDeadlineAnHourBeforeLondons(t *testing.T) {
 		w.Despatch(german, british)
 		w.Until("23:00")
 		w.WantOnTime(german)
-		wantAlertBy(w, w.At("22:45"), "(not_despatched)", neverLeft.Order, "until 22:59")
+		wantAlertBy(w, w.At("22:45"), "(not_despatched)", neverLeft.Order, "until Tue 6 Oct 22:59")
 		wantNeverSent(w, neverLeft)
 		w.Until("23:59")
 		w.WantOnTime(british)
@@ -93,7 +93,7 @@ func TestAnAmericanAccountIsReconciledOnLondonsNextMorning(t *testing.T) {
 		if o, _ := us.Order(left); o.Status != ordersim.Shipped || o.ShippedAt.After(deadline) || len(us.Violations()) > 0 {
 			w.T.Error(world.Describe(o), us.Violations())
 		}
-		wantAlertBy(w, w.At("07:10"), "(not_despatched)", neverLeft, "until 07:59")
+		wantAlertBy(w, w.At("07:10"), "(not_despatched)", neverLeft, "until Wed 7 Oct 07:59")
 		wantAlerts(w, 0, "(incomplete)")
 	})
 }

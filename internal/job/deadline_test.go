@@ -48,7 +48,7 @@ func TestServeRescuesAnOrderFromAStuckFeedBeforeItsOwnDeadline(t *testing.T) {
 		early, tonight := w.Order(dueBefore(w, "23:00")), w.Order()
 		w.Despatch(early, tonight)
 		w.Until("22:45")
-		wantAlerts(w, 1, "(feed_stuck)", "Time left: 44m", "until 22:59")
+		wantAlerts(w, 1, "(feed_stuck)", "Time left: 44m", "until Tue 6 Oct 22:59")
 		w.Until("22:52")
 		w.WantOnTime(early)
 		wantAlerts(w, 1)
@@ -66,7 +66,7 @@ func TestARunOnDemandWarnsOfAnOrderThatItLeavesInAStuckFeed(t *testing.T) {
 		if r := w.Run(); r.Outcome != ledger.Unfinished || r.Messages.Deleted > 0 {
 			w.T.Errorf("got %+v", r)
 		}
-		wantAlertBy(w, w.At("22:17"), "(missing)", early.Order, "until 22:59")
+		wantAlertBy(w, w.At("22:17"), "(missing)", early.Order, "until Tue 6 Oct 22:59")
 		wantAlerts(w, 0, "(missing)", "order "+tonight.Order)
 	})
 }

@@ -39,7 +39,7 @@ func (m *month) during(from, to string, begin, end func()) {
 	end()
 }
 
-// An outage or a refusal that starts before a run is alerted by the sync, and again by the run.
+// An outage or a refusal that starts before a run is alerted once, by the sync.
 var troubledDays = map[int]day{
 	2: {trouble: func(m *month) { m.during("19:00", "20:00", m.stop, m.start) }},
 	4: {trouble: func(m *month) { m.during("17:10", "18:15", m.stop, m.start) }, alerts: []string{"missed_slot"},
@@ -53,13 +53,13 @@ var troubledDays = map[int]day{
 	}, passes: []string{"run 17:3", "run 21:30", "reconcile 23:00", "reconcile 23:40"}},
 	13: {trouble: func(m *month) {
 		m.during("17:00", "19:00", func() { m.Market.Faults.Inject(world.Fail(sandbox.Fault{Status: 503})) }, m.Heal)
-	}, alerts: []string{"outage", "outage"}, passes: []string{"run 18:30", "run 21:30", "reconcile 23:00", "reconcile 23:40"}},
+	}, alerts: []string{"outage"}, passes: []string{"run 18:30", "run 21:30", "reconcile 23:00", "reconcile 23:40"}},
 	16: {trouble: func(m *month) {
 		m.during("22:50", "23:30", func() { m.AWS.Inject(world.Fail(sandbox.Fault{Status: 500})) }, m.Heal)
 	}, alerts: []string{"incomplete"}, passes: []string{"run 17:30", "run 21:30", "reconcile 23:", "reconcile 23:40"}},
 	19: {trouble: func(m *month) {
 		m.during("17:00", "20:00", func() { m.Market.Change(func(s *amazonsim.Settings) { s.SecretOverdue = true }) }, m.Heal)
-	}, alerts: []string{"credentials", "credentials"}, passes: []string{"run 20:", "run 21:30", "reconcile 23:00", "reconcile 23:40"}},
+	}, alerts: []string{"credentials"}, passes: []string{"run 20:", "run 21:30", "reconcile 23:00", "reconcile 23:40"}},
 	22: {trouble: func(m *month) {
 		m.during("17:00", "20:00", func() { m.Market.Change(func(s *amazonsim.Settings) { s.Stuck = amazonsim.InQueue }) }, m.Heal)
 	}, alerts: []string{"feed_stuck"}},
