@@ -15,7 +15,7 @@ export AWS_EC2_METADATA_DISABLED = true
 unexport AWS_PROFILE AWS_DEFAULT_PROFILE AWS_SESSION_TOKEN AWS_IGNORE_CONFIGURED_ENDPOINT_URLS
 unexport AWS_ENDPOINT_URL_SQS AWS_ENDPOINT_URL_S3 AWS_ENDPOINT_URL_SNS
 
-.PHONY: build demo test proofs test-race vet lint fuzz test-independent test-models check-deploy dist soak nights october bench
+.PHONY: build demo test proofs test-race vet lint fuzz test-independent test-models check-deploy dist soak soak-postgres nights october bench
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o despatch ./cmd/despatch
@@ -72,6 +72,10 @@ dist:
 
 soak:
 	go -C test/proof test -run '^TestBadEvenings$$' -evenings 10000 -timeout 0
+
+# Each evening has a database of its own, and together they take some 5 GB under the temporary folder until the end.
+soak-postgres:
+	go -C test/proof test -run '^TestBadEvenings$$' -evenings 500 -postgres -timeout 0
 
 nights:
 	go -C test/proof test -run '^TestWholeNights$$' -nights -timeout 0

@@ -73,8 +73,9 @@ func TestBadEvenings(t *testing.T) {
 	}
 	workers.Wait()
 	// t.Log would need -v, which prints two lines for each evening.
-	fmt.Printf("%d evenings, %d orders, %d of them under the guarantee; late: %+v\n", totals.evenings, totals.orders, totals.guaranteed, totals.late)
+	fmt.Printf("%d evenings, %d orders, %d parcels under the guarantee; late orders: %+v\n", totals.evenings, totals.orders, totals.guaranteed, totals.late)
 	if slices.Sort(totals.failed); len(totals.failed) > 0 {
-		t.Errorf("these seeds failed: %v\nReplay one, with its log: go test ./test/proof -run TestBadEvenings -seed %d -evenings 1 -v", totals.failed, totals.failed[0])
+		t.Errorf("these seeds failed: %v\nReplay one, with its log: go test ./test/proof -run TestBadEvenings -seed %d -evenings 1 -postgres=%t -v",
+			totals.failed, totals.failed[0], *onPostgres)
 	}
 }
