@@ -61,7 +61,7 @@ func New(o Options) (*Client, error) {
 		return nil, fmt.Errorf("%s and the secrets are required; the client id is the App ID of your eBay keyset", c.setting("client_id"))
 	}
 	for _, address := range [][2]string{{"endpoint", o.Endpoint}, {"token_url", o.TokenURL}} {
-		if u, err := url.Parse(address[1]); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
+		if !market.IsWebURL(address[1]) {
 			return nil, fmt.Errorf("%s must be an http or https URL, or empty for eBay's own", c.setting(address[0]))
 		}
 	}

@@ -35,7 +35,7 @@ var lettersAndDigits = regexp.MustCompile(`^[A-Za-z0-9]+$`)
 // Confirm implements [market.Market]. It sends again only after eBay has refused, which shows that nothing was applied.
 func (c *Client) Confirm(ctx context.Context, s market.Shipment) error {
 	if s.Edit {
-		return unsendable("eBay has no call that changes a tracking number; correct it in Seller Hub")
+		return market.Refuse("eBay has no call that changes a tracking number; correct it in Seller Hub")
 	}
 	p := s.Parcel
 	body, err := c.fulfilmentOf(p)
@@ -75,13 +75,13 @@ func (c *Client) guessedCarrier(p feed.Parcel, sent newFulfilment) bool {
 func (c *Client) fulfilmentOf(p feed.Parcel) (f newFulfilment, err error) {
 	switch {
 	case !canBeID(p.OrderNumber):
-		return f, unsendable(plain.Quote(p.OrderNumber) + " is not an eBay order number; give eBay's own, such as 03-12345-67890")
+		return f, market.Refuse("%s is not an eBay order number; give eBay's own, such as 03-12345-67890", plain.Quote(p.OrderNumber))
 	case len(p.Items) == 0:
-		return f, unsendable("eBay needs the parcel's items")
+		return f, market.Refuse("eBay needs the parcel's items")
 	}
 	for _, item := range p.Items {
 		if item.ID == "" || item.Quantity < 1 {
-			return f, unsendable("eBay needs an id and a quantity for each item")
+			return f, market.Refuse("eBay needs an id and a quantity for each item")
 		}
 		// eBay refuses a line that is named twice.
 		if i := slices.IndexFunc(f.LineItems, func(l packedLine) bool { return l.LineItemID == item.ID }); i >= 0 {
@@ -99,7 +99,7 @@ func (c *Client) fulfilmentOf(p feed.Parcel) (f newFulfilment, err error) {
 	}
 	// Dropping any other character would make a number that neither the carrier nor a later read would recognise.
 	if f.TrackingNumber = feed.TrackingKey(p.TrackingNumber); !lettersAndDigits.MatchString(f.TrackingNumber) {
-		return f, unsendable("eBay takes only letters and digits in a tracking number; check " + plain.Quote(p.TrackingNumber) + " against the label")
+		return f, market.Refuse("eBay takes only letters and digits in a tracking number; check %s against the label", plain.Quote(p.TrackingNumber))
 	}
 	f.CarrierCode = cmp.Or(c.options.Carriers.For(p), carrierCodes[p.Shipping.Code], otherCarrier)
 	return f, nil

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"regexp"
 	"strconv"
 	"strings"
@@ -122,9 +121,4 @@ func (c *Client) grantAdvice(code string) string {
 		return "the refresh token is wrong, revoked or over 18 months old; have the seller consent again, use the new token, and set " + c.setting("consent_date")
 	}
 	return fmt.Sprintf("check %s, %s, the client secret and the refresh token", c.setting("token_url"), c.setting("client_id"))
-}
-
-// unsendable is the answer to a parcel that is too wrong to be worth sending.
-func unsendable(reason string) error {
-	return &market.Refusal{Status: http.StatusBadRequest, Reason: reason}
 }
