@@ -48,7 +48,7 @@ func TestOneSearchCoversTheConfiguredMarketplacesAndNamesEachOrdersOwn(t *testin
 		b.place(ordersim.Order{Marketplace: france})
 		b.place(ordersim.Order{Marketplace: germany, Quirks: ordersim.Quirks{HideMarketplace: true}})
 		page, err := b.Search(b.Context(), market.Search{UpdatedAfter: time.Now().AddDate(0, 0, -2)})
-		b.must(err)
+		b.Must(err)
 		var got []string
 		for _, o := range page.Orders {
 			got = append(got, o.Marketplace)
@@ -56,7 +56,7 @@ func TestOneSearchCoversTheConfiguredMarketplacesAndNamesEachOrdersOwn(t *testin
 		if want := []string{amazonsim.MarketplaceID, germany, ""}; !slices.Equal(got, want) {
 			b.Errorf("found orders of %q, want %q", got, want)
 		}
-		b.wantCalls("searchOrders", 1)
+		b.WantCalls("searchOrders", 1)
 	})
 }
 
@@ -64,9 +64,9 @@ func TestAnOrderIsConfirmedUnderItsOwnMarketplaceEvenIfThatIsNotConfigured(t *te
 	onBenchWith(t, withGermany, func(b *bench) {
 		p := b.place(ordersim.Order{Marketplace: france})
 		read, err := b.Order(b.Context(), p.OrderNumber)
-		b.must(err)
-		b.must(b.confirmAt(read.Marketplace, p))
-		b.must(b.confirmAt("", parcel()))
+		b.Must(err)
+		b.Must(b.confirmAt(read.Marketplace, p))
+		b.Must(b.confirmAt("", parcel()))
 		if abroad, home := b.lastConfirmation(p).Marketplace, b.lastConfirmation(parcel()).Marketplace; abroad != france || home != amazonsim.MarketplaceID {
 			b.Errorf("confirmed under %s and %s", abroad, home)
 		}
@@ -90,7 +90,7 @@ func TestAdviceNamesTheAccountsOwnSettings(t *testing.T) {
 	for name, want := range map[string]string{"": "check amazon.client_id", "amazon": "check amazon.client_id", "amazon-us": "check accounts.amazon-us.client_id"} {
 		onBenchWith(t, func(o *amazon.Options) { o.Name = name }, func(b *bench) {
 			b.secret = "wrong"
-			b.wantError(b.readOrder(), market.ErrCredentials, want)
+			b.WantError(b.readOrder(), market.ErrCredentials, want)
 		})
 	}
 	_, err := amazon.New(amazon.Options{Name: "eu", MarketplaceID: germany, ClientID: "id", Secrets: someSecrets, ShipFrom: map[string]feed.ShipFrom{"Lille": {}}})
@@ -105,7 +105,7 @@ func TestASecondSellerUsesItsOwnIdsAndToken(t *testing.T) {
 		o.Secrets = func() (string, string, error) { return amazonsim.ClientSecret, "Atzr|second", nil }
 	}
 	onBenchWith(t, second, func(b *bench) {
-		b.wantError(b.readOrder(), market.ErrCredentials, "invalid_grant")
+		b.WantError(b.readOrder(), market.ErrCredentials, "invalid_grant")
 		b.sim.Change(func(s *amazonsim.Settings) {
 			s.SellerID, s.MarketplaceID, s.RefreshToken = "A2SECOND", america, "Atzr|second"
 		})
@@ -123,7 +123,7 @@ func (b *bench) byBothRoutes(o ordersim.Order, change func(*feed.Parcel)) (byFee
 	change(&first)
 	change(&second)
 	b.sendFeed(first)
-	b.must(b.confirmAt(o.Marketplace, second))
+	b.Must(b.confirmAt(o.Marketplace, second))
 	return b.lastConfirmation(first), b.lastConfirmation(second)
 }
 
@@ -188,10 +188,10 @@ func TestEveryTransparencyCodeArrivesByBothRoutes(t *testing.T) {
 			b.sim.Change(func(s *amazonsim.Settings) { s.RequireTransparency = true })
 			bare := b.place(enrolled(units))
 			read, err := b.Order(b.Context(), bare.OrderNumber)
-			if b.must(err); !read.Items[0].Transparency || read.Items[1].Transparency {
+			if b.Must(err); !read.Items[0].Transparency || read.Items[1].Transparency {
 				b.Errorf("read %+v", read.Items)
 			}
-			b.wantError(b.confirmAt("", bare), market.ErrNotApplied, "0 Transparency codes")
+			b.WantError(b.confirmAt("", bare), market.ErrNotApplied, "0 Transparency codes")
 			byFeed, directly := b.byBothRoutes(enrolled(units), withCodes("AZ:%026d"))
 			for _, c := range []ordersim.Confirmation{byFeed, directly} {
 				if !c.Applied || len(slices.Compact(c.TransparencyCodes)) != units {
@@ -222,7 +222,7 @@ func TestWhatAFeedMayRefuseCostsOnlyItsOwnMessageAndGoesDirectly(t *testing.T) {
 			if b.lastConfirmation(p).Refusal == "" || !b.lastConfirmation(parcel()).Applied {
 				b.Errorf("%s: want only the first message refused", name)
 			}
-			b.must(b.confirmAt(c.order.Marketplace, p))
+			b.Must(b.confirmAt(c.order.Marketplace, p))
 		})
 	}
 }
@@ -232,7 +232,7 @@ func TestAnIgnoredSupplySourceShowsAsARefusalWhereTheOriginMatters(t *testing.T)
 		b.sim.Change(func(s *amazonsim.Settings) { s.IgnoreDirectSupplySource = true })
 		p := b.place(ordersim.Order{NeedsShipFrom: true})
 		p.Warehouse = "Lille Nord"
-		b.wantError(b.confirmAt("", p), market.ErrNotApplied, "ship-from")
+		b.WantError(b.confirmAt("", p), market.ErrNotApplied, "ship-from")
 		if b.sendFeed(p); !b.lastConfirmation(p).Applied {
 			b.Error("the feed's address was not enough")
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/market/amazon"
 	"github.com/despatchfeed/despatch/internal/sandbox"
+	"github.com/despatchfeed/despatch/test/adaptertest"
 )
 
 func someSecrets() (string, string, error) { return "secret", "token", nil }
@@ -49,13 +50,13 @@ func TestServerTimeShowsAClockThatIsWrong(t *testing.T) {
 		if _, _, ok := b.ServerTime(); ok {
 			b.Error("the time is known before any call")
 		}
-		b.must(b.readOrder())
-		b.intercept = func(*http.Request) (*http.Response, error) {
-			reply := response(http.StatusOK, `{"orders": []}`)
+		b.Must(b.readOrder())
+		b.Intercept = func(*http.Request) (*http.Response, error) {
+			reply := adaptertest.Response(http.StatusOK, `{"orders": []}`)
 			reply.Header.Set("Date", time.Now().Add(-5*time.Minute).UTC().Format(http.TimeFormat))
 			return reply, nil
 		}
-		b.must(b.search(b.Context()))
+		b.Must(b.search(b.Context()))
 		if _, skew, ok := b.ServerTime(); !ok || skew != -5*time.Minute {
 			b.Errorf("got %s, %t", skew, ok)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/test/adaptertest"
 )
 
 func (b *bench) setOutcome(outcome amazonsim.Outcome) {
@@ -52,7 +53,7 @@ func TestNoUnsoundReportGivesAVerdict(t *testing.T) {
 		onBench(t, func(b *bench) {
 			b.setOutcome(amazonsim.Outcome{Report: kind})
 			_, err := b.verdicts(b.reportID(b.sendFeed(parcel())), 1)
-			b.wantError(err, nil, want)
+			b.WantError(err, nil, want)
 		})
 	}
 }
@@ -60,9 +61,9 @@ func TestNoUnsoundReportGivesAVerdict(t *testing.T) {
 func TestAFailedUploadStartsAgainWithANewDocument(t *testing.T) {
 	for _, fault := range []sandbox.Fault{{Status: http.StatusForbidden}, {LoseReply: true}, {Hang: true}} {
 		onBench(t, func(b *bench) {
-			b.spoil("upload", 1, fault)
+			b.Spoil("upload", 1, fault)
 			b.sendFeed(parcel())
-			b.wantCalls("createFeedDocument", 2)
+			b.WantCalls("createFeedDocument", 2)
 			b.wantConfirmedOnce()
 		})
 	}
@@ -71,10 +72,10 @@ func TestAFailedUploadStartsAgainWithANewDocument(t *testing.T) {
 func TestADownloadAsksForANewURLOnlyWhenTheOldOneIsRefused(t *testing.T) {
 	for status, urls := range map[int]int{http.StatusServiceUnavailable: 1, http.StatusForbidden: 3} {
 		onBench(t, func(b *bench) {
-			b.spoil("download", 2, sandbox.Fault{Status: status})
+			b.Spoil("download", 2, sandbox.Fault{Status: status})
 			_, err := b.verdicts(b.reportID(b.sendFeed(parcel())), 1)
-			b.must(err)
-			b.wantCalls("getFeedDocument", urls)
+			b.Must(err)
+			b.WantCalls("getFeedDocument", urls)
 		})
 	}
 }
@@ -83,16 +84,16 @@ func TestAReportOverTheLimitIsRefusedForGoodAndOneCutShortIsNot(t *testing.T) {
 	for length, want := range map[int64]string{256<<20 + 1: "larger than 256 MiB", 256 << 20: "unexpected EOF"} {
 		onBench(t, func(b *bench) {
 			id := b.reportID(b.sendFeed(parcel()))
-			b.intercept = func(r *http.Request) (*http.Response, error) {
+			b.Intercept = func(r *http.Request) (*http.Response, error) {
 				if !strings.HasPrefix(r.URL.Path, "/storage") {
 					return nil, nil
 				}
-				reply := response(http.StatusOK, "<AmazonEnvelope>")
+				reply := adaptertest.Response(http.StatusOK, "<AmazonEnvelope>")
 				reply.ContentLength = length
 				return reply, nil
 			}
 			_, err := b.verdicts(id, 1)
-			b.wantError(err, nil, want)
+			b.WantError(err, nil, want)
 			if _, refused := errors.AsType[*market.Refusal](err); refused != (length > 256<<20) {
 				b.Errorf("%v is a refusal: %t", err, refused)
 			}
@@ -117,7 +118,7 @@ func TestFeedsSinceListsEveryPageOrFails(t *testing.T) {
 			b.Errorf("got %d feeds, %v", len(feeds), err)
 		}
 
-		b.answer("nextToken", http.StatusOK, "{}")
+		b.Answer("nextToken", http.StatusOK, "{}")
 		if feeds, err := b.FeedsSince(b.Context(), since); err == nil || feeds != nil {
 			b.Errorf("half a list was passed off as the whole: %d feeds, %v", len(feeds), err)
 		}
@@ -127,12 +128,12 @@ func TestFeedsSinceListsEveryPageOrFails(t *testing.T) {
 func TestCancellingSucceedsOnlyIfTheFeedWillNeverLand(t *testing.T) {
 	onBench(t, func(b *bench) {
 		b.sim.Change(func(s *amazonsim.Settings) { s.Stuck = amazonsim.InQueue })
-		b.must(b.CancelFeed(b.Context(), b.sendFeed(parcel())))
-		b.spoil("cancelFeed", 1, sandbox.Fault{LoseReply: true})
-		b.must(b.CancelFeed(b.Context(), b.sendFeed(parcel())))
+		b.Must(b.CancelFeed(b.Context(), b.sendFeed(parcel())))
+		b.Spoil("cancelFeed", 1, sandbox.Fault{LoseReply: true})
+		b.Must(b.CancelFeed(b.Context(), b.sendFeed(parcel())))
 
 		b.sim.Change(func(s *amazonsim.Settings) { s.Stuck = amazonsim.InProgress })
-		b.wantError(b.CancelFeed(b.Context(), b.sendFeed(parcel())), market.ErrNotApplied, "cannot be cancelled")
+		b.WantError(b.CancelFeed(b.Context(), b.sendFeed(parcel())), market.ErrNotApplied, "cannot be cancelled")
 		b.sim.Change(func(s *amazonsim.Settings) { s.Stuck = "" })
 		b.wantConfirmedOnce()
 	})
@@ -142,7 +143,7 @@ func TestShareIsOverOneExactlyWhenAFeedIsFull(t *testing.T) {
 	onBench(t, func(b *bench) {
 		parcels := slices.Repeat([]feed.Parcel{parcel()}, 25_000)
 		_, taken, err := b.Stage(b.Context(), parcels)
-		b.must(err)
+		b.Must(err)
 		if full, over := b.Share(parcels[:taken]), b.Share(parcels[:taken+1]); full < 0.999 || full > 1 || over <= 1 {
 			b.Errorf("%d parcels have a share of %f, and one more %f", taken, full, over)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/sandbox"
+	"github.com/despatchfeed/despatch/test/adaptertest"
 )
 
 func (b *bench) search(ctx context.Context) error {
@@ -51,7 +52,7 @@ func TestTheAllowanceIsWhatParallelCallersGetWithoutBeingThrottled(t *testing.T)
 					for ; err == nil; err = c.make(ctx, b) {
 						made.Add(1)
 					}
-					b.wantError(err, market.ErrRateLimited, "the next call is allowed in")
+					b.WantError(err, market.ErrRateLimited, "the next call is allowed in")
 				})
 			}
 			callers.Wait()
@@ -66,11 +67,11 @@ func TestTheFeedCallsKeepToTheirLimits(t *testing.T) {
 	onBench(t, func(b *bench) {
 		for range 20 {
 			_, err := b.verdicts(b.reportID(b.sendFeed(parcel())), 1)
-			b.must(err)
+			b.Must(err)
 		}
 		for range 20 {
 			_, err := b.FeedsSince(b.Context(), time.Now())
-			b.must(err)
+			b.Must(err)
 		}
 		if n := b.sim.Throttled(); n != 0 {
 			b.Errorf("%d calls were throttled", n)
@@ -82,23 +83,23 @@ func TestALimitSpentByAnotherProgramIsLearnedAndWaitedFor(t *testing.T) {
 	onBench(t, func(b *bench) {
 		b.sim.Drain("searchOrders")
 		began := time.Now()
-		b.wantError(b.search(b.within(2*time.Minute)), market.ErrRateLimited, "searchOrders")
+		b.WantError(b.search(b.within(2*time.Minute)), market.ErrRateLimited, "searchOrders")
 		if left := b.Allowance(market.SearchOrders, time.Time{}); left != 0 || time.Since(began) > 5*time.Second {
 			b.Errorf("%d calls are still allowed after %s", left, time.Since(began))
 		}
-		b.must(b.search(b.Context()))
-		b.wantCalls("searchOrders", 4)
+		b.Must(b.search(b.Context()))
+		b.WantCalls("searchOrders", 4)
 	})
 }
 
 func TestFailedCallsDoNotUseUpTheNightsSearches(t *testing.T) {
 	onBench(t, func(b *bench) {
-		b.spoil("searchOrders", always, sandbox.Fault{Status: http.StatusServiceUnavailable})
+		b.Spoil("searchOrders", adaptertest.Always, sandbox.Fault{Status: http.StatusServiceUnavailable})
 		for range 10 {
-			b.wantError(b.search(b.Context()), nil, "HTTP 503")
+			b.WantError(b.search(b.Context()), nil, "HTTP 503")
 		}
-		b.spoil("searchOrders", 2, sandbox.Fault{Status: http.StatusTooManyRequests})
-		b.must(b.search(b.Context()))
+		b.Spoil("searchOrders", 2, sandbox.Fault{Status: http.StatusTooManyRequests})
+		b.Must(b.search(b.Context()))
 		if left := b.Allowance(market.SearchOrders, time.Time{}); left != 19 {
 			b.Errorf("%d searches are left, want 19", left)
 		}
@@ -107,10 +108,10 @@ func TestFailedCallsDoNotUseUpTheNightsSearches(t *testing.T) {
 
 func TestAPassingStormOfThrottlingCostsOneWait(t *testing.T) {
 	onBench(t, func(b *bench) {
-		b.spoil("searchOrders", 3, sandbox.Fault{Status: http.StatusTooManyRequests})
+		b.Spoil("searchOrders", 3, sandbox.Fault{Status: http.StatusTooManyRequests})
 		ctx := b.within(4 * time.Minute)
 		for range 20 {
-			b.must(b.search(ctx))
+			b.Must(b.search(ctx))
 		}
 	})
 }

@@ -23,7 +23,7 @@ func TestAnOrderShowsItsDeadlinePackagesAndWhatRemains(t *testing.T) {
 				Number: p.OrderNumber, Created: now.Add(-2 * time.Hour), Deadline: now.Add(time.Hour),
 				Items: []ordersim.Item{{ID: itemID, SKU: "MUG", Quantity: 3}}, Quirks: ordersim.Quirks{HideCounts: hideCounts},
 			})
-			b.must(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "7"}))
+			b.Must(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "7"}))
 			got, err := b.Order(b.Context(), p.OrderNumber)
 			want := feed.Order{
 				Number: p.OrderNumber, Status: feed.PartiallyShipped, Marketplace: amazonsim.MarketplaceID, Created: now.Add(-2 * time.Hour), Updated: now, Deadline: now.Add(time.Hour),
@@ -54,7 +54,7 @@ func TestOnlyTheAPIsWordAboutTheOrderMakesItNotFound(t *testing.T) {
 		{http.StatusOK, `{"order": {"orderId": "203-0000000-0000002", "fulfillment": {"fulfillmentStatus": "SHIPPED"}}}`, false},
 	} {
 		onBench(t, func(b *bench) {
-			b.answer("/orders/", c.status, c.body)
+			b.Answer("/orders/", c.status, c.body)
 			got, err := b.Order(b.Context(), order)
 			if (got.Status == feed.NotFound) != c.notFound || (err == nil) != c.notFound {
 				b.Errorf("%d %s: got %q, %v", c.status, c.body, got.Status, err)
@@ -72,13 +72,13 @@ func TestASearchPagesThroughTheMerchantsOrdersInTheGivenStatuses(t *testing.T) {
 		found := map[string]bool{}
 		for more := true; more; more = search.Token != "" {
 			page, err := b.Search(b.Context(), search)
-			b.must(err)
+			b.Must(err)
 			for _, o := range page.Orders {
 				found[o.Number] = true
 			}
 			search.Token = page.Next
 		}
-		if b.wantCalls("searchOrders", 3); len(found) != 250 {
+		if b.WantCalls("searchOrders", 3); len(found) != 250 {
 			b.Errorf("found %d orders, want 250", len(found))
 		}
 	})
@@ -86,22 +86,22 @@ func TestASearchPagesThroughTheMerchantsOrdersInTheGivenStatuses(t *testing.T) {
 
 func TestAReplyWithNoListIsNotAnEmptySearch(t *testing.T) {
 	onBench(t, func(b *bench) {
-		b.answer("/orders", http.StatusOK, `{"payload": {}}`)
-		b.wantError(b.search(b.Context()), nil, "no list of orders")
+		b.Answer("/orders", http.StatusOK, `{"payload": {}}`)
+		b.WantError(b.search(b.Context()), nil, "no list of orders")
 	})
 }
 
 func TestAConfirmationCarriesTheParcelAndARefusalItsReason(t *testing.T) {
 	onBench(t, func(b *bench) {
 		p := parcel()
-		b.must(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "7"}))
+		b.Must(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "7"}))
 		o, _ := b.sim.Order(order)
 		if c := o.Confirmations[0]; o.Status != ordersim.Shipped || !c.ShipDate.Equal(p.DespatchedAt) ||
 			(feed.Shipping{Code: c.CarrierCode, Name: c.CarrierName, Method: c.Service}) != p.Shipping {
 			b.Errorf("got %+v", o)
 		}
 		b.sim.SetQuirks(order, ordersim.Quirks{Refuse: "The carrier is not approved."})
-		b.wantError(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "7"}), market.ErrNotApplied, "The carrier is not approved.")
+		b.WantError(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "7"}), market.ErrNotApplied, "The carrier is not approved.")
 	})
 }
 
@@ -119,7 +119,7 @@ func TestAParcelThatCannotGoDirectlyIsRefusedWithoutACall(t *testing.T) {
 				b.Errorf("%+v was not refused", p)
 			}
 		}
-		b.wantCalls("confirmShipment", 0)
+		b.WantCalls("confirmShipment", 0)
 	})
 }
 
@@ -131,19 +131,19 @@ func TestAnOrderWithNoStatusSpoilsNeitherItsPageNorTheNext(t *testing.T) {
 		if err != nil || len(page.Orders) != 99 || page.Next == "" || !slices.Equal(page.Unreadable, []string{order}) {
 			b.Errorf("got %d orders, %q unreadable, token %q, %v", len(page.Orders), page.Unreadable, page.Next, err)
 		}
-		b.wantCalls("searchOrders", 1)
-		b.must(b.readOrder())
+		b.WantCalls("searchOrders", 1)
+		b.Must(b.readOrder())
 	})
 }
 
 func TestAMalformedOrderIsListedAsUnreadableIfItHasANumber(t *testing.T) {
 	onBench(t, func(b *bench) {
-		b.answer("/orders", http.StatusOK, `{"orders": [{"createdTime": "yesterday", "orderId": "`+order+`"}]}`)
+		b.Answer("/orders", http.StatusOK, `{"orders": [{"createdTime": "yesterday", "orderId": "`+order+`"}]}`)
 		if page, err := b.Search(b.Context(), market.Search{}); err != nil || !slices.Equal(page.Unreadable, []string{order}) {
 			b.Errorf("got %+v, %v", page, err)
 		}
-		b.answer("/orders", http.StatusOK, `{"orders": [{}]}`)
-		b.wantError(b.search(b.Context()), nil, "lacks its id")
+		b.Answer("/orders", http.StatusOK, `{"orders": [{}]}`)
+		b.WantError(b.search(b.Context()), nil, "lacks its id")
 	})
 }
 
@@ -152,7 +152,7 @@ func TestACancelledPackageShowsNoNumberAndShipsNothing(t *testing.T) {
 		p := parcel()
 		p.OrderNumber = "203-0000000-0000002"
 		b.sim.Place(ordersim.Order{Number: p.OrderNumber, Items: []ordersim.Item{{ID: itemID, Quantity: 2}}, Quirks: ordersim.Quirks{HideCounts: true}})
-		b.must(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "7"}))
+		b.Must(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "7"}))
 		b.sim.ReplaceLabel(p.OrderNumber, "THEIRS1")
 		got, err := b.Order(b.Context(), p.OrderNumber)
 		if err != nil || !slices.Equal(got.TrackingNumbers(), []string{"THEIRS1"}) || got.Items[0].Remaining != 1 {
@@ -174,7 +174,7 @@ func TestAnOrderShowsARequestToCancelAndShipPlus(t *testing.T) {
 		}
 		p := parcel()
 		p.OrderNumber = shipPlus
-		b.wantError(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "1"}), market.ErrNotApplied, "HTTP 400")
+		b.WantError(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "1"}), market.ErrNotApplied, "HTTP 400")
 	})
 }
 
@@ -182,11 +182,11 @@ func TestRepeatingAReferenceEditsThePackageOfAShippedOrder(t *testing.T) {
 	onBench(t, func(b *bench) {
 		b.sim.Change(func(s *amazonsim.Settings) { s.RefuseRepeats = true })
 		p, shippedAt := parcel(), time.Now()
-		b.must(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "7"}))
+		b.Must(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "7"}))
 		time.Sleep(time.Hour)
 		p.TrackingNumber, p.Shipping = "CORRECTED1", feed.Shipping{Code: "DPD", Method: "Two Day"}
-		b.wantError(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "8"}), market.ErrNotApplied, "HTTP 400") // Nothing is left for a new package.
-		b.must(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "7"}))
+		b.WantError(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "8"}), market.ErrNotApplied, "HTTP 400") // Nothing is left for a new package.
+		b.Must(b.Confirm(b.Context(), market.Shipment{Parcel: p, Reference: "7"}))
 		o, _ := b.sim.Order(order)
 		if got := o.Packages[0]; o.Status != ordersim.Shipped || !o.ShippedAt.Equal(shippedAt) || len(o.Packages) != 1 ||
 			got.Reference != "7" || got.TrackingNumber != "CORRECTED1" || got.Carrier != "DPD" || got.Service != "Two Day" {

@@ -32,7 +32,7 @@ func (b *bench) searchTimes(n int) (took time.Duration) {
 	b.Helper()
 	began := time.Now()
 	for range n {
-		b.must(b.search(b.Context()))
+		b.Must(b.search(b.Context()))
 	}
 	return time.Since(began)
 }
@@ -70,7 +70,7 @@ func TestAHeaderThatClaimsTooMuchIsGivenUpAtTheFirst429ThatItExplains(t *testing
 	onBench(t, func(b *bench) {
 		b.claimRate("0.05")
 		b.searchTimes(1)
-		b.spoil("searchOrders", 1, sandbox.Fault{Status: http.StatusTooManyRequests})
+		b.Spoil("searchOrders", 1, sandbox.Fault{Status: http.StatusTooManyRequests})
 		b.searchTimes(1)
 		b.wantSearchInterval(20 * time.Second)
 		b.searchTimes(40)
@@ -92,7 +92,7 @@ func TestALowerRateIsBelievedOnce429sBearItOut(t *testing.T) {
 func TestARescueIsNotPlannedOnAHeadersHigherRate(t *testing.T) {
 	onBench(t, func(b *bench) {
 		b.claimRate("10")
-		b.must(b.Confirm(b.Context(), market.Shipment{Parcel: parcel(), Reference: "1"}))
+		b.Must(b.Confirm(b.Context(), market.Shipment{Parcel: parcel(), Reference: "1"}))
 		if n := b.Allowance(market.ConfirmShipment, time.Now().Add(time.Minute)); n != 126 {
 			b.Errorf("%d confirmations are planned for a minute", n)
 		}

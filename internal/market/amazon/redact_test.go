@@ -12,6 +12,7 @@ import (
 
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/test/adaptertest"
 )
 
 func TestNoSecretOrSignedURLReachesALogOrAnError(t *testing.T) {
@@ -20,10 +21,10 @@ func TestNoSecretOrSignedURLReachesALogOrAnError(t *testing.T) {
 		"in the network": func(string) *http.Response { return nil },
 		"in JSON": func(echo string) *http.Response {
 			quoted, _ := json.Marshal(echo)
-			return response(http.StatusBadRequest, fmt.Sprintf(`{"errors": [{"code": "InvalidInput", "message": %s}], "error_description": %[1]s}`, quoted))
+			return adaptertest.Response(http.StatusBadRequest, fmt.Sprintf(`{"errors": [{"code": "InvalidInput", "message": %s}], "error_description": %[1]s}`, quoted))
 		},
 		"in XML": func(echo string) *http.Response {
-			reply := response(http.StatusForbidden, "<Error><Code>SignatureDoesNotMatch</Code><Request>"+echo+"</Request></Error>")
+			reply := adaptertest.Response(http.StatusForbidden, "<Error><Code>SignatureDoesNotMatch</Code><Request>"+echo+"</Request></Error>")
 			reply.Header.Set("X-Amzn-Requestid", echo)
 			return reply
 		},
@@ -35,7 +36,7 @@ func TestNoSecretOrSignedURLReachesALogOrAnError(t *testing.T) {
 					reportID := b.reportID(b.sendFeed(parcel()))
 					b.sim.ExpireTokens()
 					secrets := []string{amazonsim.ClientSecret, amazonsim.RefreshToken, url.QueryEscape(amazonsim.RefreshToken), "\x1b"}
-					b.intercept = func(r *http.Request) (*http.Response, error) {
+					b.Intercept = func(r *http.Request) (*http.Response, error) {
 						if !strings.HasPrefix(r.Method+" "+r.URL.Path, spoilt) {
 							return nil, nil
 						}
@@ -54,7 +55,7 @@ func TestNoSecretOrSignedURLReachesALogOrAnError(t *testing.T) {
 						b.Fatal("nothing failed")
 					}
 					shown := fmt.Sprint(uploadErr, reportErr)
-					for _, entry := range b.logs.All() {
+					for _, entry := range b.Logs.All() {
 						shown += fmt.Sprint(entry.Message, entry.ContextMap())
 					}
 					for _, secret := range secrets {
@@ -70,9 +71,9 @@ func TestNoSecretOrSignedURLReachesALogOrAnError(t *testing.T) {
 
 func TestAFeedIsNotUploadedInTheClear(t *testing.T) {
 	onBench(t, func(b *bench) {
-		b.answer("/documents", http.StatusCreated, `{"feedDocumentId": "1", "url": "http://storage.invalid/storage/1"}`)
+		b.Answer("/documents", http.StatusCreated, `{"feedDocumentId": "1", "url": "http://storage.invalid/storage/1"}`)
 		_, _, err := b.Stage(b.Context(), []feed.Parcel{parcel()})
-		b.wantError(err, nil, "not https")
-		b.wantCalls("upload", 0)
+		b.WantError(err, nil, "not https")
+		b.WantCalls("upload", 0)
 	})
 }

@@ -24,7 +24,7 @@ const (
 func (b *bench) askReport() string {
 	b.Helper()
 	id, err := b.AskReport(b.Context(), time.Time{}) // which is further back than Amazon allows
-	b.must(err)
+	b.Must(err)
 	return id
 }
 
@@ -45,7 +45,7 @@ func (b *bench) reportOutcome(outcome amazonsim.ReportOutcome) {
 
 // serveReport has each download answered by write, whose pipe breaks if the client gives up.
 func (b *bench) serveReport(length int64, write func(*io.PipeWriter)) {
-	b.intercept = func(r *http.Request) (*http.Response, error) {
+	b.Intercept = func(r *http.Request) (*http.Response, error) {
 		if !strings.Contains(r.URL.Path, "/storage/") {
 			return nil, nil
 		}
@@ -114,8 +114,8 @@ func TestAReportThatFailedIsUnsoundAndGivesNoOrders(t *testing.T) {
 			b.placeOrders(200)
 			b.reportOutcome(outcome)
 			_, _, err := b.readReport(b.askReport())
-			b.wantError(err, market.ErrUnsoundReport, text)
-			if n := b.calls("download"); n > 1 {
+			b.WantError(err, market.ErrUnsoundReport, text)
+			if n := b.Calls("download"); n > 1 {
 				b.Errorf("it was downloaded %d times", n)
 			}
 		})
@@ -123,11 +123,11 @@ func TestAReportThatFailedIsUnsoundAndGivesNoOrders(t *testing.T) {
 	onBench(t, func(b *bench) {
 		for _, id := range []string{"404", "", ".."} {
 			_, _, err := b.readReport(id)
-			b.wantError(err, market.ErrUnsoundReport, "report")
+			b.WantError(err, market.ErrUnsoundReport, "report")
 		}
-		b.answer("/reports/1", http.StatusOK, `{"reportId":"1","processingStatus":"DONE"}`)
+		b.Answer("/reports/1", http.StatusOK, `{"reportId":"1","processingStatus":"DONE"}`)
 		_, _, err := b.readReport("1")
-		b.wantError(err, market.ErrUnsoundReport, "no document")
+		b.WantError(err, market.ErrUnsoundReport, "no document")
 	})
 }
 
@@ -136,10 +136,10 @@ func TestAMissingRoleIsNamedAndStopsOnlyReports(t *testing.T) {
 		id := b.askReport()
 		b.sim.Change(func(s *amazonsim.Settings) { s.NoReportRole = true })
 		_, err := b.AskReport(b.Context(), time.Now())
-		b.wantError(err, market.ErrCredentials, "All Orders report, which needs the Inventory and Order Tracking role")
+		b.WantError(err, market.ErrCredentials, "All Orders report, which needs the Inventory and Order Tracking role")
 		_, _, err = b.readReport(id)
-		b.wantError(err, market.ErrUnsoundReport, "HTTP 403")
-		b.must(b.readOrder())
+		b.WantError(err, market.ErrUnsoundReport, "HTTP 403")
+		b.Must(b.readOrder())
 	})
 }
 
@@ -156,11 +156,11 @@ func TestABrokenDownloadGivesNoOrdersAndCanBeReadAgain(t *testing.T) {
 				end(w)
 			})
 			_, _, err := b.readReport(id)
-			b.wantError(err, nil, text)
+			b.WantError(err, nil, text)
 			if errors.Is(err, market.ErrUnsoundReport) || time.Since(began) > 2*time.Minute {
 				b.Errorf("gave up for good, or only after %s: %v", time.Since(began), err)
 			}
-			b.intercept = nil
+			b.Intercept = nil
 			if got, _, err := b.readReport(id); len(got) != 1 {
 				b.Errorf("then got %v, %v", got, err)
 			}
@@ -188,7 +188,7 @@ func TestAReportThatSaysItIsTooLargeIsRefusedUnread(t *testing.T) {
 	onBench(t, func(b *bench) {
 		b.serveReport(513<<20, func(*io.PipeWriter) {})
 		_, _, err := b.readReport(b.askReport())
-		b.wantError(err, market.ErrUnsoundReport, "over the limit of 512 MiB")
+		b.WantError(err, market.ErrUnsoundReport, "over the limit of 512 MiB")
 	})
 }
 
@@ -207,7 +207,7 @@ func TestTheReportCallsKeepToTheirLimits(t *testing.T) {
 	onBench(t, func(b *bench) {
 		for range 20 {
 			_, _, err := b.readReport(b.askReport())
-			b.must(err)
+			b.Must(err)
 		}
 		if n := b.sim.Throttled(); n != 0 {
 			b.Errorf("%d calls were throttled", n)

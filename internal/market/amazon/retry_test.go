@@ -17,6 +17,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
+	"github.com/despatchfeed/despatch/test/adaptertest"
 )
 
 // doubtful faults leave a caller unable to tell whether its request had an effect.
@@ -42,7 +43,7 @@ func eachWrite(t *testing.T, name string, test func(b *bench, op string, write f
 	})
 	t.Run(name+"/confirmShipment", func(t *testing.T) {
 		onBench(t, func(b *bench) {
-			b.must(b.readOrder()) // for a token
+			b.Must(b.readOrder()) // for a token
 			test(b, "confirmShipment", func(ctx context.Context) error {
 				return b.Confirm(ctx, market.Shipment{Parcel: parcel(), Reference: "1"})
 			})
@@ -67,13 +68,13 @@ func (b *bench) wantConfirmedOnce() {
 func TestAWriteInDoubtIsNeverRepeatedNorCalledUnapplied(t *testing.T) {
 	for name, fault := range doubtful {
 		eachWrite(t, name, func(b *bench, op string, write func(context.Context) error) {
-			b.spoil(op, 1, fault)
+			b.Spoil(op, 1, fault)
 			b.wantUnknown(write(b.Context()))
-			b.wantCalls(op, 1)
+			b.WantCalls(op, 1)
 		})
 	}
 	eachWrite(t, "stopped in flight", func(b *bench, op string, write func(context.Context) error) {
-		b.spoil(op, 1, sandbox.Fault{Delay: 10 * time.Second})
+		b.Spoil(op, 1, sandbox.Fault{Delay: 10 * time.Second})
 		b.wantUnknown(write(b.within(time.Second)))
 		time.Sleep(time.Minute)
 		b.wantConfirmedOnce()
@@ -87,7 +88,7 @@ func TestAWriteInDoubtIsNeverRepeatedNorCalledUnapplied(t *testing.T) {
 		"a redirect":            {http.StatusSeeOther, ""},
 	} {
 		eachWrite(t, name, func(b *bench, _ string, write func(context.Context) error) {
-			b.answer("api.invalid", c.status, c.body)
+			b.Answer("api.invalid", c.status, c.body)
 			b.wantUnknown(write(b.Context()))
 		})
 	}
@@ -96,29 +97,29 @@ func TestAWriteInDoubtIsNeverRepeatedNorCalledUnapplied(t *testing.T) {
 func TestAWriteThatCertainlyHadNoEffectSaysSo(t *testing.T) {
 	for _, status := range []int{http.StatusBadRequest, http.StatusForbidden, http.StatusTooManyRequests} {
 		eachWrite(t, http.StatusText(status), func(b *bench, op string, write func(context.Context) error) {
-			b.spoil(op, always, sandbox.Fault{Status: status})
+			b.Spoil(op, adaptertest.Always, sandbox.Fault{Status: status})
 			err := write(b.Context())
-			b.wantError(err, market.ErrNotApplied, http.StatusText(status))
+			b.WantError(err, market.ErrNotApplied, http.StatusText(status))
 			if _, refused := errors.AsType[*market.Refusal](err); refused != (status == http.StatusBadRequest) {
 				b.Errorf("%v is a refusal: %t", err, refused)
 			}
 		})
 	}
 	eachWrite(t, "no connection", func(b *bench, _ string, write func(context.Context) error) {
-		b.intercept = func(*http.Request) (*http.Response, error) {
+		b.Intercept = func(*http.Request) (*http.Response, error) {
 			return nil, &net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}
 		}
-		b.wantError(write(b.Context()), market.ErrNotApplied, "could not connect")
+		b.WantError(write(b.Context()), market.ErrNotApplied, "could not connect")
 	})
 	eachWrite(t, "no token", func(b *bench, op string, write func(context.Context) error) {
 		time.Sleep(time.Hour)
-		b.spoil("token", always, sandbox.Fault{Hang: true})
-		b.wantError(write(b.Context()), market.ErrNotApplied, "access token")
-		b.wantCalls(op, 0)
+		b.Spoil("token", adaptertest.Always, sandbox.Fault{Hang: true})
+		b.WantError(write(b.Context()), market.ErrNotApplied, "access token")
+		b.WantCalls(op, 0)
 	})
 	eachWrite(t, "stopped beforehand", func(b *bench, op string, write func(context.Context) error) {
-		b.wantError(write(b.within(0)), market.ErrNotApplied, "deadline")
-		b.wantCalls(op, 0)
+		b.WantError(write(b.within(0)), market.ErrNotApplied, "deadline")
+		b.WantCalls(op, 0)
 	})
 }
 
@@ -126,12 +127,12 @@ func TestAProxysBareStatusIsTransientAndNoRefusal(t *testing.T) {
 	for _, status := range []int{http.StatusBadRequest, http.StatusNotFound, http.StatusRequestEntityTooLarge} {
 		byProxy := func(b *bench, op string, times int) {
 			b.sim.Change(func(s *amazonsim.Settings) { s.ProxyFaults = true })
-			b.spoil(op, times, sandbox.Fault{Status: status})
+			b.Spoil(op, times, sandbox.Fault{Status: status})
 		}
 		eachWrite(t, http.StatusText(status), func(b *bench, op string, write func(context.Context) error) {
 			byProxy(b, op, 1)
 			b.wantUnknown(write(b.Context()))
-			b.wantCalls(op, 1)
+			b.WantCalls(op, 1)
 		})
 		for _, op := range []string{"token", "createFeedDocument", "getFeed", "getFeedDocument"} {
 			if op == "token" && status == http.StatusBadRequest {
@@ -140,7 +141,7 @@ func TestAProxysBareStatusIsTransientAndNoRefusal(t *testing.T) {
 			onBench(t, func(b *bench) {
 				byProxy(b, op, 2)
 				_, err := b.verdicts(b.reportID(b.sendFeed(parcel())), 1)
-				b.must(err)
+				b.Must(err)
 			})
 		}
 	}
@@ -159,14 +160,14 @@ func TestACallThatEndsWhileThrottledWasNotApplied(t *testing.T) {
 		return ctx
 	}
 	eachWrite(t, "deadline", func(b *bench, op string, write func(context.Context) error) {
-		b.spoil(op, always, sandbox.Fault{Status: http.StatusTooManyRequests, Delay: 300 * time.Millisecond})
+		b.Spoil(op, adaptertest.Always, sandbox.Fault{Status: http.StatusTooManyRequests, Delay: 300 * time.Millisecond})
 		for limit := time.Second; limit <= 15*time.Second; limit += 100 * time.Millisecond {
 			wantThrottled(b, write(b.within(limit)))
 			time.Sleep(time.Hour)
 		}
 	})
 	eachWrite(t, "cancelled", func(b *bench, op string, write func(context.Context) error) {
-		b.spoil(op, always, sandbox.Fault{Status: http.StatusTooManyRequests})
+		b.Spoil(op, adaptertest.Always, sandbox.Fault{Status: http.StatusTooManyRequests})
 		wantThrottled(b, write(cancelledAfter(b, 500*time.Millisecond))) // in a pause
 		wantThrottled(b, write(cancelledAfter(b, 5*time.Second)))        // for createFeed, in the limiter
 	})
@@ -179,8 +180,8 @@ func TestACallThatEndsWhileThrottledWasNotApplied(t *testing.T) {
 
 func TestAThrottledWriteIsRepeatedAndLandsOnce(t *testing.T) {
 	eachWrite(t, "429", func(b *bench, op string, write func(context.Context) error) {
-		b.spoil(op, 2, sandbox.Fault{Status: http.StatusTooManyRequests})
-		b.must(write(b.Context()))
+		b.Spoil(op, 2, sandbox.Fault{Status: http.StatusTooManyRequests})
+		b.Must(write(b.Context()))
 		b.wantConfirmedOnce()
 	})
 }
@@ -189,12 +190,12 @@ func TestAReadOutlastsAPassingFaultAndGivesUpOnALastingOne(t *testing.T) {
 	for name, fault := range doubtful {
 		t.Run(name, func(t *testing.T) {
 			onBench(t, func(b *bench) {
-				b.spoil("getOrder", 1, fault)
-				b.must(b.readOrder())
+				b.Spoil("getOrder", 1, fault)
+				b.Must(b.readOrder())
 
-				b.spoil("getOrder", always, fault)
+				b.Spoil("getOrder", adaptertest.Always, fault)
 				began := time.Now()
-				b.wantError(b.readOrder(), nil, "getOrder")
+				b.WantError(b.readOrder(), nil, "getOrder")
 				if took := time.Since(began); took > 65*time.Second {
 					b.Errorf("gave up only after %s", took)
 				}
@@ -205,9 +206,9 @@ func TestAReadOutlastsAPassingFaultAndGivesUpOnALastingOne(t *testing.T) {
 
 func TestACallEndsWithItsContext(t *testing.T) {
 	onBench(t, func(b *bench) {
-		b.spoil("searchOrders", always, sandbox.Fault{Hang: true})
+		b.Spoil("searchOrders", adaptertest.Always, sandbox.Fault{Hang: true})
 		began := time.Now()
-		b.wantError(b.search(b.within(5*time.Second)), context.DeadlineExceeded, "searchOrders")
+		b.WantError(b.search(b.within(5*time.Second)), context.DeadlineExceeded, "searchOrders")
 		if took := time.Since(began); took != 5*time.Second {
 			b.Errorf("took %s", took)
 		}
@@ -241,19 +242,19 @@ func TestOverRealConnectionsOnlyAWriteThatNeverLeftIsCalledUnapplied(t *testing.
 		Secrets: func() (string, string, error) { return amazonsim.ClientSecret, amazonsim.RefreshToken, nil },
 		HTTP:    &http.Client{Transport: transport},
 	})
-	b := &bench{T: t, Client: client, sim: sim}
-	b.must(err)
+	b := &bench{Fixture: adaptertest.New(t, sim, &sim.Faults), Client: client, sim: sim}
+	b.Must(err)
 
 	_, err = b.CreateFeed(b.Context(), "document")
 	if b.wantUnknown(err); redirected.Load() {
 		t.Error("the access token followed a redirect")
 	}
 
-	b.spoil("confirmShipment", 1, sandbox.Fault{LoseReply: true})
+	b.Spoil("confirmShipment", 1, sandbox.Fault{LoseReply: true})
 	b.wantUnknown(b.Confirm(b.Context(), market.Shipment{Parcel: parcel(), Reference: "1"}))
 	b.wantConfirmedOnce()
 
 	unreachable.Store(true)
 	transport.CloseIdleConnections()
-	b.wantError(b.Confirm(b.within(400*time.Millisecond), market.Shipment{Parcel: parcel(), Reference: "1"}), market.ErrNotApplied, "confirmShipment")
+	b.WantError(b.Confirm(b.within(400*time.Millisecond), market.Shipment{Parcel: parcel(), Reference: "1"}), market.ErrNotApplied, "confirmShipment")
 }

@@ -13,13 +13,13 @@ import (
 // wantSearch reads every page, and checks how many orders and calls that took.
 func (b *bench) wantSearch(since time.Time, orders, calls int) {
 	b.Helper()
-	found, before := 0, b.calls("searchOrders")
+	found, before := 0, b.Calls("searchOrders")
 	for query, more := (market.Search{UpdatedAfter: since}), true; more; more = query.Token != "" {
 		page, err := b.Search(b.Context(), query)
-		b.must(err)
+		b.Must(err)
 		found, query.Token = found+len(page.Orders), page.Next
 	}
-	if made := b.calls("searchOrders") - before; found != orders || made != calls {
+	if made := b.Calls("searchOrders") - before; found != orders || made != calls {
 		b.Errorf("found %d orders in %d calls, want %d in %d", found, made, orders, calls)
 	}
 }
@@ -68,7 +68,7 @@ func TestASearchThatGoesOnFromThroughFindsWhatTheLastWasTooEarlyFor(t *testing.T
 func TestAThroughThatCannotBeTrueIsLeftOut(t *testing.T) {
 	onBench(t, func(b *bench) {
 		for _, through := range []string{time.Now().Add(time.Minute).Format(time.RFC3339), "soon", ""} {
-			b.answer("/orders", http.StatusOK, `{"orders": [], "lastUpdatedBefore": "`+through+`"}`)
+			b.Answer("/orders", http.StatusOK, `{"orders": [], "lastUpdatedBefore": "`+through+`"}`)
 			if page, err := b.Search(b.Context(), market.Search{}); err != nil || !page.Through.IsZero() {
 				b.Errorf("%q gave %s, %v", through, page.Through, err)
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/test/adaptertest"
 )
 
 func TestATokenIsKeptAndRenewedBeforeItExpires(t *testing.T) {
@@ -18,18 +19,18 @@ func TestATokenIsKeptAndRenewedBeforeItExpires(t *testing.T) {
 		onBench(t, func(b *bench) {
 			b.sim.Change(func(s *amazonsim.Settings) { s.TokenLife = life })
 			for range 120 {
-				b.must(b.readOrder())
+				b.Must(b.readOrder())
 				time.Sleep(time.Minute)
 			}
-			b.wantCalls("token", exchanges)
-			b.wantCalls("getOrder", 120)
+			b.WantCalls("token", exchanges)
+			b.WantCalls("getOrder", 120)
 		})
 	}
 }
 
 func TestCallersWhoArriveTogetherShareOneExchange(t *testing.T) {
 	onBench(t, func(b *bench) {
-		b.spoil("token", always, sandbox.Fault{Delay: time.Second})
+		b.Spoil("token", adaptertest.Always, sandbox.Fault{Delay: time.Second})
 		var callers sync.WaitGroup
 		for range 20 {
 			callers.Go(func() {
@@ -39,7 +40,7 @@ func TestCallersWhoArriveTogetherShareOneExchange(t *testing.T) {
 			})
 		}
 		callers.Wait()
-		b.wantCalls("token", 1)
+		b.WantCalls("token", 1)
 	})
 }
 
@@ -48,8 +49,8 @@ func TestATokenThatDiesEarlyIsReplacedEvenForAWrite(t *testing.T) {
 		documentID := b.upload(parcel())
 		b.sim.ExpireTokens()
 		_, err := b.CreateFeed(b.Context(), documentID)
-		b.must(err)
-		b.wantCalls("token", 2)
+		b.Must(err)
+		b.WantCalls("token", 2)
 		if n := len(b.sim.Feeds()); n != 1 {
 			b.Errorf("got %d feeds", n)
 		}
@@ -62,45 +63,45 @@ func TestRefusedCredentialsAreNotRetriedAndSayWhatToDo(t *testing.T) {
 		exchanges int
 	}{
 		"every 180 days":                               {func(b *bench) { b.secret = "an old secret" }, 1},
-		"authorise the app again":                      {func(b *bench) { b.spoil("token", always, sandbox.Fault{Status: http.StatusBadRequest}) }, 1},
-		"after adding a role, authorise the app again": {func(b *bench) { b.spoil("getOrder", always, sandbox.Fault{Status: http.StatusForbidden}) }, 2},
+		"authorise the app again":                      {func(b *bench) { b.Spoil("token", adaptertest.Always, sandbox.Fault{Status: http.StatusBadRequest}) }, 1},
+		"after adding a role, authorise the app again": {func(b *bench) { b.Spoil("getOrder", adaptertest.Always, sandbox.Fault{Status: http.StatusForbidden}) }, 2},
 		"secret token you provided":                    {func(b *bench) { b.sim.Change(func(s *amazonsim.Settings) { s.SecretOverdue = true }) }, 2},
 		"read the secrets: permission":                 {func(b *bench) { b.secretsErr = fs.ErrPermission }, 0},
 	} {
 		onBench(t, func(b *bench) {
 			c.spoil(b)
-			b.wantError(b.readOrder(), market.ErrCredentials, advice)
-			b.wantCalls("token", c.exchanges)
+			b.WantError(b.readOrder(), market.ErrCredentials, advice)
+			b.WantCalls("token", c.exchanges)
 		})
 	}
 }
 
 func TestATokenServiceThatIsDownIsNotBlamedOnTheCredentials(t *testing.T) {
 	onBench(t, func(b *bench) {
-		b.spoil("token", always, sandbox.Fault{Status: http.StatusServiceUnavailable})
+		b.Spoil("token", adaptertest.Always, sandbox.Fault{Status: http.StatusServiceUnavailable})
 		if err := b.readOrder(); err == nil || errors.Is(err, market.ErrCredentials) {
 			b.Errorf("got %v", err)
 		}
-		b.spoil("token", 2, sandbox.Fault{Drop: true})
-		b.must(b.readOrder())
+		b.Spoil("token", 2, sandbox.Fault{Drop: true})
+		b.Must(b.readOrder())
 	})
 }
 
 func TestARotatedSecretIsReadAtTheNextExchange(t *testing.T) {
 	onBench(t, func(b *bench) {
-		b.must(b.readOrder())
+		b.Must(b.readOrder())
 		b.secret = "rotated wrongly"
 		b.sim.ExpireTokens()
-		b.wantError(b.readOrder(), market.ErrCredentials, "invalid_client")
+		b.WantError(b.readOrder(), market.ErrCredentials, "invalid_client")
 		b.secret = amazonsim.ClientSecret
-		b.must(b.readOrder())
+		b.Must(b.readOrder())
 	})
 }
 
 func TestTheTokenServicesErrorCodeDecidesWhetherTheCredentialsAreBlamed(t *testing.T) {
 	for code, blamed := range map[string]bool{"server_error": false, "temporarily_unavailable": false, "unauthorized_client": true} {
 		onBench(t, func(b *bench) {
-			b.answer("token.invalid", http.StatusBadRequest, `{"error": "`+code+`"}`)
+			b.Answer("token.invalid", http.StatusBadRequest, `{"error": "`+code+`"}`)
 			if err := b.readOrder(); err == nil || errors.Is(err, market.ErrCredentials) != blamed {
 				b.Errorf("%s: got %v", code, err)
 			}
@@ -110,14 +111,14 @@ func TestTheTokenServicesErrorCodeDecidesWhetherTheCredentialsAreBlamed(t *testi
 
 func TestTheSecretsDoNotFollowARedirect(t *testing.T) {
 	onBench(t, func(b *bench) {
-		b.intercept = func(r *http.Request) (*http.Response, error) {
+		b.Intercept = func(r *http.Request) (*http.Response, error) {
 			if r.URL.Host != "token.invalid" {
 				b.Errorf("a request went to %s", r.URL.Host)
 			}
-			reply := response(http.StatusFound, "")
+			reply := adaptertest.Response(http.StatusFound, "")
 			reply.Header.Set("Location", "https://elsewhere.invalid/")
 			return reply, nil
 		}
-		b.wantError(b.readOrder(), nil, "amazon.token_url")
+		b.WantError(b.readOrder(), nil, "amazon.token_url")
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/market/ebay"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/ebaysim"
+	"github.com/despatchfeed/despatch/test/adaptertest"
 )
 
 func TestBadOptionsNameTheAccountsSetting(t *testing.T) {
@@ -43,7 +44,7 @@ func TestRefusedCredentialsSayWhatToRenew(t *testing.T) {
 	} {
 		onBench(t, settings, func(b *bench) {
 			err := b.send(parcel(order))
-			b.wantError(err, market.ErrCredentials, advice)
+			b.WantError(err, market.ErrCredentials, advice)
 			if got := outcome(err); got != "not applied" {
 				b.Errorf("%v is %s, but it is no word on the parcel", err, got)
 			}
@@ -55,8 +56,8 @@ func TestAnExpiredTokenIsRenewedAndTheParcelSentOnce(t *testing.T) {
 	onBench(t, ebaysim.Settings{}, func(b *bench) {
 		b.read(order)
 		b.sim.ExpireTokens()
-		b.must(b.send(parcel(order)))
-		b.wantCalls("token", 2)
+		b.Must(b.send(parcel(order)))
+		b.WantCalls("token", 2)
 		if got := b.received(order); len(got) != 1 {
 			b.Errorf("eBay received %+v", got)
 		}
@@ -65,8 +66,8 @@ func TestAnExpiredTokenIsRenewedAndTheParcelSentOnce(t *testing.T) {
 
 func TestATokenThatEbayQuotesIsRedacted(t *testing.T) {
 	onBench(t, ebaysim.Settings{}, func(b *bench) {
-		b.answer("/order", 400, `{"errors":[{"errorId":32600,"message":"Bad v^1.1#i^1#another","parameters":[{"value":"`+ebaysim.Buyer+`"}]}]}`)
-		b.wantError(b.send(parcel(order)), market.ErrNotApplied, "Bad [redacted]")
+		b.Answer("/order", 400, `{"errors":[{"errorId":32600,"message":"Bad v^1.1#i^1#another","parameters":[{"value":"`+ebaysim.Buyer+`"}]}]}`)
+		b.WantError(b.send(parcel(order)), market.ErrNotApplied, "Bad [redacted]")
 	})
 }
 
@@ -74,16 +75,16 @@ func TestASpentQuotaIsARateLimitWhateverItsStatus(t *testing.T) {
 	for _, in200 := range []bool{false, true} {
 		onBench(t, ebaysim.Settings{QuotaSpent: true, QuotaIn200: in200}, func(b *bench) {
 			found, err := b.Orders(b.Context(), []string{order})
-			b.wantError(err, market.ErrRateLimited, "2001")
+			b.WantError(err, market.ErrRateLimited, "2001")
 			_, err = b.Search(b.Context(), market.Search{})
-			b.wantError(err, market.ErrRateLimited, "2001")
+			b.WantError(err, market.ErrRateLimited, "2001")
 			err = b.send(parcel(order))
-			b.wantError(err, market.ErrRateLimited, "2001")
+			b.WantError(err, market.ErrRateLimited, "2001")
 			if len(found) > 0 || outcome(err) != "not applied" || b.Allowance(market.GetOrder, time.Now()) > 0 {
 				b.Errorf("read %v, the parcel is %s, and the client allows %d calls", found, outcome(err), b.Allowance(market.GetOrder, time.Now()))
 			}
 			b.sim.Change(func(s *ebaysim.Settings) { s.QuotaSpent = false })
-			b.must(b.send(parcel(order)))
+			b.Must(b.send(parcel(order)))
 		})
 	}
 }
@@ -95,7 +96,7 @@ func TestParcelsGoSixteenAtOnceAtLittleOverOneCallEach(t *testing.T) {
 		numbers, began := b.place(parcels), time.Now()
 		for batch := range slices.Chunk(numbers, b.Terms().ReadsPerCall) {
 			found, err := b.Orders(b.Context(), batch)
-			b.must(err)
+			b.Must(err)
 			var sends sync.WaitGroup
 			for _, o := range found {
 				sends.Go(func() {
@@ -111,24 +112,24 @@ func TestParcelsGoSixteenAtOnceAtLittleOverOneCallEach(t *testing.T) {
 			b.Errorf("it took %s of virtual time, want %s", took, want)
 		}
 		_, err := b.Orders(b.Context(), numbers)
-		b.must(err)
-		b.wantCalls(create, parcels)
-		b.wantCalls(list, 2*parcels/50)
-		b.wantCalls(getFulfilments, 1)
+		b.Must(err)
+		b.WantCalls(create, parcels)
+		b.WantCalls(list, 2*parcels/50)
+		b.WantCalls(getFulfilments, 1)
 	})
 }
 
 func TestARedirectIsNotFollowed(t *testing.T) {
 	onBench(t, ebaysim.Settings{}, func(b *bench) {
-		b.intercept = func(r *http.Request) *http.Response {
+		b.Intercept = func(r *http.Request) (*http.Response, error) {
 			if r.URL.Path == ebaysim.TokenPath {
-				return nil
+				return nil, nil
 			}
-			moved := response(http.StatusFound, "")
+			moved := adaptertest.Response(http.StatusFound, "")
 			moved.Header.Set("Location", "https://elsewhere.invalid/")
-			return moved
+			return moved, nil
 		}
 		_, err := b.Orders(b.Context(), []string{order})
-		b.wantError(err, nil, "accounts.outlet.endpoint")
+		b.WantError(err, nil, "accounts.outlet.endpoint")
 	})
 }

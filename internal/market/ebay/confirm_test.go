@@ -12,6 +12,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/ebaysim"
 	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
+	"github.com/despatchfeed/despatch/test/adaptertest"
 )
 
 // outcome is what a caller of Confirm makes of its error.
@@ -37,8 +38,8 @@ func TestTheCarrierIsTheShopsCodeThenTheBuiltInOneThenOther(t *testing.T) {
 			p := parcel(order)
 			p.Carrier, p.TrackingNumber = carrier, "ab 1234-5678 5gb"
 			p, _, err := known.ResolveShipping(p)
-			b.must(err)
-			b.must(b.send(p))
+			b.Must(err)
+			b.Must(b.send(p))
 			if got := b.received(order)[0]; got.CarrierCode != want || got.TrackingNumber != tracking || !got.ShipDate.Equal(p.DespatchedAt) {
 				b.Errorf("%s went as %+v, want %s", carrier, got, want)
 			}
@@ -53,9 +54,9 @@ func TestOnlyABuiltInCarrierCodeFallsBackToOther(t *testing.T) {
 		if got := outcome(b.send(p)); got != "refused" || len(b.received(order)) != 1 {
 			b.Fatalf("the shop's own code was %s after %+v", got, b.received(order))
 		}
-		b.must(b.send(parcel(order)))
-		if got := b.received(order)[1:]; len(got) != 2 || got[1].CarrierCode != "Other" || b.logs.FilterMessageSnippet("accounts.outlet.carriers").Len() != 1 {
-			b.Errorf("eBay received %+v, and the log has %v", got, b.logs.All())
+		b.Must(b.send(parcel(order)))
+		if got := b.received(order)[1:]; len(got) != 2 || got[1].CarrierCode != "Other" || b.Logs.FilterMessageSnippet("accounts.outlet.carriers").Len() != 1 {
+			b.Errorf("eBay received %+v, and the log has %v", got, b.Logs.All())
 		}
 	})
 }
@@ -65,7 +66,7 @@ func TestUntrackedPostGoesWithoutACarrierAndShowsNoNumber(t *testing.T) {
 		onBench(t, ebaysim.Settings{OpaqueIDs: opaque}, func(b *bench) {
 			p := parcel(order)
 			p.TrackingNumber = ""
-			b.must(b.send(p))
+			b.Must(b.send(p))
 			if got := b.read(order); got.Status != feed.Shipped || len(got.Packages) != 1 || got.TrackingNumbers() != nil || got.Packages[0].Editable {
 				b.Errorf("got %+v", got)
 			}
@@ -79,7 +80,7 @@ func TestADateAheadOfEitherClockIsLeftOut(t *testing.T) {
 			b.read(order)
 			p := parcel(order)
 			p.DespatchedAt = time.Now().Add(ahead)
-			b.must(b.send(p))
+			b.Must(b.send(p))
 			if _, got, _ := b.ServerTime(); got != skew || len(b.received(order)) != 1 {
 				b.Errorf("with a skew of %s, the client saw %s and eBay received %+v", skew, got, b.received(order))
 			}
@@ -91,7 +92,7 @@ func TestARefusedDateIsLeftOutOfOneMoreTry(t *testing.T) {
 	onBench(t, ebaysim.Settings{RefuseEarlyDates: true}, func(b *bench) {
 		p := parcel(order)
 		p.DespatchedAt = time.Now().AddDate(0, 0, -7)
-		b.must(b.send(p))
+		b.Must(b.send(p))
 		if got := b.received(order); len(got) != 2 || got[0].Applied || !got[1].ShipDate.Equal(time.Now()) {
 			b.Errorf("eBay received %+v", got)
 		}
@@ -114,12 +115,12 @@ func TestEachAnswerToAWriteHasItsOutcome(t *testing.T) {
 	} {
 		onBench(t, ebaysim.Settings{}, func(b *bench) {
 			tries := 0
-			b.intercept = func(r *http.Request) *http.Response {
+			b.Intercept = func(r *http.Request) (*http.Response, error) {
 				if r.URL.Path == ebaysim.TokenPath {
-					return nil
+					return nil, nil
 				}
 				tries++
-				return response(c.status, c.body)
+				return adaptertest.Response(c.status, c.body), nil
 			}
 			if err := b.send(parcel(order)); outcome(err) != c.want || tries != c.tries {
 				b.Errorf("%d %s was %s after %d tries (%v), want %s after %d", c.status, c.body, outcome(err), tries, err, c.want, c.tries)
@@ -155,7 +156,7 @@ func TestALineNamedTwiceIsSentOnce(t *testing.T) {
 		b.sim.Place(ordersim.Order{Number: "two", Items: []ordersim.Item{{ID: line, Quantity: 2}}})
 		p := parcel("two")
 		p.Items = append(p.Items, p.Items...)
-		b.must(b.send(p))
+		b.Must(b.send(p))
 		if got := b.received("two")[0].Items; !slices.Equal(got, []ordersim.Item{{ID: line, Quantity: 2}}) {
 			b.Errorf("eBay received %+v", got)
 		}
@@ -174,11 +175,11 @@ func TestWhatEbayCannotTakeIsRefusedWithoutACall(t *testing.T) {
 			s := market.Shipment{Parcel: parcel(order)}
 			spoil(&s)
 			err := b.Confirm(b.Context(), s)
-			if b.wantError(err, nil, reason); outcome(err) != "refused" {
+			if b.WantError(err, nil, reason); outcome(err) != "refused" {
 				b.Errorf("%v is not a refusal", err)
 			}
 		}
-		b.wantCalls(create, 0)
+		b.WantCalls(create, 0)
 	})
 }
 

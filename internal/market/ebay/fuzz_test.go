@@ -1,6 +1,7 @@
 package ebay_test
 
 import (
+	"errors"
 	"net/http"
 	"strings"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/sandbox/ebaysim"
+	"github.com/despatchfeed/despatch/test/adaptertest"
 )
 
 // FuzzReply holds that any reply with a status of 200 gives an error or sound orders, and never makes an order not found.
@@ -18,16 +20,16 @@ func FuzzReply(f *testing.F) {
 	f.Add(errorBody(2001), "null", "")
 	f.Fuzz(func(t *testing.T, page, one, fulfilments string) {
 		onBench(t, ebaysim.Settings{}, func(b *bench) {
-			b.intercept = func(r *http.Request) *http.Response {
+			b.Intercept = func(r *http.Request) (*http.Response, error) {
 				switch path := r.URL.Path; {
 				case path == ebaysim.TokenPath:
-					return nil
+					return nil, nil
 				case strings.HasSuffix(path, "/order"):
-					return response(200, page)
+					return adaptertest.Response(200, page), nil
 				case strings.HasSuffix(path, "/shipping_fulfillment"):
-					return response(200, fulfilments)
+					return adaptertest.Response(200, fulfilments), nil
 				}
-				return response(200, one)
+				return adaptertest.Response(200, one), nil
 			}
 			found, err := b.Orders(b.Context(), []string{order})
 			if (err == nil) != (len(found) == 1) || err == nil && found[0].Number != order {
@@ -45,6 +47,38 @@ func FuzzReply(f *testing.F) {
 				if o.Status == feed.NotFound || market.Printable(text) != text || o.AwaitsDespatch() && !remaining {
 					t.Errorf("got %+v", o)
 				}
+			}
+		})
+	})
+}
+
+// FuzzConfirmReply holds that only a success accepts a parcel, only a 4xx with one of eBay's errors refuses it,
+// and no reply that leaves the outcome open has it sent again.
+func FuzzConfirmReply(f *testing.F) {
+	f.Add(uint16(201), "")
+	f.Add(uint16(200), "<html>")
+	f.Add(uint16(400), errorBody(32300))
+	f.Add(uint16(500), errorBody(30500))
+	f.Fuzz(func(t *testing.T, code uint16, body string) {
+		status := min(max(int(code), 200), 599)
+		onBench(t, ebaysim.Settings{}, func(b *bench) {
+			writes := 0
+			b.Intercept = func(r *http.Request) (*http.Response, error) {
+				if r.URL.Path == ebaysim.TokenPath {
+					return nil, nil
+				}
+				writes++
+				return adaptertest.Response(status, body), nil
+			}
+			err := b.send(parcel(order))
+			if err == nil && status/100 != 2 || market.RefusedWith(err) != 0 && (status/100 != 4 || !strings.Contains(err.Error(), "eBay error")) {
+				t.Errorf("HTTP %d gave %v", status, err)
+			}
+			if status/100 != 4 && !errors.Is(err, market.ErrRateLimited) && writes != 1 {
+				t.Errorf("HTTP %d had the parcel sent %d times", status, writes)
+			}
+			if err != nil && market.Printable(err.Error()) != err.Error() {
+				t.Errorf("the error %q is not plain text", err)
 			}
 		})
 	})

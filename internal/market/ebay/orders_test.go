@@ -11,6 +11,7 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/sandbox/ebaysim"
 	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
+	"github.com/despatchfeed/despatch/test/adaptertest"
 )
 
 func TestAnOrdersStatusIsReadFromThreeFields(t *testing.T) {
@@ -59,7 +60,7 @@ func TestTheDeadlineIsTheEarliestOpenLinesUntilAllAreShipped(t *testing.T) {
 		b.sim.Place(ordersim.Order{Number: "it", Items: []ordersim.Item{{ID: "undated"}, {ID: "slow"}, {ID: line}}})
 		b.sim.SetDetails("it", ebaysim.Details{ShipBy: map[string]time.Time{line: soon, "slow": later}})
 		deadlines := []time.Time{b.read(order).Deadline, b.read("it").Deadline}
-		b.must(b.send(parcel("it")))
+		b.Must(b.send(parcel("it")))
 		deadlines = append(deadlines, b.read("it").Deadline)
 		b.sim.ShipElsewhere("it", "15500000000001")
 		deadlines = append(deadlines, b.read("it").Deadline)
@@ -82,7 +83,7 @@ func TestALineSplitByQuantityIsCountedUnlessEbayCallsItFulfilled(t *testing.T) {
 	} {
 		onBench(t, c.settings, func(b *bench) {
 			b.sim.Place(ordersim.Order{Number: "it", Items: []ordersim.Item{{ID: line, Quantity: 3}}})
-			b.must(b.send(parcel("it")))
+			b.Must(b.send(parcel("it")))
 			between, rest := b.read("it"), parcel("it")
 			rest.TrackingNumber, rest.Items[0].Quantity = "15500000000001", 2
 			second := outcome(b.send(rest))
@@ -102,13 +103,13 @@ func TestIDsAreTakenForTrackingNumbersOnlyOnceOneHasMatched(t *testing.T) {
 				b.sim.ShipElsewhere(number, fmt.Sprint(15500000000000+i))
 			}
 			found, err := b.Orders(b.Context(), numbers)
-			b.must(err)
+			b.Must(err)
 			for i := range numbers {
 				if got := found[i].TrackingNumbers(); !slices.Equal(got, []string{fmt.Sprint(15500000000000 + i)}) {
 					b.Errorf("order %d shows %q", i, got)
 				}
 			}
-			b.wantCalls(getFulfilments, wantReads)
+			b.WantCalls(getFulfilments, wantReads)
 			b.sim.ShipElsewhere(order, "4321")
 			if !b.read(order).Shows("4321") {
 				b.Error("a number as short as a stand-in was not looked up")
@@ -121,10 +122,10 @@ func TestFulfilmentsThatLagBehindTheOrderAreNotBelieved(t *testing.T) {
 	for _, body := range []string{`{"total":0,"fulfillments":[]}`, `{}`, errorBody(30500)} {
 		onBench(t, ebaysim.Settings{}, func(b *bench) {
 			b.sim.Place(ordersim.Order{Number: "it", Items: []ordersim.Item{{ID: line, Quantity: 2}}})
-			b.must(b.send(parcel("it")))
-			b.answer("/shipping_fulfillment", 200, body)
+			b.Must(b.send(parcel("it")))
+			b.Answer("/shipping_fulfillment", 200, body)
 			found, err := b.Orders(b.Context(), []string{"it", order})
-			if b.wantError(err, nil, "order it"); len(found) != 1 || found[0].Number != order {
+			if b.WantError(err, nil, "order it"); len(found) != 1 || found[0].Number != order {
 				b.Errorf("got %+v", found)
 			}
 		})
@@ -137,14 +138,14 @@ func TestAnUnknownOrderAmongFiftyIsNotFoundAndHidesNoOther(t *testing.T) {
 			onBench(t, ebaysim.Settings{UnknownID: answer, BareNotFound: bare}, func(b *bench) {
 				numbers := slices.Insert(b.place(59), 17, "99-99999-99999")
 				found, err := b.Orders(b.Context(), numbers)
-				b.must(err)
+				b.Must(err)
 				for i, number := range numbers {
 					if found[i].Number != number || (found[i].Status == feed.NotFound) != (i == 17) {
 						b.Errorf("for %s, got %+v", number, found[i])
 					}
 				}
-				if b.wantCalls(getOne, 1); b.calls(list) > 15 {
-					b.Errorf("it took %d calls", b.calls(list))
+				if b.WantCalls(getOne, 1); b.Calls(list) > 15 {
+					b.Errorf("it took %d calls", b.Calls(list))
 				}
 			})
 		}
@@ -154,7 +155,7 @@ func TestAnUnknownOrderAmongFiftyIsNotFoundAndHidesNoOther(t *testing.T) {
 func TestAnOrderThatTheListLacksOrGarblesIsReadAlone(t *testing.T) {
 	for _, body := range []string{`{"total":0}`, `{"total":2,"orders":[7,{"orderId":"` + order + `","creationDate":"today"}]}`} {
 		onBench(t, ebaysim.Settings{}, func(b *bench) {
-			b.answer("orderIds", 200, body)
+			b.Answer("orderIds", 200, body)
 			if got := b.read(order); got.Status != feed.Unshipped {
 				b.Errorf("got %+v", got)
 			}
@@ -165,9 +166,9 @@ func TestAnOrderThatTheListLacksOrGarblesIsReadAlone(t *testing.T) {
 func TestAnOrderThatAlwaysFailsHidesNoOther(t *testing.T) {
 	for status, body := range map[int]string{500: errorBody(30500), 200: `{"total":0,"orderId":"` + order + `"}`} {
 		onBench(t, ebaysim.Settings{}, func(b *bench) {
-			b.answer(order, status, body)
+			b.Answer(order, status, body)
 			found, err := b.Orders(b.Context(), append([]string{order}, b.place(9)...))
-			if b.wantError(err, nil, order); len(found) != 9 {
+			if b.WantError(err, nil, order); len(found) != 9 {
 				b.Errorf("got %+v", found)
 			}
 		})
@@ -181,12 +182,12 @@ func TestAFailureOfTheWholeAPINeverMakesAnOrderNotFound(t *testing.T) {
 	}{{404, ""}, {404, errorBody(2002)}, {400, errorBody(32100)}, {500, errorBody(30500)}, {200, errorBody(30500)}, {200, `{"orders":[]}`}, {200, "<html>"}} {
 		onBench(t, ebaysim.Settings{}, func(b *bench) {
 			tries := 0
-			b.intercept = func(r *http.Request) *http.Response {
+			b.Intercept = func(r *http.Request) (*http.Response, error) {
 				if !strings.Contains(r.URL.Path, "/order") {
-					return nil
+					return nil, nil
 				}
 				tries++
-				return response(c.status, c.body)
+				return adaptertest.Response(c.status, c.body), nil
 			}
 			if found, err := b.Orders(b.Context(), b.place(120)); err == nil || len(found) > 0 || tries > 8 {
 				b.Errorf("%d %s gave %+v and %v, after %d tries", c.status, c.body, found, err, tries)
@@ -203,7 +204,7 @@ func TestAnOddNumberNamesOnlyItself(t *testing.T) {
 			}
 		}
 		b.sim.Place(ordersim.Order{Number: "110!22/3 4#", Items: []ordersim.Item{{ID: line}}})
-		b.must(b.send(parcel("110!22/3 4#")))
+		b.Must(b.send(parcel("110!22/3 4#")))
 		if got := b.read("110!22/3 4#"); !got.Shows(tracking) {
 			b.Errorf("got %+v", got)
 		}

@@ -55,7 +55,7 @@ func TestASearchGivesOnlyTheStatusesAskedFor(t *testing.T) {
 			ordersim.Order{Number: "shipped", Status: ordersim.Shipped}, ordersim.Order{Number: "old", Created: time.Now().AddDate(0, 0, -9)},
 			ordersim.Order{Number: "part", Items: []ordersim.Item{{ID: line, Quantity: 2}}},
 		)
-		b.must(b.send(parcel("part")))
+		b.Must(b.send(parcel("part")))
 		for _, c := range []struct {
 			statuses []feed.OrderStatus
 			want     []string
@@ -76,7 +76,7 @@ func TestASearchNeverStartsAheadOfEbaysClock(t *testing.T) {
 	onBench(t, ebaysim.Settings{ClockSkew: -10 * time.Minute}, func(b *bench) {
 		b.read(order)
 		_, err := b.Search(b.Context(), market.Search{UpdatedAfter: time.Now()})
-		b.must(err)
+		b.Must(err)
 	})
 }
 
@@ -86,8 +86,8 @@ func TestASearchNamesTheOrdersThatItCannotRead(t *testing.T) {
 			ordersim.Order{Number: "garbled", Quirks: ordersim.Quirks{UnreadableInSearch: true}},
 			ordersim.Order{Number: "part", Items: []ordersim.Item{{ID: line, Quantity: 2}}},
 		)
-		b.must(b.send(parcel("part")))
-		b.answer("/shipping_fulfillment", 500, errorBody(30500))
+		b.Must(b.send(parcel("part")))
+		b.Answer("/shipping_fulfillment", 500, errorBody(30500))
 		page, err := b.Search(b.Context(), market.Search{Statuses: unshipped})
 		if err != nil || len(page.Orders) != 1 || !slices.Equal(page.Unreadable, []string{"garbled", "part"}) {
 			b.Errorf("got %+v and %v", page, err)
@@ -98,9 +98,9 @@ func TestASearchNamesTheOrdersThatItCannotRead(t *testing.T) {
 func TestADoubtfulPageIsAnErrorAndNeverAnEmptyOne(t *testing.T) {
 	for _, body := range []string{`{}`, `{"orders":[]}`, `{"total":3,"orders":[]}`, `{"total":1,"orders":[{}]}`, `{"total":0,"errors":[{"errorId":30500}]}`} {
 		onBench(t, ebaysim.Settings{}, func(b *bench) {
-			b.answer("filter", 200, body)
+			b.Answer("filter", 200, body)
 			_, err := b.Search(b.Context(), market.Search{Statuses: unshipped})
-			b.wantError(err, nil, "unexpected reply")
+			b.WantError(err, nil, "unexpected reply")
 		})
 	}
 }

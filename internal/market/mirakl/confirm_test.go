@@ -16,41 +16,41 @@ import (
 
 func TestANumberWithoutTheSecondCallLeavesTheOrderUnshipped(t *testing.T) {
 	onBench(t, miraklsim.Settings{}, func(b *bench) {
-		b.spoil("OR24", 1, sandbox.Fault{Drop: true})
+		b.Spoil("OR24", 1, sandbox.Fault{Drop: true})
 		b.wantFailure(b.send(number), unknown, "OR24")
 		b.wantOrder(feed.Unshipped, 3, 1)
-		b.must(b.send(number))
+		b.Must(b.send(number))
 		b.wantOrder(feed.Shipped, 0, 0, number)
 	})
 }
 
 func TestPartsShipOneAtATime(t *testing.T) {
 	onBench(t, withShipments, func(b *bench) {
-		b.must(b.send(number, mug, jug))
+		b.Must(b.send(number, mug, jug))
 		b.wantOrder(feed.PartiallyShipped, 2, 0, number)
-		b.must(b.send(otherNumber, feed.Item{ID: "mug", Quantity: 2}))
+		b.Must(b.send(otherNumber, feed.Item{ID: "mug", Quantity: 2}))
 		b.wantOrder(feed.Shipped, 0, 0, number, otherNumber)
-		b.wantCalls("OR23", 0)
+		b.WantCalls("OR23", 0)
 	})
 }
 
 func TestALostReplyNeverMakesASecondShipment(t *testing.T) {
 	onBench(t, withShipments, func(b *bench) {
-		b.spoil("ST01", 1, sandbox.Fault{LoseReply: true})
+		b.Spoil("ST01", 1, sandbox.Fault{LoseReply: true})
 		b.wantFailure(b.send(number, mug), unknown, "ST01")
-		b.must(b.send(number, mug))
-		b.wantCalls("ST01", 1)
+		b.Must(b.send(number, mug))
+		b.WantCalls("ST01", 1)
 		b.wantOrder(feed.PartiallyShipped, 2, 1, number)
 	})
 }
 
 func TestAShipmentThatIsOnlyPreparedIsShippedAndNotMadeAgain(t *testing.T) {
 	onBench(t, miraklsim.Settings{Shipments: true, OnlyPrepares: true}, func(b *bench) {
-		b.spoil("ST24", 1, sandbox.Fault{Status: http.StatusBadRequest})
+		b.Spoil("ST24", 1, sandbox.Fault{Status: http.StatusBadRequest})
 		b.wantFailure(b.send(number, mug), unknown, "not yet shipped")
 		b.wantOrder(feed.Unshipped, 3, 1)
-		b.must(b.send(number, mug))
-		b.wantCalls("ST01", 1)
+		b.Must(b.send(number, mug))
+		b.WantCalls("ST01", 1)
 		b.wantOrder(feed.PartiallyShipped, 2, 1, number)
 	})
 }
@@ -61,7 +61,7 @@ func TestA201IsReadForItsVerdict(t *testing.T) {
 		for _, body := range []string{
 			`{"shipment_success":[],"shipment_errors":[]}`, `<html>`, `{"shipment_success":[{"id":"1","order_id":"other","status":"SHIPPED"}]}`,
 		} {
-			b.answer("POST /api/shipments", http.StatusCreated, body)
+			b.Answer("POST /api/shipments", http.StatusCreated, body)
 			b.wantFailure(b.send(number), unknown, "unexpected reply")
 		}
 	})
@@ -69,7 +69,7 @@ func TestA201IsReadForItsVerdict(t *testing.T) {
 
 func TestAWebPageDoesNotPassForAShippedOrder(t *testing.T) {
 	onBench(t, miraklsim.Settings{}, func(b *bench) {
-		b.answer("PUT /api/orders/"+order+"/ship", http.StatusOK, "<html>")
+		b.Answer("PUT /api/orders/"+order+"/ship", http.StatusOK, "<html>")
 		b.wantFailure(b.send(number), unknown, "unexpected reply")
 	})
 }
@@ -77,7 +77,7 @@ func TestAWebPageDoesNotPassForAShippedOrder(t *testing.T) {
 func TestAPartIsNeverSentAsTheWholeOrder(t *testing.T) {
 	onBench(t, miraklsim.Settings{ClaimsShipments: true, ListsShipments: true}, func(b *bench) {
 		b.wantFailure(b.send(number, mug), notApplied, "only whole orders")
-		b.wantCalls("OR23", 0)
+		b.WantCalls("OR23", 0)
 		if !b.read().WholeOnly {
 			b.Error("the 404 was not remembered")
 		}
@@ -95,7 +95,7 @@ func TestSomebodyElsesNumberIsNotOverwritten(t *testing.T) {
 
 func TestAnOrderIsReadAgainAfterALongRetryAfter(t *testing.T) {
 	onBench(t, miraklsim.Settings{RetryAfter: time.Minute}, func(b *bench) {
-		b.spoil("OR23", 1, sandbox.Fault{Status: http.StatusTooManyRequests})
+		b.Spoil("OR23", 1, sandbox.Fault{Status: http.StatusTooManyRequests})
 		time.AfterFunc(30*time.Second, func() { b.sim.ShipElsewhere(order, otherNumber) })
 		b.wantFailure(b.send(number), refused, "already shipped")
 		b.wantOrder(feed.Shipped, 0, 0, otherNumber)
@@ -110,16 +110,16 @@ func TestA400IsDecidedByReadingTheOrder(t *testing.T) {
 			}
 			return sandbox.Fault{}
 		})
-		b.must(b.send(number))
+		b.Must(b.send(number))
 	})
 }
 
 func TestARepeatWhileTheOrderLagsIsNotARefusal(t *testing.T) {
 	onBoth(t, miraklsim.Settings{OrderLag: time.Minute}, func(b *bench) {
-		b.must(b.send(number))
+		b.Must(b.send(number))
 		b.wantFailure(b.send(number), notApplied, "'SHIPPED'")
 		time.Sleep(time.Minute)
-		b.must(b.send(number))
+		b.Must(b.send(number))
 		b.wantOrder(feed.Shipped, 0, 0, number)
 	})
 }
@@ -130,19 +130,19 @@ func TestAnOrderThatAwaitsAcceptanceIsLeftAloneAndNotGivenUp(t *testing.T) {
 		b.wantFailure(b.send(number), notApplied, "WAITING_ACCEPTANCE")
 		b.sim.SetState(order, "CANCELED")
 		b.wantFailure(b.send(number), refused, "")
-		b.wantCalls("OR21", 0)
+		b.WantCalls("OR21", 0)
 	})
 }
 
 func TestAPackageIsCorrectedByItsReference(t *testing.T) {
 	onBoth(t, miraklsim.Settings{}, func(b *bench) {
-		b.must(b.send(number))
+		b.Must(b.send(number))
 		shown, correction := b.read().Packages[0], parcel("DPD", otherNumber)
 		correction.Reference, correction.Edit = shown.Reference, shown.Editable
 		b.sim.Change(func(s *miraklsim.Settings) { s.RefuseCorrections = true })
 		b.wantFailure(b.Confirm(b.Context(), correction), refused, "cannot be updated")
 		b.sim.Change(func(s *miraklsim.Settings) { s.RefuseCorrections = false })
-		b.must(b.Confirm(b.Context(), correction))
+		b.Must(b.Confirm(b.Context(), correction))
 		b.wantOrder(feed.Shipped, 0, 0, otherNumber)
 	})
 }
@@ -157,7 +157,7 @@ func TestUntrackedPostGoesWhereverTheOperatorAllowsIt(t *testing.T) {
 		{miraklsim.Settings{Carriers: []miraklsim.Carrier{{Code: "RM", Label: "Post", Untracked: true}}}, "RM"},
 	} {
 		onBoth(t, c.settings, func(b *bench) {
-			b.must(b.Confirm(b.Context(), parcel("Royal Mail", "")))
+			b.Must(b.Confirm(b.Context(), parcel("Royal Mail", "")))
 			b.wantOrder(feed.Shipped, 0, 0)
 			if got := b.truth().Packages[0].Carrier; got != c.carrier {
 				b.Errorf("it went by %q, want %q", got, c.carrier)
@@ -165,7 +165,7 @@ func TestUntrackedPostGoesWhereverTheOperatorAllowsIt(t *testing.T) {
 		})
 	}
 	onBench(t, miraklsim.Settings{RefuseNameAlone: true}, func(b *bench) {
-		b.must(b.send(""))
+		b.Must(b.send(""))
 		b.wantOrder(feed.Shipped, 0, 0)
 	})
 	onBoth(t, miraklsim.Settings{RequireTracking: true}, func(b *bench) { b.wantFailure(b.send(""), refused, "mandatory") })
@@ -173,7 +173,7 @@ func TestUntrackedPostGoesWhereverTheOperatorAllowsIt(t *testing.T) {
 
 func TestUntrackedPostIsNotShippedUnderALeftoverNumber(t *testing.T) {
 	onBench(t, miraklsim.Settings{RefuseNameAlone: true}, func(b *bench) {
-		b.spoil("OR24", 1, sandbox.Fault{Drop: true})
+		b.Spoil("OR24", 1, sandbox.Fault{Drop: true})
 		b.wantFailure(b.send(number), unknown, "OR24")
 		b.wantFailure(b.send(""), refused, "cannot clear")
 		b.wantOrder(feed.Unshipped, 3, 1)
@@ -182,7 +182,7 @@ func TestUntrackedPostIsNotShippedUnderALeftoverNumber(t *testing.T) {
 
 func TestARetryAfterPastTheDeadlineFailsAtOnceAndIsRemembered(t *testing.T) {
 	onBench(t, miraklsim.Settings{Shipments: true, RetryAfter: 10 * time.Minute}, func(b *bench) {
-		b.spoil("ST01", 1, sandbox.Fault{Status: http.StatusTooManyRequests})
+		b.Spoil("ST01", 1, sandbox.Fault{Status: http.StatusTooManyRequests})
 		ctx, cancel := context.WithTimeout(b.Context(), time.Minute)
 		defer cancel()
 		err := b.Confirm(ctx, parcel("DPD", number))
@@ -191,7 +191,7 @@ func TestARetryAfterPastTheDeadlineFailsAtOnceAndIsRemembered(t *testing.T) {
 			b.Errorf("%d calls are allowed after %v", calls, err)
 		}
 		time.Sleep(time.Minute)
-		b.must(b.send(number))
+		b.Must(b.send(number))
 	})
 }
 
@@ -200,7 +200,7 @@ func TestAnOddOrderNumberIsEscaped(t *testing.T) {
 		s := parcel("DPD", number, mug)
 		s.Parcel.OrderNumber = "a/b?c #1+&%-A"
 		b.sim.Place(ordersim.Order{Number: s.Parcel.OrderNumber, Items: []ordersim.Item{{ID: "mug"}}})
-		b.must(b.Confirm(b.Context(), s))
+		b.Must(b.Confirm(b.Context(), s))
 		if o, _ := b.sim.Order(s.Parcel.OrderNumber); o.Status != ordersim.Shipped {
 			b.Errorf("the order is %s", o.Status)
 		}

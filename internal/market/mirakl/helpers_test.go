@@ -3,21 +3,17 @@ package mirakl_test
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"testing"
 	"testing/synctest"
 
-	"go.uber.org/zap"
-	"go.uber.org/zap/zaptest/observer"
-
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/market"
 	"github.com/despatchfeed/despatch/internal/market/mirakl"
-	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/miraklsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
+	"github.com/despatchfeed/despatch/test/adaptertest"
 )
 
 const order, number, otherNumber = "1001-A", "15501234567890", "15501234567891"
@@ -31,34 +27,29 @@ var (
 
 // A bench is a client and an operator that holds one unshipped order, of three mugs and a jug.
 type bench struct {
-	*testing.T
+	*adaptertest.Fixture
 	*mirakl.Client
 	sim *miraklsim.Server
-	// intercept answers in the operator's place, unless it returns nil.
-	intercept func(*http.Request) *http.Response
 }
 
 // onBench runs a test on virtual time, and fails it if the client broke the protocol or logged a buyer or the key.
 func onBench(t *testing.T, settings miraklsim.Settings, test func(*bench)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		core, logs := observer.New(zap.DebugLevel)
-		b := &bench{T: t, sim: miraklsim.New(settings)}
+		b := &bench{sim: miraklsim.New(settings)}
+		b.Fixture = adaptertest.New(t, b.sim, &b.sim.Faults, miraklsim.Buyer, miraklsim.APIKey)
 		b.sim.Place(ordersim.Order{Number: order, Items: []ordersim.Item{{ID: "mug", Quantity: 3}, {ID: "jug"}}})
 		var err error
 		b.Client, err = mirakl.New(mirakl.Options{
 			Name: "bq", Endpoint: "https://operator.invalid/api/", ShopID: miraklsim.ShopID,
 			APIKey:   func() (string, error) { return miraklsim.APIKey, nil },
 			Carriers: market.NewCarrierCodes(map[string]string{"Our Van": "0004"}, known), Known: known,
-			HTTP: &http.Client{Transport: b}, Log: zap.New(core),
+			HTTP: &http.Client{Transport: b}, Log: b.Logger,
 		})
-		b.must(err)
+		b.Must(err)
 		test(b)
 		if violations := b.sim.Violations(); len(violations) > 0 {
 			t.Errorf("the client broke the protocol: %q", violations)
-		}
-		for _, entry := range logs.All() {
-			b.wantNoLeak(fmt.Sprint(entry.Message, entry.ContextMap()))
 		}
 	})
 }
@@ -75,56 +66,7 @@ func (b *bench) RoundTrip(r *http.Request) (*http.Response, error) {
 	if r.URL.Host != "operator.invalid" || r.URL.Query().Get("shop_id") != "2001" {
 		b.Errorf("a call went to another host or shop: %s", r.URL)
 	}
-	if b.intercept != nil {
-		if response := b.intercept(r); response != nil {
-			return response, nil
-		}
-	}
-	return sandbox.Client(b.sim).Transport.RoundTrip(r)
-}
-
-// answer gives one reply to every request for a method and path, such as "GET /api/orders".
-func (b *bench) answer(call string, status int, body string) {
-	b.intercept = func(r *http.Request) *http.Response {
-		if r.Method+" "+r.URL.Path != call {
-			return nil
-		}
-		return &http.Response{StatusCode: status, Header: http.Header{}, ContentLength: -1, Body: io.NopCloser(strings.NewReader(body))}
-	}
-}
-
-const always = 1 << 30
-
-// spoil gives the next so many calls of an operation a fault.
-func (b *bench) spoil(op string, times int, fault sandbox.Fault) {
-	last := b.sim.Faults.Calls()[op] + times
-	b.sim.Faults.Inject(func(c sandbox.Call) sandbox.Fault {
-		if c.Op == op && c.N <= last {
-			return fault
-		}
-		return sandbox.Fault{}
-	})
-}
-
-func (b *bench) wantCalls(op string, want int) {
-	b.Helper()
-	if got := b.sim.Faults.Calls()[op]; got != want {
-		b.Errorf("%s was called %d times, want %d", op, got, want)
-	}
-}
-
-func (b *bench) must(err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
-func (b *bench) wantNoLeak(text string) {
-	b.Helper()
-	if strings.Contains(text, miraklsim.Buyer) || strings.Contains(text, miraklsim.APIKey) {
-		b.Errorf("the buyer or the key is in %q", text)
-	}
+	return b.Fixture.RoundTrip(r)
 }
 
 // The ways in which a call can fail.
@@ -141,7 +83,7 @@ func (b *bench) wantFailure(err error, want, text string) {
 	if err == nil || got != want || !strings.Contains(err.Error(), text) {
 		b.Fatalf("got %v (%s), want %q (%s)", err, got, text, want)
 	}
-	b.wantNoLeak(err.Error())
+	b.WantNoLeak(err.Error())
 }
 
 // parcel holds the whole order unless it is given items.
@@ -160,8 +102,8 @@ func (b *bench) send(trackingNumber string, items ...feed.Item) error {
 func (b *bench) read() feed.Order {
 	b.Helper()
 	orders, err := b.Orders(b.Context(), []string{order})
-	b.must(err)
-	b.wantNoLeak(fmt.Sprint(orders))
+	b.Must(err)
+	b.WantNoLeak(fmt.Sprint(orders))
 	return orders[0]
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/market/mirakl"
 	"github.com/despatchfeed/despatch/internal/sandbox"
 	"github.com/despatchfeed/despatch/internal/sandbox/miraklsim"
+	"github.com/despatchfeed/despatch/test/adaptertest"
 )
 
 func TestACarrierGoesUnderTheOperatorsCodeOrElseByName(t *testing.T) {
@@ -23,7 +24,7 @@ func TestACarrierGoesUnderTheOperatorsCodeOrElseByName(t *testing.T) {
 		"DHL": "DHL", "Smith & Sons": "Smith & Sons",
 	} {
 		onBoth(t, miraklsim.Settings{Carriers: listed}, func(b *bench) {
-			b.must(b.Confirm(b.Context(), parcel(carrier, number)))
+			b.Must(b.Confirm(b.Context(), parcel(carrier, number)))
 			if got := b.truth().Packages[0].Carrier; got != want {
 				b.Errorf("%s went as %q, want %q", carrier, got, want)
 			}
@@ -42,18 +43,18 @@ func TestAForbiddenCarrierIsRefusedWithTheSettingAndSomeCodes(t *testing.T) {
 
 func TestTheOperatorsSettingsAreKeptForADayAndOutliveAFailure(t *testing.T) {
 	onBench(t, withShipments, func(b *bench) {
-		b.must(b.send(number, mug))
+		b.Must(b.send(number, mug))
 		time.Sleep(23 * time.Hour)
-		b.must(b.send(otherNumber, mug))
-		b.wantCalls("PC01", 1)
-		b.wantCalls("SH21", 1)
+		b.Must(b.send(otherNumber, mug))
+		b.WantCalls("PC01", 1)
+		b.WantCalls("SH21", 1)
 		time.Sleep(time.Hour)
 		b.sim.Change(func(s *miraklsim.Settings) { s.RetryAfter = time.Hour })
-		b.spoil("SH21", always, sandbox.Fault{Status: http.StatusTooManyRequests})
+		b.Spoil("SH21", adaptertest.Always, sandbox.Fault{Status: http.StatusTooManyRequests})
 		began := time.Now()
-		b.must(b.send("15501234567892", mug))
-		b.wantCalls("PC01", 2)
-		b.wantCalls("SH21", 2)
+		b.Must(b.send("15501234567892", mug))
+		b.WantCalls("PC01", 2)
+		b.WantCalls("SH21", 2)
 		if waited := time.Since(began); waited > 0 {
 			b.Errorf("the parcel waited %s", waited)
 		}
@@ -66,10 +67,10 @@ func TestAFailureToLearnTheSettingsIsNoRefusalOfTheParcel(t *testing.T) {
 		status int
 	}{{"PC01", 503}, {"PC01", 429}, {"SH21", 400}, {"SH21", 403}, {"SH21", 404}, {"SH21", 500}} {
 		onBench(t, miraklsim.Settings{}, func(b *bench) {
-			b.spoil(c.op, always, sandbox.Fault{Status: c.status})
+			b.Spoil(c.op, adaptertest.Always, sandbox.Fault{Status: c.status})
 			b.wantFailure(b.send(number), notApplied, c.op)
 			b.sim.Faults.Inject(nil)
-			b.must(b.send(number))
+			b.Must(b.send(number))
 		})
 	}
 }
@@ -79,7 +80,7 @@ func TestAnOrderShipsWhenTheConfigurationIsRefusedOrWrong(t *testing.T) {
 		{ConfigurationStatus: 403}, {ConfigurationStatus: 404}, {ClaimsShipments: true}, {ClaimsShipments: true, ListsShipments: true},
 	} {
 		onBoth(t, settings, func(b *bench) {
-			b.must(b.send(number))
+			b.Must(b.send(number))
 			b.wantOrder(feed.Shipped, 0, 0, number)
 			if byShipment := b.sim.Faults.Calls()["OR24"] == 0; byShipment == b.read().WholeOnly {
 				b.Errorf("%+v: WholeOnly is %t", settings, byShipment)
@@ -90,10 +91,10 @@ func TestAnOrderShipsWhenTheConfigurationIsRefusedOrWrong(t *testing.T) {
 
 func TestAStray404HoldsPartsBackOnlyBriefly(t *testing.T) {
 	onBench(t, withShipments, func(b *bench) {
-		b.spoil("ST11", 1, sandbox.Fault{Status: http.StatusNotFound})
+		b.Spoil("ST11", 1, sandbox.Fault{Status: http.StatusNotFound})
 		b.wantFailure(b.send(number, mug), notApplied, "only whole orders")
 		time.Sleep(15 * time.Minute)
-		b.must(b.send(number, mug))
+		b.Must(b.send(number, mug))
 	})
 }
 
@@ -112,7 +113,7 @@ func TestShopDescribesTheAccountAsItReallyIs(t *testing.T) {
 	for _, has := range []bool{false, true} {
 		onBench(t, miraklsim.Settings{Shipments: has, ClaimsShipments: true, OnlyListedCarriers: true}, func(b *bench) {
 			shop, err := b.Shop(b.Context())
-			b.must(err)
+			b.Must(err)
 			if shop.ID != miraklsim.ShopID || shop.Name != miraklsim.ShopName || shop.State != "OPEN" || shop.Shipments != has ||
 				!shop.OnlyListedCarriers || len(shop.Carriers) != len(miraklsim.UsualCarriers) {
 				b.Errorf("got %+v", shop)

@@ -37,7 +37,7 @@ func TestCancelledAndRefundedUnitsDoNotRemain(t *testing.T) {
 		b.sim.Refund(order, "mug", 1)
 		b.sim.Cancel(order, "jug", 1)
 		b.wantOrder(feed.Unshipped, 1, 0)
-		b.must(b.send(number, mug))
+		b.Must(b.send(number, mug))
 		b.wantOrder(feed.Shipped, 0, 0, number)
 	})
 }
@@ -45,7 +45,7 @@ func TestCancelledAndRefundedUnitsDoNotRemain(t *testing.T) {
 func TestAQuantityThatAlreadyAllowsForACancellationLosesNoUnit(t *testing.T) {
 	onBench(t, miraklsim.Settings{Shipments: true, NetQuantities: true}, func(b *bench) {
 		b.sim.Cancel(order, "mug", 1)
-		b.must(b.send(number, mug, jug))
+		b.Must(b.send(number, mug, jug))
 		b.wantOrder(feed.PartiallyShipped, 1, 0, number)
 	})
 }
@@ -55,7 +55,7 @@ func TestAShipmentThatACancellationMayHaveLeftShortMustBeReadBack(t *testing.T) 
 		onBench(t, miraklsim.Settings{Shipments: true, NetQuantities: net}, func(b *bench) {
 			b.sim.Cancel(order, "mug", 1)
 			read, err := b.Orders(b.Context(), []string{order})
-			b.must(err)
+			b.Must(err)
 			err = b.send(number, feed.Item{ID: "mug", Quantity: read[0].Items[0].Remaining}, jug)
 			if unknown := err != nil && !errors.Is(err, market.ErrNotApplied); unknown != net {
 				b.Errorf("with net quantities %t: %v", net, err)
@@ -74,7 +74,7 @@ func TestARefundCancelsOnlyAnOrderOfWhichNothingLeft(t *testing.T) {
 	})
 	onBoth(t, miraklsim.Settings{}, func(b *bench) {
 		b.sim.Refund(order, "jug", 1)
-		b.must(b.send(number, mugs))
+		b.Must(b.send(number, mugs))
 		b.sim.SetState(order, "CLOSED")
 		b.wantOrder(feed.Shipped, 0, 0, number)
 	})
@@ -82,7 +82,7 @@ func TestARefundCancelsOnlyAnOrderOfWhichNothingLeft(t *testing.T) {
 
 func TestACancelledShipmentIsNoPackage(t *testing.T) {
 	onBench(t, miraklsim.Settings{Shipments: true, NoNumberForShipments: true}, func(b *bench) {
-		b.must(b.send(number, mug))
+		b.Must(b.send(number, mug))
 		b.sim.ReplaceLabel(order, otherNumber)
 		b.wantOrder(feed.PartiallyShipped, 2, 1, otherNumber)
 	})
@@ -104,12 +104,12 @@ func TestAHundredOrdersTakeOneCallAndAllTheirShipmentsAreRead(t *testing.T) {
 			b.sim.ReplaceLabel(n, otherNumber)
 		}
 		orders, err := b.Orders(b.Context(), numbers)
-		b.must(err)
+		b.Must(err)
 		if len(orders) != 100 || slices.ContainsFunc(orders, func(o feed.Order) bool { return !o.Shows(otherNumber) }) {
 			b.Errorf("got %d orders: %+v", len(orders), orders)
 		}
-		b.wantCalls("OR11", 1)
-		b.wantCalls("ST11", 2)
+		b.WantCalls("OR11", 1)
+		b.WantCalls("ST11", 2)
 		_, err = b.Orders(b.Context(), append(numbers, order))
 		b.wantFailure(err, unknown, "at most 100")
 	})
@@ -121,7 +121,7 @@ func TestANumberWithACommaIsNotTwoNumbers(t *testing.T) {
 		if err != nil || len(orders) != 2 || orders[0].Status != feed.NotFound || orders[1].Status != feed.NotFound {
 			b.Errorf("got %+v, %v", orders, err)
 		}
-		b.wantCalls("OR11", 0)
+		b.WantCalls("OR11", 0)
 	})
 }
 
@@ -132,14 +132,14 @@ func TestAReplyThatIsNotUnderstoodIsNeverNoOrders(t *testing.T) {
 			"GET /api/shipments": {`{}`, `{"data":[{}]}`, `{"data":[],"next_page_token":"again"}`},
 		} {
 			for _, body := range bodies {
-				b.answer(call, http.StatusOK, body)
+				b.Answer(call, http.StatusOK, body)
 				orders, err := b.Orders(b.Context(), []string{order})
 				if _, searchErr := b.Search(b.Context(), market.Search{}); err == nil || searchErr == nil || len(orders) > 0 {
 					b.Errorf("%s gave %+v and %v, and %v in a search", body, orders, err, searchErr)
 				}
 			}
 		}
-		b.answer("GET /api/orders", http.StatusOK, `{"orders":[{"order_id":"other","order_state":"STAGING"}],"total_count":1}`)
+		b.Answer("GET /api/orders", http.StatusOK, `{"orders":[{"order_id":"other","order_state":"STAGING"}],"total_count":1}`)
 		_, err := b.Orders(b.Context(), []string{order})
 		b.wantFailure(err, unknown, "not asked for")
 	})
@@ -152,7 +152,7 @@ func TestOneUnreadableOrderHidesNoOther(t *testing.T) {
 	} {
 		onBench(t, withShipments, func(b *bench) {
 			bad := b.place(1)
-			b.answer(call, http.StatusOK, body)
+			b.Answer(call, http.StatusOK, body)
 			orders, err := b.Orders(b.Context(), []string{bad[0], order, "absent"})
 			if b.wantFailure(err, unknown, bad[0]); len(orders) != 2 || orders[0].Number != order || orders[1].Status != feed.NotFound {
 				b.Errorf("got %+v", orders)
@@ -170,7 +170,7 @@ func TestConfirmingBetweenPagesSkipsNoOrder(t *testing.T) {
 		search := market.Search{UpdatedAfter: time.Now().AddDate(0, 0, -2), Statuses: []feed.OrderStatus{feed.Unshipped, feed.PartiallyShipped}}
 		for first := true; first || search.Token != ""; first = false {
 			page, err := b.Search(b.Context(), search)
-			b.must(err)
+			b.Must(err)
 			for _, o := range page.Orders {
 				b.sim.ShipElsewhere(o.Number, number)
 			}
@@ -196,6 +196,6 @@ func TestReadsGoOneAtATimeAndWaitAsTheyAreTold(t *testing.T) {
 			})
 		}
 		readers.Wait()
-		b.wantCalls("OR11", 7) // Each after the first is told to wait once.
+		b.WantCalls("OR11", 7) // Each after the first is told to wait once.
 	})
 }
