@@ -38,12 +38,12 @@ type audit struct {
 	// auditing is set once what is due has been sent, and calls can be spent on what is probably fine.
 	auditing    bool
 	updatesOnly bool
-	// byBook is set if the book stands in for a search of all the unshipped orders. suspects then has those of its orders that
+	// byBook is set if the book stands in for a search of all the unshipped orders. bookReads then has those of its orders that
 	// are still to be read: true for one that is due, and false for one whose deadline is not known.
 	byBook bool
 	// judged has the orders that have been read since.
-	suspects, judged map[string]bool
-	reports          reportWatch
+	bookReads, judged map[string]bool
+	reports           reportWatch
 }
 
 // Reconcile makes the lane a reconciliation's. It is called before [Lane.Start].
@@ -96,14 +96,14 @@ func (l *Lane) SearchUnshipped() (err error) {
 		}
 		l.locked(func() { a.byBook = open > largeBook })
 	}
-	if err := l.loadSuspects(); err != nil {
+	if err := l.loadBookReads(); err != nil {
 		return err
 	}
 	l.locked(func() {
 		now := time.Now()
 		l.considerReports(now)
 		// What an earlier search found amiss is among the lane's orders, so if those are few, only the changes since need searching.
-		switch a.updatesOnly = !a.byBook && !a.night.SearchedAt.IsZero() && len(l.orders) <= l.readableByNumber(now.Add(lookLimit)); {
+		switch a.updatesOnly = !a.byBook && !a.night.SearchedAt.IsZero() && len(l.orders) <= l.readableByNumber(now.Add(preReadLimit)); {
 		case a.byBook:
 			l.searches.main = listingOf(book.OpenChanges)
 		case a.updatesOnly:
@@ -146,12 +146,12 @@ func (a *audit) recordRows(o *order.Order) {
 // observe takes in a reading, and draws at once the conclusions that a person should hear of.
 func (a *audit) observe(o *order.Order, seen feed.Order, asked time.Time) {
 	a.recordRows(o)
-	delete(a.suspects, o.ID())
+	delete(a.bookReads, o.ID())
 	if a.byBook && a.rows != nil {
 		a.judged[o.ID()] = true
 	}
 	o.Observe(seen, asked, a.settings.Settle)
-	o.Revive(a.started)
+	o.ReopenRefused(a.started)
 	// Until the warehouse has been read, an order that lacks a parcel may only lack its row.
 	if (o.Settled() || o.AwaitsRest()) && a.rows != nil {
 		a.judge(o)
@@ -184,8 +184,8 @@ func (a *audit) track(o *order.Order, parcels []order.Progress) []order.Progress
 func (a *audit) addReads(p *plan, r *routes) {
 	// undatedAtOnce is more than one plan reads by number.
 	const undatedAtOnce = 50
-	undated, awaited := 0, len(a.suspects)
-	for id, due := range a.suspects {
+	undated, awaited := 0, len(a.bookReads)
+	for id, due := range a.bookReads {
 		if due {
 			p.reads = append(p.reads, task{id: id, rank: optional, setbacks: r.setbacks[id], after: a.started, since: a.night.From})
 		} else if undated++; undated <= undatedAtOnce && a.auditing {

@@ -66,8 +66,8 @@ func (l *Lane) countExpected(now time.Time) (err error) {
 	return err
 }
 
-// loadSuspects takes from the book the orders that may be due and unconfirmed, which a search of the changes alone would not show.
-func (l *Lane) loadSuspects() error {
+// loadBookReads takes from the book the orders that may be due and unconfirmed, which a search of the changes alone would not show.
+func (l *Lane) loadBookReads() error {
 	a := l.audit
 	if !a.byBook {
 		return nil
@@ -76,19 +76,19 @@ func (l *Lane) loadSuspects() error {
 	partly, partlyErr := l.ledger.OpenPartlyShipped(l.account, a.judgedBy.unknown)
 	early, earlyErr := l.ledger.OpenConfirmedBefore(l.account, a.night.From, a.judgedBy.unknown)
 	l.locked(func() {
-		a.suspects = map[string]bool{}
+		a.bookReads = map[string]bool{}
 		for _, o := range open {
 			switch {
 			case a.scope[o.ID] || a.judged[o.ID]:
 			case o.ReadAt.IsZero():
-				a.suspects[o.ID] = false
+				a.bookReads[o.ID] = false
 			case !o.Deadline.IsZero() && !o.Deadline.After(a.judgedBy.of(o.Marketplace)):
-				a.suspects[o.ID] = true
+				a.bookReads[o.ID] = true
 			}
 		}
 		for _, id := range slices.Concat(partly, early) {
 			if !a.scope[id] && !a.judged[id] {
-				a.suspects[id] = true
+				a.bookReads[id] = true
 			}
 		}
 	})
@@ -100,7 +100,7 @@ func (l *Lane) Unsearched() (causes []string) {
 	var due []string
 	undated := 0
 	l.locked(func() {
-		for id, known := range l.audit.suspects {
+		for id, known := range l.audit.bookReads {
 			if known {
 				due = append(due, id)
 			} else {

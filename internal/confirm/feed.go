@@ -90,7 +90,7 @@ func (l *Lane) feedLimit(tasks []task) time.Duration {
 		}
 		for i := range tasks {
 			if t := &tasks[i]; t.tracked && t.rank != late && !t.urgent {
-				limit = min(limit, max(time.Until(time.UnixMilli(t.due))-order.UrgentWithin, 0)+order.UrgentPatience)
+				limit = min(limit, max(time.Until(time.UnixMilli(t.due))-order.UrgentWithin, 0)+order.UrgentFallbackAfter)
 			}
 		}
 	})

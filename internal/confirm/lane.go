@@ -71,14 +71,14 @@ type Lane struct {
 	attempts map[string]order.Attempt
 	calling  map[string]bool
 	tries    map[order.Key]order.Tries
-	// asked has the time of an operator's request for an order, and hurried the orders that should not wait for a feed.
-	asked   map[string]time.Time
-	hurried map[string]bool
-	// pressed holds the due times, in Unix milliseconds, for which [order.Facts.Pressed] is true, and beyondLimits those that cannot all be met.
-	pressed, beyondLimits map[int64]bool
-	routes                routes
-	searches              searches
-	booked                bookUse
+	// asked has the time of an operator's request for an order, and skipFeed the orders that should not wait for a feed.
+	asked    map[string]time.Time
+	skipFeed map[string]bool
+	// shortOfTime holds the due times, in Unix milliseconds, for which [order.Facts.ShortOfTime] is true, and beyondLimits those that cannot all be met.
+	shortOfTime, beyondLimits map[int64]bool
+	routes                    routes
+	searches                  searches
+	booked                    bookUse
 	// audit is nil unless the command is a reconciliation.
 	audit *audit
 	tally Tally
@@ -92,8 +92,8 @@ type entry struct {
 	// since is when the lane first had it.
 	since    time.Time
 	troubled bool
-	// crowded is [order.Facts.Crowded], which holds until the order next changes.
-	crowded bool
+	// overLimit is [order.Facts.OverLimit], which holds until the order next changes.
+	overLimit bool
 	// triedDirect is set once this command has sent any of its parcels directly.
 	triedDirect bool
 }
@@ -124,7 +124,7 @@ func newLane(l *ledger.Ledger, a Account, s Settings) *Lane {
 		facts: order.Facts{CutOff: next.unknown, Poll: s.Poll, Settle: s.Settle, FreshSince: started, Shadow: a.Shadow,
 			HasFeeds: hasFeeds, DirectUntracked: terms.DirectUntracked, RepeatAdds: !terms.RepeatIsSafe},
 		orders: map[string]*entry{}, attempts: map[string]order.Attempt{}, calling: map[string]bool{}, tries: map[order.Key]order.Tries{},
-		asked: map[string]time.Time{}, hurried: map[string]bool{}, flagged: map[string]bool{}, watches: map[string]*watch{},
+		asked: map[string]time.Time{}, skipFeed: map[string]bool{}, flagged: map[string]bool{}, watches: map[string]*watch{},
 		routes: routes{setbacks: map[string]int{}},
 	}
 }
@@ -167,7 +167,7 @@ func (l *Lane) update(ids []string, change func(*order.Order)) error {
 func (l *Lane) ask(ids []string, at time.Time) {
 	ids = l.own(ids)
 	for _, id := range ids {
-		l.asked[id], l.hurried[id] = at.Truncate(time.Millisecond), len(ids) <= fewOrders
+		l.asked[id], l.skipFeed[id] = at.Truncate(time.Millisecond), len(ids) <= fewOrders
 	}
 }
 
@@ -229,7 +229,7 @@ func (l *Lane) track(o *order.Order) {
 		e = &entry{since: time.Now()}
 		l.orders[o.ID()] = e
 	}
-	e.parcels, e.troubled, e.crowded = parcels, o.Trouble != "", false
+	e.parcels, e.troubled, e.overLimit = parcels, o.Trouble != "", false
 }
 
 // next gives [order.Next] the facts about one parcel. The mutex is held.
@@ -238,13 +238,13 @@ func (l *Lane) next(id string, e *entry, p *order.Progress, now time.Time) order
 	if f.CutOff = l.cutOffs.of(p.Marketplace); l.audit != nil {
 		f.RescueBy = f.CutOff
 	}
-	f.Now, f.Crowded, f.Pressed = now, e.crowded, l.pressed[p.Due(f.CutOff).UnixMilli()]
+	f.Now, f.OverLimit, f.ShortOfTime = now, e.overLimit, l.shortOfTime[p.Due(f.CutOff).UnixMilli()]
 	f.Reads, f.Direct, f.Feeds = l.routes.all[byNumber].health, l.routes.all[direct].health, l.routes.all[byFeed].health
 	f.SendFailedAt = l.routes.sendFailedAt
 	if p.State != order.Sent || e.triedDirect { // Most parcels wait in a feed, and the look-up is most of a plan's cost.
 		f.Tries = l.tries[order.Key{OrderID: id, Identity: p.Identity}]
 	}
-	f.PreferDirect = f.PreferDirect || l.hurried[id]
+	f.PreferDirect = f.PreferDirect || l.skipFeed[id]
 	if at, asked := l.asked[id]; asked {
 		f.Asked, f.FreshSince, f.RescueBy = true, at, now.Add(time.Hour)
 	}

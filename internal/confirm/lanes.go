@@ -97,7 +97,7 @@ func (ls Lanes) Release(direct bool) {
 			now := time.Now()
 			l.booked.expectedAt = time.Time{} // Many of those orders have just been collected.
 			l.loop.held, l.facts.PreferDirect = false, direct || l.audit != nil
-			l.loop.lookUntil = now.Add(min(lookLimit, plain.Earlier(l.CutOff(), l.settings.Stop).Sub(now)/2))
+			l.loop.preReadUntil = now.Add(min(preReadLimit, plain.Earlier(l.CutOff(), l.settings.Stop).Sub(now)/2))
 		})
 		l.loop.signal()
 	}
@@ -118,7 +118,7 @@ func (ls Lanes) expect(goal Goal) <-chan *Lane {
 func (ls Lanes) Reach(ctx context.Context, wait bool) (answered bool) {
 	goal := tried
 	if wait {
-		goal = triedForGood
+		goal = answeredOrRefused
 	}
 	reached := ls.expect(goal)
 	for i := 0; i < len(ls) && !answered; i++ {

@@ -30,7 +30,7 @@ func (l *Lane) measureLoad(now time.Time) {
 	exceeds := func(until time.Time, more int) bool {
 		return all.parcels+more > l.market.Allowance(market.ConfirmShipment, until) || all.unread > l.readable(until)
 	}
-	l.pressed, l.beyondLimits = map[int64]bool{}, map[int64]bool{}
+	l.shortOfTime, l.beyondLimits = map[int64]bool{}, map[int64]bool{}
 	for _, due := range slices.Sorted(maps.Keys(loads)) {
 		all = load{all.parcels + loads[due].parcels, all.unread + loads[due].unread}
 		expected := 0
@@ -39,7 +39,7 @@ func (l *Lane) measureLoad(now time.Time) {
 				expected += n
 			}
 		}
-		l.pressed[due], l.beyondLimits[due] = exceeds(time.UnixMilli(due).Add(-order.UrgentWithin), expected), exceeds(time.UnixMilli(due), 0)
+		l.shortOfTime[due], l.beyondLimits[due] = exceeds(time.UnixMilli(due).Add(-order.UrgentWithin), expected), exceeds(time.UnixMilli(due), 0)
 	}
 }
 
@@ -52,9 +52,9 @@ func (l *Lane) readableByNumber(until time.Time) int {
 	return l.terms.ReadsPerCall * l.market.Allowance(market.GetOrder, until)
 }
 
-// markCrowded marks the owed orders that a route will not reach in time, and reports whether there are new ones.
+// markOverLimit marks the owed orders that a route will not reach in time, and reports whether there are new ones.
 // It marks enough to leave room to spare, so that one feed takes them all.
-func (l *Lane) markCrowded(tasks []task, call market.Call) (marked bool) {
+func (l *Lane) markOverLimit(tasks []task, call market.Call) (marked bool) {
 	counts := map[int64]int{}
 	byWhen := func(t *task) int64 {
 		if stop := l.settings.Stop.UnixMilli(); t.rank == late || t.due > stop {
@@ -62,7 +62,7 @@ func (l *Lane) markCrowded(tasks []task, call market.Call) (marked bool) {
 		}
 		return t.due
 	}
-	counted := func(t *task) bool { return !t.repeat && t.rank <= late && !l.orders[t.id].crowded }
+	counted := func(t *task) bool { return !t.repeat && t.rank <= late && !l.orders[t.id].overLimit }
 	for i := range tasks {
 		if counted(&tasks[i]) {
 			counts[byWhen(&tasks[i])]++
@@ -76,7 +76,7 @@ func (l *Lane) markCrowded(tasks []task, call market.Call) (marked bool) {
 		}
 		for i := 0; i < len(tasks) && ahead > room/2; i++ {
 			if t := &tasks[i]; counted(t) && byWhen(t) == when {
-				l.orders[t.id].crowded, marked = true, true
+				l.orders[t.id].overLimit, marked = true, true
 				ahead--
 			}
 		}

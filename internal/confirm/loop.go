@@ -17,8 +17,8 @@ const (
 	// A plan looks at every parcel, so after planBurst of them each waits planGap for every order, up to longestGap.
 	// The work then stays in proportion to the time, and the routes lose nothing, since their allowances build up meanwhile.
 	planBurst, planGap, longestGap = 40, 250 * time.Microsecond, 4 * time.Second
-	// lookLimit bounds how long a feed waits for its orders to be read.
-	lookLimit = 2 * time.Minute
+	// preReadLimit bounds how long a feed waits for its orders to be read.
+	preReadLimit = 2 * time.Minute
 )
 
 // A Goal is how much of the work a caller waits for.
@@ -34,9 +34,9 @@ const (
 	AllDone
 	// SentOrFailing is AllSent, for a caller that cannot keep other accounts waiting for one whose calls fail or hang.
 	SentOrFailing
-	// tried is reached once the marketplace has answered a call or failed to, and triedForGood once it has answered or refused the credentials.
+	// tried is reached once the marketplace has answered a call or failed to, and answeredOrRefused once it has answered or refused the credentials.
 	tried
-	triedForGood
+	answeredOrRefused
 )
 
 // A loop plans, and starts a worker for each route that has work. Each route has its own rate limit, so they work side by side.
@@ -51,8 +51,8 @@ type loop struct {
 	heldAt time.Time
 	// recordedAt is when the queue last gave a record, to any lane.
 	recordedAt time.Time
-	// lookUntil is when a feed stops waiting for orders to be read.
-	lookUntil time.Time
+	// preReadUntil is when a feed stops waiting for orders to be read.
+	preReadUntil time.Time
 	// watched is set once the open attempts have been looked at, and nextWatch is when they are again.
 	watched   bool
 	nextWatch time.Time
@@ -151,7 +151,7 @@ func (l *Lane) turn(sending, reading context.Context) (time.Time, error) {
 	}
 	l.showProgress(p)
 
-	for _, at := range append(l.routes.wakeTimes(), l.loop.nextWatch, l.loop.lookUntil, l.loop.recordedAt.Add(voidGrace)) {
+	for _, at := range append(l.routes.wakeTimes(), l.loop.nextWatch, l.loop.preReadUntil, l.loop.recordedAt.Add(voidGrace)) {
 		p.wakeAt(at, now)
 	}
 	return p.next, l.reportFailures(p)
@@ -172,7 +172,7 @@ func (l *Lane) feedMustWait(p *plan, now time.Time) bool {
 	if l.routes.all[direct].busy && l.routes.all[direct].health.Failures > 0 {
 		return true
 	}
-	return !p.urgentFeed && (!l.loop.watched || p.owedUnread > 0 && now.Before(l.loop.lookUntil) || p.nearlyOwed && l.routes.all[byNumber].health.Failures == 0)
+	return !p.urgentFeed && (!l.loop.watched || p.owedUnread > 0 && now.Before(l.loop.preReadUntil) || p.nearlyOwed && l.routes.all[byNumber].health.Failures == 0)
 }
 
 // mayAudit reports whether reads can be spared for what is probably fine: all is sent, and the search has ended or is waiting for its allowance.
@@ -188,7 +188,7 @@ func (l *Lane) hasReached(goal Goal, p *plan) bool {
 		return l.hasReached(AllSent, p) || l.routes.inTrouble(time.Now())
 	case tried:
 		return !untried
-	case triedForGood:
+	case answeredOrRefused:
 		return !l.mustReach()
 	}
 	if untried || p.toSend > 0 || all[direct].busy || all[byFeed].busy || !l.loop.watched {

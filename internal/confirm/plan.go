@@ -25,8 +25,8 @@ type task struct {
 	// For a read: a reading from after will do, the order cannot have been shipped before since, and shipped says that it probably is.
 	after, since time.Time
 	shipped      bool
-	// look is set if the read only spares a feed a mistake, or gives a deadline.
-	look bool
+	// preRead is set if the read only spares a feed a mistake, or gives a deadline.
+	preRead bool
 }
 
 // The ranks of a task.
@@ -75,9 +75,9 @@ type plan struct {
 	// toSend counts the steps that [AllSent] waits for, and toAwait those that [AllDone] does. waitingFor is the reason of one of those.
 	toSend, toAwait int
 	waitingFor      string
-	// owedUnread counts the owed parcels that await a reading, and looks those of them that could go in a feed without one.
-	owedUnread, looks int
-	urgentFeed        bool
+	// owedUnread counts the owed parcels that await a reading, and preReads those of them that could go in a feed without one.
+	owedUnread, preReads int
+	urgentFeed           bool
 	// nearlyOwed is set while the last few readings are made that may send an attempt's parcels again.
 	nearlyOwed bool
 	// due is the earliest time at which an unconfirmed parcel that can still be saved is due, or zero.
@@ -93,7 +93,7 @@ func (p *plan) wakeAt(at, now time.Time) {
 
 // plan asks [order.Next] about every parcel. It asks again if the answers together change the facts. The mutex is held.
 func (l *Lane) plan(now time.Time) *plan {
-	l.facts.MayLook = l.loop.held || now.Before(l.loop.lookUntil)
+	l.facts.MayPreRead = l.loop.held || now.Before(l.loop.preReadUntil)
 	l.facts.Searched = l.searches.main != nil && l.searches.main.finished
 	l.facts.BookCurrent = l.hasAskedForChanges(now)
 	l.facts.OwnFeedSince = l.ownFeedSince()
@@ -103,12 +103,12 @@ func (l *Lane) plan(now time.Time) *plan {
 		p.search = l.chooseSearch(p.reads, now)
 		paging := p.search != nil || l.routes.all[bySearch].busy
 		switch {
-		case p.looks > 0 && !paging && !l.worthLooking(p.looks, now):
-			l.loop.lookUntil, l.facts.MayLook = now, false
-		case l.feeds == nil: // A crowded parcel has no other route.
+		case p.preReads > 0 && !paging && !l.worthPreReading(p.preReads, now):
+			l.loop.preReadUntil, l.facts.MayPreRead = now, false
+		case l.feeds == nil: // A parcel that is over the limit has no other route.
 			return p
-		case l.markCrowded(p.direct, market.ConfirmShipment):
-		case !paging && (!l.facts.Searched || l.audit.byBook) && l.routes.all[bySearch].health.Failures == 0 && l.markCrowded(p.reads, market.GetOrder):
+		case l.markOverLimit(p.direct, market.ConfirmShipment):
+		case !paging && (!l.facts.Searched || l.audit.byBook) && l.routes.all[bySearch].health.Failures == 0 && l.markOverLimit(p.reads, market.GetOrder):
 		default:
 			return p
 		}
@@ -167,7 +167,7 @@ func (l *Lane) isHeld(id string, p *order.Progress, step order.Step, now time.Ti
 		}
 	}
 	mayBeVoid := l.loop.held && step.Do != order.Read && now.Sub(plain.Later(p.RecordedAt, l.loop.heldAt)) < min(voidGrace, step.Due.Sub(now)/4)
-	return !step.Urgent && !l.hurried[id] || p.RowOnly || mayBeVoid
+	return !step.Urgent && !l.skipFeed[id] || p.RowOnly || mayBeVoid
 }
 
 func awaitsConfirming(p *order.Progress) bool {
@@ -192,7 +192,7 @@ func (p *plan) count(parcel *order.Progress, step order.Step, now time.Time) {
 	}
 	if step.Do == order.Read && owed {
 		if p.owedUnread++; step.Optional {
-			p.looks++
+			p.preReads++
 		}
 	}
 }
@@ -200,7 +200,7 @@ func (p *plan) count(parcel *order.Progress, step order.Step, now time.Time) {
 func (l *Lane) taskOf(id string, p *order.Progress, step order.Step, now time.Time) task {
 	t := task{id: id, setbacks: l.routes.setbacks[id], due: step.Due.UnixMilli(), repeat: p.State != order.Owed, urgent: step.Urgent,
 		recorded: p.RecordedAt.UnixMilli(), tracked: p.Tracked, after: step.At, since: p.Since}
-	t.look, t.shipped = step.Optional && p.State != order.Confirmed, p.State == order.Confirmed || l.facts.Shadow
+	t.preRead, t.shipped = step.Optional && p.State != order.Confirmed, p.State == order.Confirmed || l.facts.Shadow
 	if p.State == order.Sent && step.Do == order.Read {
 		// One page shows that none of a stuck feed's orders is shipped, which is all that their copies lack.
 		phase := l.attempts[p.AttemptID].Phase
@@ -228,9 +228,9 @@ func (p *plan) add(t task, do order.Action) {
 	}
 }
 
-// worthLooking reports whether a feed should wait while so many orders are read one by one.
+// worthPreReading reports whether a feed should wait while so many orders are read one by one.
 // An order that a finished search lacks is probably shipped. Otherwise it is only further down the list.
-func (l *Lane) worthLooking(orders int, now time.Time) bool {
+func (l *Lane) worthPreReading(orders int, now time.Time) bool {
 	r := &l.routes.all[byNumber]
 	return r.health.Failures == 0 && (l.searches.finishedUnshipped || r.busy || orders <= max(l.readableByNumber(now), fewOrders))
 }

@@ -41,7 +41,7 @@ func (l *Lane) readAnything(ctx context.Context, known string) (failure error) {
 		if !possible {
 			continue
 		}
-		limited, cancel := context.WithTimeout(ctx, order.UrgentPatience)
+		limited, cancel := context.WithTimeout(ctx, order.UrgentFallbackAfter)
 		err := reads[i](limited)
 		if cancel(); err == nil {
 			return nil

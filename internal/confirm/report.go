@@ -33,7 +33,7 @@ type reportWatch struct {
 // considerReports is called once the audit knows its orders. The mutex is held.
 func (l *Lane) considerReports(now time.Time) {
 	a := l.audit
-	a.reports.wanted = l.book.HasReports() && len(a.unread)+len(a.suspects)+len(l.orders) > max(l.readable(now), worthAReport)
+	a.reports.wanted = l.book.HasReports() && len(a.unread)+len(a.bookReads)+len(l.orders) > max(l.readable(now), worthAReport)
 }
 
 // followReports applies any new report, and asks for another while many orders are unchecked. A report's failure is no route's: reads go on meanwhile.
@@ -91,5 +91,5 @@ func (l *Lane) applyReports() error {
 			return err
 		}
 	}
-	return l.loadSuspects()
+	return l.loadBookReads()
 }

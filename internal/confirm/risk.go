@@ -16,14 +16,14 @@ const (
 	WarnWithin = 8 * time.Minute
 	// lastWarning is when a person hears of any that is still unconfirmed, however well the work is going.
 	lastWarning = 2 * time.Minute
-	// fairChance is how long the lane may have an order before it warns of it.
-	fairChance = 20 * time.Second
+	// minAgeToWarn is how long the lane may have an order before it warns of it.
+	minAgeToWarn = 20 * time.Second
 )
 
 // isAtRisk reports whether a person must hear now of a parcel that is unconfirmed and not yet late. The mutex is held.
 func (l *Lane) isAtRisk(e *entry, p *order.Progress, step order.Step, now time.Time) bool {
 	left := step.Due.Sub(now)
-	if left > WarnWithin || e.troubled || p.RowOnly || now.Sub(e.since) < min(fairChance, left) {
+	if left > WarnWithin || e.troubled || p.RowOnly || now.Sub(e.since) < min(minAgeToWarn, left) {
 		return false
 	}
 	waiting := step.Do == order.Wait && p.State != order.Sent || p.State == order.Sent && (!l.facts.MayGoDirect(p) || l.attempts[p.AttemptID].Phase == order.OutcomeUnknown)

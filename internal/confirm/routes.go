@@ -82,9 +82,9 @@ func (r *routes) forgetIdle(now time.Time) {
 
 // inTrouble reports whether any call has been failing, or the first has gone unanswered, for as long as an urgent parcel would wait.
 func (r *routes) inTrouble(now time.Time) bool {
-	unanswered := !r.answered && r.all[reaching].busy && now.Sub(r.all[reaching].busySince) >= order.UrgentPatience
+	unanswered := !r.answered && r.all[reaching].busy && now.Sub(r.all[reaching].busySince) >= order.UrgentFallbackAfter
 	return unanswered || slices.ContainsFunc(r.all[:], func(route route) bool {
-		return route.health.Failures > 0 && now.Sub(route.health.FailingSince) >= order.UrgentPatience
+		return route.health.Failures > 0 && now.Sub(route.health.FailingSince) >= order.UrgentFallbackAfter
 	})
 }
 
@@ -92,7 +92,7 @@ func (r *routes) inTrouble(now time.Time) bool {
 func (r *routes) wakeTimes() (times []time.Time) {
 	for i := range r.all {
 		if h := r.all[i].health; h.Failures > 0 {
-			times = append(times, h.RetryAt, h.FailingSince.Add(order.UrgentPatience))
+			times = append(times, h.RetryAt, h.FailingSince.Add(order.UrgentFallbackAfter))
 		}
 	}
 	return times
@@ -120,7 +120,7 @@ func isPermanent(err error) bool {
 // limitFor ends an urgent parcel's call when it should try the other route, if there is one.
 func (l *Lane) limitFor(id routeID, urgent bool) (limit time.Duration) {
 	l.locked(func() {
-		limit = time.Until(cmp.Or(l.routes.all[id].health.FailingSince, time.Now()).Add(order.UrgentPatience))
+		limit = time.Until(cmp.Or(l.routes.all[id].health.FailingSince, time.Now()).Add(order.UrgentFallbackAfter))
 	})
 	if !urgent || limit <= 0 || l.feeds == nil {
 		return order.CallLimit

@@ -83,14 +83,14 @@ func (l *Lane) chooseSearch(reads []task, now time.Time) *search {
 	}
 	var unshipped, shipped []time.Time
 	// all counts the reads that a search may spare, and open those of them whose orders may be unshipped.
-	all, open, looks := 0, 0, 0
+	all, open, preReads := 0, 0, 0
 	for i := range reads {
 		t := &reads[i]
 		switch {
 		case t.rank == lastResort, t.rank == auditing && !l.audit.auditing:
 			continue
-		case t.look && len(l.booked.changes) > 0:
-			looks++
+		case t.preRead && len(l.booked.changes) > 0:
+			preReads++
 			continue
 		case t.rank != auditing:
 			open++
@@ -112,7 +112,7 @@ func (l *Lane) chooseSearch(reads []task, now time.Time) *search {
 		// A few stragglers are cheaper by number than the pages that it would take to reach them.
 		slices.SortFunc(shipped, time.Time.Compare)
 		return &search{shipped: true, query: market.Search{UpdatedAfter: shipped[few/2].Add(-clockSkew), Statuses: []feed.OrderStatus{feed.Shipped}}}
-	case looks > few && s.main == nil:
+	case preReads > few && s.main == nil:
 		return l.nextChanges(now)
 	}
 	return nil
@@ -144,7 +144,7 @@ func (l *Lane) readPage(ctx context.Context, s *search) error {
 	if s.listing == nil {
 		err = cmp.Or(err, l.keep(page.Orders, page.Asked))
 	} else if err == nil && l.audit != nil && page.Completes(l.started) { // A sync may have read some of its pages.
-		err = l.loadSuspects()
+		err = l.loadBookReads()
 	}
 	l.locked(func() { l.notePage(s, page, failure != nil) })
 	return err

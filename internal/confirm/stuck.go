@@ -38,7 +38,7 @@ func (l *Lane) cancelIfStuck(ctx context.Context, a *ledger.Attempt) (market.Fee
 	}
 	l.locked(func() {
 		for _, id := range ids {
-			l.hurried[id] = true
+			l.skipFeed[id] = true
 		}
 	})
 	if overdue {

@@ -123,15 +123,15 @@ func (l *Lane) noteStatus(a *ledger.Attempt, f market.Feed) error {
 		}
 	}
 	if f.Status == market.Done || f.Status == market.Fatal {
-		if err := l.noteLanding(a); err != nil {
+		if err := l.noteFeedEnded(a); err != nil {
 			return err
 		}
 	}
 	return l.ledger.SaveAttempt(a)
 }
 
-// noteLanding looks for corrections that a feed may just have undone. There are none if all of it still awaits its outcome.
-func (l *Lane) noteLanding(a *ledger.Attempt) error {
+// noteFeedEnded looks for corrections that a feed may just have undone. There are none if all of it still awaits its outcome.
+func (l *Lane) noteFeedEnded(a *ledger.Attempt) error {
 	awaiting, err := l.awaiting(a)
 	if err != nil || len(awaiting) == a.Size {
 		return err
@@ -140,7 +140,7 @@ func (l *Lane) noteLanding(a *ledger.Attempt) error {
 	if err != nil {
 		return err
 	}
-	return l.updateParcels(keys, func(o *order.Order, identity string, _ int) { o.Landed(identity, a.EndedAt.Add(clockSkew)) })
+	return l.updateParcels(keys, func(o *order.Order, identity string, _ int) { o.FeedEnded(identity, a.EndedAt.Add(clockSkew)) })
 }
 
 // conclude records the outcome of a feed that has ended. DONE alone proves nothing.

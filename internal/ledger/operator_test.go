@@ -32,7 +32,7 @@ func TestAnOperatorCanMendCorrectOrDismissAnOrder(t *testing.T) {
 			"A owed, B replaced, C owed; send A by DPD at 12:01 with 2 MUG; send C by DPD at 12:02 with 1 JUG"},
 
 		{"dismissed", refused(dismiss), "A dismissed"},
-		{"and not reopened by the same news", refused(dismiss, a, unshipped, func(o *order.Order) { o.Revive(o.Now()); o.Flag(order.Missing, "unshipped") }), "A dismissed"},
+		{"and not reopened by the same news", refused(dismiss, a, unshipped, func(o *order.Order) { o.ReopenRefused(o.Now()); o.Flag(order.Missing, "unshipped") }), "A dismissed"},
 		{"but by a retry", refused(dismiss, retry(order.Amendment{})), aIsOwed},
 		{"or by a new parcel", refused(dismiss, boxB.leaves, send, refuse("B1")), "A dismissed, B refused; problem refused"},
 		{"a dismissal leaves what is confirmed", confirmed(dismiss), "A confirmed"},

@@ -58,7 +58,7 @@ func TestAReadingOfTheOrderIsBelievedOverTheLedger(t *testing.T) {
 
 func TestARefusedParcelIsOwedAgainOnlyForAReason(t *testing.T) {
 	refused := func(then ...step) []step { return append([]step{boxA.leaves, send, refuse("A1")}, then...) }
-	revive := func(o *order.Order) { o.Revive(o.Now()) }
+	revive := func(o *order.Order) { o.ReopenRefused(o.Now()) }
 	reroute := func(rules map[string]feed.CarrierRule) step {
 		return func(o *order.Order) { o.Reroute(must(feed.NewCarriers(rules)), nil) }
 	}
@@ -71,7 +71,7 @@ func TestARefusedParcelIsOwedAgainOnlyForAReason(t *testing.T) {
 		{"the same carrier rule", refused(reroute(nil)), still},
 		{"a new carrier rule", refused(reroute(map[string]feed.CarrierRule{"DPD": {Code: "UPS"}})), "A owed; send A by UPS at 12:01; problem refused"},
 		{"a reconciliation reads it as unshipped", refused(unshipped, revive), aIsOwed + "; problem refused"},
-		{"that reconciliation refused it", refused(unshipped, func(o *order.Order) { o.Revive(evening) }), still},
+		{"that reconciliation refused it", refused(unshipped, func(o *order.Order) { o.ReopenRefused(evening) }), still},
 		{"it is cancelled", refused(read(feed.Cancelled), revive), still},
 		{"its problem closes once it is accepted", refused(unshipped, revive, send, accept("A1")), "A confirmed"},
 	})
@@ -100,8 +100,8 @@ func TestASecondRecordIsADuplicateACorrectionASplitOrAnExtraBox(t *testing.T) {
 		{"of a correction", []step{box{number: "C1", minute: 3, replaces: "B1"}.leaves, a, bForA.leaves}, "A replaced, B replaced, C owed; send C by DPD at 12:01"},
 		{"two of one number", []step{a, box{number: "C1", minute: 3, replaces: "A1"}.leaves, bForA.leaves}, "A replaced, B replaced, C owed; send C by DPD at 12:01"},
 		{"of itself", []step{box{number: "A1", minute: 1, replaces: "a1"}.leaves}, aIsOwed},
-		{"overwritten by a late feed", []step{a, send, bForA.leaves, send, accept("B1"), func(o *order.Order) { o.Landed("A1", o.Now()) }, read(feed.Shipped, "B1")}, corrected},
-		{"not by an earlier one", []step{a, send, bForA.leaves, send, accept("B1"), func(o *order.Order) { o.Landed("A1", evening) }}, "A replaced, B confirmed"},
+		{"overwritten by a late feed", []step{a, send, bForA.leaves, send, accept("B1"), func(o *order.Order) { o.FeedEnded("A1", o.Now()) }, read(feed.Shipped, "B1")}, corrected},
+		{"not by an earlier one", []step{a, send, bForA.leaves, send, accept("B1"), func(o *order.Order) { o.FeedEnded("A1", evening) }}, "A replaced, B confirmed"},
 
 		{"a split", []step{aMugs, bJug, unshipped}, split},
 		{"the remainder", []step{b, aMugs, unshipped}, split},

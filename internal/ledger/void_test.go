@@ -40,7 +40,7 @@ func TestAVoidNumberIsClosedForGoodAndTheNextTakesItsPlace(t *testing.T) {
 
 		{"in a feed", []step{a, send, voids("A1")}, "A voided"},
 		{"which is accepted", []step{a, send, voids("A1"), accept("A1")}, flagged},
-		{"which lands after the live one", []step{a, send, voids("A1"), b, send, accept("B1"), func(o *order.Order) { o.Landed("A1", o.Now()) }}, corrected},
+		{"which lands after the live one", []step{a, send, voids("A1"), b, send, accept("B1"), func(o *order.Order) { o.FeedEnded("A1", o.Now()) }}, corrected},
 
 		{"half an order, relabelled", []step{aMugs, bJug, unshipped, send, accept("A1"), accept("B1"), voids("A1"), cMugs},
 			"A voided, B confirmed, C owed; send C by DPD at 12:01 with 2 MUG"},

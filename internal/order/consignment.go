@@ -168,9 +168,9 @@ func (o *Order) Withdraw(identity, attemptID, why string) {
 	}
 }
 
-// Landed records that a feed with this parcel in it ended, no later than a given time. If the parcel
+// FeedEnded records that a feed with this parcel in it ended, no later than a given time. If the parcel
 // was corrected before that, the feed may have put the old number back, and the correction goes again.
-func (o *Order) Landed(identity string, ended time.Time) {
+func (o *Order) FeedEnded(identity string, ended time.Time) {
 	old := o.Parcel(identity)
 	if old == nil || old.ReplacedBy == "" {
 		return

@@ -109,8 +109,8 @@ type Facts struct {
 	Asked bool
 	// ReadBack has orders read after they are sent or refused.
 	ReadBack bool
-	// MayLook is set while a feed can wait for its orders to be read.
-	MayLook bool
+	// MayPreRead is set while a feed can wait for its orders to be read.
+	MayPreRead bool
 	// Searched is set once every unshipped order has been listed.
 	Searched bool
 	// BookCurrent is set once a run has asked what has changed, so that the order book's copies will do for its feed.
@@ -127,10 +127,10 @@ type Facts struct {
 	// OwnFeedSince is when this command sent a feed that is still open and within its wait, if it did.
 	OwnFeedSince time.Time
 
-	// Pressed is set if the rate limits leave only just enough time, with [UrgentWithin] to spare, to confirm directly all that is due by this parcel's time.
-	Pressed bool
-	// Crowded is set if they will not let this parcel be read or confirmed in time at all.
-	Crowded bool
+	// ShortOfTime is set if the rate limits leave only just enough time, with [UrgentWithin] to spare, to confirm directly all that is due by this parcel's time.
+	ShortOfTime bool
+	// OverLimit is set if they will not let this parcel be read or confirmed in time at all.
+	OverLimit bool
 
 	Attempt Attempt
 	Tries   Tries

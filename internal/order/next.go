@@ -10,8 +10,8 @@ import (
 const (
 	// UrgentWithin is how long before it is due a parcel stops waiting for any feed.
 	UrgentWithin = 10 * time.Minute
-	// UrgentPatience is how long an urgent parcel stays with a route that is failing. Any other stays for patience.
-	UrgentPatience, patience = 15 * time.Second, 2 * time.Minute
+	// UrgentFallbackAfter is how long an urgent parcel stays with a route that is failing. Any other stays for fallbackAfter.
+	UrgentFallbackAfter, fallbackAfter = 15 * time.Second, 2 * time.Minute
 	// usualFeed is how long a feed is given before the rate limits can make its parcels urgent.
 	usualFeed = 5 * time.Minute
 	// feedLead is how long before it is due a feed must be sent to be fairly sure of arriving.
@@ -100,16 +100,16 @@ func (d *decision) isUrgent() bool {
 		waitingSince = d.f.Attempt.Since
 	}
 	left := d.due.Sub(d.f.Now)
-	return left >= 0 && !d.f.Shadow && (left <= UrgentWithin || d.f.Pressed && d.f.MayGoDirect(d.p) && !d.p.RowOnly && d.f.Now.Sub(waitingSince) >= usualFeed)
+	return left >= 0 && !d.f.Shadow && (left <= UrgentWithin || d.f.ShortOfTime && d.f.MayGoDirect(d.p) && !d.p.RowOnly && d.f.Now.Sub(waitingSince) >= usualFeed)
 }
 
 func (d *decision) fresh() bool { return !d.p.ReadAt.IsZero() && !d.p.ReadAt.Before(d.f.FreshSince) }
 
 // down reports whether a route has been failing for as long as this parcel can wait.
 func (d *decision) down(route Health) bool {
-	limit := patience
+	limit := fallbackAfter
 	if d.urgent || d.f.Asked {
-		limit = UrgentPatience
+		limit = UrgentFallbackAfter
 	}
 	return route.Permanent || route.Failures > 0 && d.f.Now.Sub(route.FailingSince) >= limit
 }
@@ -129,7 +129,7 @@ func (d *decision) leaves(route Health) bool {
 	if feeds.Failures > 0 {
 		return d.canFeed() && d.down(route) && !feeds.Permanent && (!d.down(feeds) || route.Permanent || feeds.RetryAt.Before(route.RetryAt))
 	}
-	return d.canFeed() && (d.down(route) || d.f.Crowded && d.f.OwnFeedSince.IsZero())
+	return d.canFeed() && (d.down(route) || d.f.OverLimit && d.f.OwnFeedSince.IsZero())
 }
 
 // via is a step that needs a route. A run does not stay for one that keeps failing, unless the parcel is urgent.
@@ -147,8 +147,8 @@ func (d *decision) read(at time.Time, why string) Step {
 	return step
 }
 
-// nextLook doubles the gap between readings of an order after something has happened to it, up to the time by which it should show.
-func (d *decision) nextLook(happened, shownBy time.Time) time.Time {
+// nextReading doubles the gap between readings of an order after something has happened to it, up to the time by which it should show.
+func (d *decision) nextReading(happened, shownBy time.Time) time.Time {
 	last := plain.Later(d.p.ReadAt, happened)
 	return plain.Earlier(last.Add(max(d.f.Poll, last.Sub(happened))), shownBy)
 }
@@ -157,7 +157,7 @@ func (d *decision) confirmed() Step {
 	if !d.f.ReadBack || !d.p.Unshown || !d.p.ReadAt.Before(d.p.ChangedAt.Add(d.f.Settle)) {
 		return Step{Why: "the marketplace accepted it"}
 	}
-	step := d.read(d.nextLook(d.p.ChangedAt, d.p.ChangedAt.Add(d.f.Settle)), "it was accepted, and the order is read until it shows that")
+	step := d.read(d.nextReading(d.p.ChangedAt, d.p.ChangedAt.Add(d.f.Settle)), "it was accepted, and the order is read until it shows that")
 	step.Optional = true
 	return step
 }
@@ -210,7 +210,7 @@ func (d *decision) owed() Step {
 	unread := !d.fresh() || p.Rejected && p.ReadAt.Before(p.ChangedAt)
 	switch oldShownBy := f.ShownBy(p.OldSentAt.Add(CallLimit), d.due); {
 	case f.RepeatAdds && !p.OldSentAt.IsZero() && p.ReadAt.Before(oldShownBy):
-		return d.read(d.nextLook(p.OldSentAt, oldShownBy), "the number that it corrects was sent, so the order is read to see whether that got there")
+		return d.read(d.nextReading(p.OldSentAt, oldShownBy), "the number that it corrects was sent, so the order is read to see whether that got there")
 	case p.LinesUnknown:
 		return d.read(plain.Later(f.FreshSince, p.ReadAt), "its items must be matched to the order's lines, so the order is read first")
 	case p.CodesUnplaced && unread && !d.leaves(f.Reads):
@@ -219,7 +219,7 @@ func (d *decision) owed() Step {
 		return d.read(f.FreshSince, "the old job may have confirmed it since the shadow last looked, so the order is read first")
 	case d.mayBeUploaded() && d.canAwaitRead():
 		return d.read(f.SendFailedAt, "it is a part shipment that a person may have confirmed while calls were failing, so the order is read first")
-	case why == "" && unread && f.MayLook && (!f.BookCurrent || p.ReadAt.IsZero()):
+	case why == "" && unread && f.MayPreRead && (!f.BookCurrent || p.ReadAt.IsZero()):
 		step := d.read(f.FreshSince, "the order is read for its deadline, and then it goes in the run's feed")
 		step.Optional = true
 		return step
@@ -251,7 +251,7 @@ func (d *decision) owed() Step {
 // mayBeUploaded reports whether a part shipment has waited through an outage since its order was read.
 // A person may have confirmed it by file meanwhile, and a repeat could then confirm units that have not left.
 func (d *decision) mayBeUploaded() bool {
-	return d.p.Part && d.f.SendFailedAt.After(d.p.ReadAt.Add(patience))
+	return d.p.Part && d.f.SendFailedAt.After(d.p.ReadAt.Add(fallbackAfter))
 }
 
 // canAwaitRead reports whether a reading that only spares a repeat is worth waiting for. A repeat is better than a late order.
@@ -261,7 +261,7 @@ func (d *decision) canAwaitRead() bool {
 
 // mayGoUnread holds back an export's row until the last moment, since a feed would overwrite a number that someone else has entered.
 func (d *decision) mayGoUnread() bool {
-	return !d.p.RowOnly || !d.p.Old && (d.f.Crowded && (d.p.Awaited || !d.f.Searched) || !d.f.Searched && d.due.Sub(d.f.Now) <= feedLead)
+	return !d.p.RowOnly || !d.p.Old && (d.f.OverLimit && (d.p.Awaited || !d.f.Searched) || !d.f.Searched && d.due.Sub(d.f.Now) <= feedLead)
 }
 
 func (d *decision) byFeed(why string) Step {
@@ -291,7 +291,7 @@ func (d *decision) sent() Step {
 	case a.Phase == OutcomeUnknown && !p.ReadAt.Before(expiry):
 		return Step{Do: Wait, Why: "its outcome is unknown and the order does not show it, so it is about to be owed again", CanLeave: a.Overdue}
 	case a.Phase == OutcomeUnknown && a.Small:
-		return d.read(d.nextLook(a.Ended, expiry), "its outcome is unknown, so the order is read before it is sent again")
+		return d.read(d.nextReading(a.Ended, expiry), "its outcome is unknown, so the order is read before it is sent again")
 	case a.Phase == OutcomeUnknown:
 		return d.read(expiry, "its outcome is unknown, so the order is read once it has had time to show it")
 	case p.ReadAt.IsZero() && d.f.Now.Sub(a.Since) >= usualFeed && !d.f.Reads.Permanent:
@@ -319,7 +319,7 @@ func (d *decision) rescue() Step {
 	// An older reading will do if reads are down, or if the feed is still open and there is no time to read its orders again, or none of them is listed as shipped.
 	unlisted := !f.ShippedListedSince.IsZero() && !a.Since.Before(f.ShippedListedSince)
 	certain := !unread || f.HasFeeds && !f.Tries.Unanswered &&
-		(a.Phase == InFeed && (unlisted || d.urgent && (f.Pressed || !a.Small)) || d.urgent && d.down(f.Reads))
+		(a.Phase == InFeed && (unlisted || d.urgent && (f.ShortOfTime || !a.Small)) || d.urgent && d.down(f.Reads))
 	switch direct := certain && p.Awaited && d.canDirect(); {
 	case a.Direct && p.Awaited && (d.leaves(f.Direct) && (d.urgent || certain) || !direct && unread && d.leaves(f.Reads)):
 		return d.byFeed("its direct confirmation got no answer, so it goes by feed too")

@@ -42,6 +42,6 @@ func TestAParcelWithTransparencyCodes(t *testing.T) {
 		{"its order is read first, however many there are to read", given{neverRead, coded}, Read, func(s Step) bool { return !s.Optional }},
 		{"it goes without them if reads stay down", given{neverRead, coded, reads(failing(3 * minute))}, SendFeed, nil},
 		{"serial numbers go directly", given{func(p *Progress, _ *Facts) { p.CodesNeedDirect = true }}, SendDirect, nil},
-		{"it also goes without them if the read cannot be made in time", given{neverRead, coded, crowded}, SendFeed, nil},
+		{"it also goes without them if the read cannot be made in time", given{neverRead, coded, overLimit}, SendFeed, nil},
 	})
 }

@@ -53,13 +53,13 @@ func linesUnknown(p *Progress, _ *Facts) { p.LinesUnknown = true }
 func unshown(p *Progress, _ *Facts)      { p.Unshown = true }
 func oldRow(p *Progress, _ *Facts)       { p.Old = true }
 
-func pressed(_ *Progress, f *Facts)  { f.Pressed = true }
-func crowded(_ *Progress, f *Facts)  { f.Crowded = true }
-func noFeeds(_ *Progress, f *Facts)  { f.HasFeeds = false }
-func mayLook(_ *Progress, f *Facts)  { f.MayLook = true }
-func searched(_ *Progress, f *Facts) { f.Searched = true }
-func overdue(_ *Progress, f *Facts)  { f.Attempt.Overdue = true }
-func small(_ *Progress, f *Facts)    { f.Attempt.Small = true }
+func shortOfTime(_ *Progress, f *Facts) { f.ShortOfTime = true }
+func overLimit(_ *Progress, f *Facts)   { f.OverLimit = true }
+func noFeeds(_ *Progress, f *Facts)     { f.HasFeeds = false }
+func mayPreRead(_ *Progress, f *Facts)  { f.MayPreRead = true }
+func searched(_ *Progress, f *Facts)    { f.Searched = true }
+func overdue(_ *Progress, f *Facts)     { f.Attempt.Overdue = true }
+func small(_ *Progress, f *Facts)       { f.Attempt.Small = true }
 
 func bookCurrent(_ *Progress, f *Facts) { f.BookCurrent = true }
 

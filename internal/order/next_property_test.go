@@ -13,7 +13,7 @@ func (d dice) oneIn(n int) bool { return d.IntN(n) == 0 }
 
 // span favours the limits that the rules name, and the second on each side of them.
 func (d dice) span() time.Duration {
-	limits := []time.Duration{second, UrgentPatience, minute, patience, usualFeed, UrgentWithin, feedLead, 5 * hour}
+	limits := []time.Duration{second, UrgentFallbackAfter, minute, fallbackAfter, usualFeed, UrgentWithin, feedLead, 5 * hour}
 	return limits[d.IntN(len(limits))] + time.Duration(d.IntN(3)-1)*second
 }
 
@@ -45,9 +45,9 @@ func (d dice) progress() Progress {
 
 func (d dice) facts() Facts {
 	f := Facts{Now: now, CutOff: now.Add(d.span()), Poll: poll, Settle: settle, FreshSince: d.pastOrNever(),
-		PreferDirect: d.oneIn(2), Asked: d.oneIn(4), ReadBack: d.oneIn(2), MayLook: d.oneIn(3), Searched: d.oneIn(3),
+		PreferDirect: d.oneIn(2), Asked: d.oneIn(4), ReadBack: d.oneIn(2), MayPreRead: d.oneIn(3), Searched: d.oneIn(3),
 		Reads: d.health(), Direct: d.health(), Feeds: d.health(), HasFeeds: !d.oneIn(4), OwnFeedSince: d.pastOrNever(),
-		Pressed: d.oneIn(3), Crowded: d.oneIn(4),
+		ShortOfTime: d.oneIn(3), OverLimit: d.oneIn(4),
 		Attempt: Attempt{Phase: Phase(d.IntN(int(OutcomeUnknown) + 1)), Direct: d.oneIn(2), Own: d.oneIn(2), Overdue: d.oneIn(3), Small: d.oneIn(2),
 			Since: ago(d.span()), Ended: d.pastOrNever()},
 		Tries: Tries{Direct: d.IntN(MaxTries + 1), Feed: d.IntN(MaxTries + 1), Unanswered: d.oneIn(3)}}

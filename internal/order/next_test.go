@@ -18,28 +18,28 @@ func TestDueUrgentAndLate(t *testing.T) {
 	})
 }
 
-func TestPressedByTheRateLimits(t *testing.T) {
+func TestShortOfTimeByTheRateLimits(t *testing.T) {
 	waited := recordedAgo(5 * minute)
 	specify(t, []row{
-		{"a feed is given five minutes, however tight the limits", given{pressed, sent(InFeed, 5*minute-second)}, Wait, notUrgent},
-		{"after five minutes in a feed a pressed parcel is urgent", given{pressed, sent(InFeed, 5*minute)}, SendDirect, isUrgent},
+		{"a feed is given five minutes, however tight the limits", given{shortOfTime, sent(InFeed, 5*minute-second)}, Wait, notUrgent},
+		{"after five minutes in a feed a parcel that is short of time is urgent", given{shortOfTime, sent(InFeed, 5*minute)}, SendDirect, isUrgent},
 		{"with time to spare it stays in its feed", given{sent(InFeed, hour)}, Wait, notUrgent},
-		{"a pressed parcel that was just recorded still goes by feed", given{pressed}, SendFeed, notUrgent},
-		{"one that has been owed for five minutes is urgent", given{pressed, waited}, SendDirect, isUrgent},
-		{"untracked post is not hurried by the limits of a route that it cannot take", given{pressed, waited, untracked}, SendFeed, notUrgent},
-		{"nor is a late order", given{pressed, waited, late}, SendFeed, notUrgent},
-		{"a parcel that direct confirmation cannot reach in time goes by feed", given{reconciliation, crowded}, SendFeed, nil},
-		{"so does one whose order cannot be read in time", given{reconciliation, crowded, neverRead}, SendFeed, nil},
-		{"but not behind the command's own open feed", given{reconciliation, crowded, ownFeed(minute)}, SendDirect, nil},
+		{"one that was just recorded still goes by feed", given{shortOfTime}, SendFeed, notUrgent},
+		{"one that has been owed for five minutes is urgent", given{shortOfTime, waited}, SendDirect, isUrgent},
+		{"untracked post is not made urgent by the limits of a route that it cannot take", given{shortOfTime, waited, untracked}, SendFeed, notUrgent},
+		{"nor is a late order", given{shortOfTime, waited, late}, SendFeed, notUrgent},
+		{"a parcel that direct confirmation cannot reach in time goes by feed", given{reconciliation, overLimit}, SendFeed, nil},
+		{"so does one whose order cannot be read in time", given{reconciliation, overLimit, neverRead}, SendFeed, nil},
+		{"but not behind the command's own open feed", given{reconciliation, overLimit, ownFeed(minute)}, SendDirect, nil},
 	})
 }
 
 func TestARunAReconciliationAndARetry(t *testing.T) {
 	specify(t, []row{
 		{"a run sends by feed", nil, SendFeed, mustStay},
-		{"a run reads for the deadline while its feed can wait", given{neverRead, mayLook}, Read, isOptional},
-		{"the book's copy will do, once the run has asked what has changed", given{stale, mayLook, bookCurrent}, SendFeed, nil},
-		{"an order that the book lacks is still read", given{neverRead, mayLook, bookCurrent}, Read, isOptional},
+		{"a run reads for the deadline while its feed can wait", given{neverRead, mayPreRead}, Read, isOptional},
+		{"the book's copy will do, once the run has asked what has changed", given{stale, mayPreRead, bookCurrent}, SendFeed, nil},
+		{"an order that the book lacks is still read", given{neverRead, mayPreRead, bookCurrent}, Read, isOptional},
 		{"the copy will not do for a first direct confirmation", given{reconciliation, stale, bookCurrent}, Read, nil},
 		{"a run needs no reading to send by feed", given{neverRead}, SendFeed, nil},
 		{"a run sends one feed at a time", given{ownFeed(3 * minute)}, Wait, nil},
@@ -109,7 +109,7 @@ func TestAPendingOrder(t *testing.T) {
 		{"a reconciliation does not send it", given{pending, reconciliation}, Wait, canLeave},
 		{"once it is urgent it is read each minute", given{pending, urgent, readAgo(minute)}, Read, nil},
 		{"and no more often", given{pending, urgent, readAgo(20 * second)}, Wait, until(40 * second)},
-		{"the next run reads it again", given{pending, stale, mayLook}, Read, nil},
+		{"the next run reads it again", given{pending, stale, mayPreRead}, Read, nil},
 	})
 }
 
@@ -130,10 +130,10 @@ func TestAnOrderThatOnlyAnExportNames(t *testing.T) {
 		{"it is read first, since someone else may have confirmed it", given{exportRow}, Read, nil},
 		{"it is not sent unread while there is time", given{exportRow, unreadable, cutOffIn(30*minute + second)}, Read, nil},
 		{"it goes by feed unread half an hour before it is due", given{exportRow, unreadable, lastMoment}, SendFeed, nil},
-		{"or at once if the limits will never let it be read", given{exportRow, crowded}, SendFeed, nil},
+		{"or at once if the limits will never let it be read", given{exportRow, overLimit}, SendFeed, nil},
 		{"but not if a finished search lacked it", given{exportRow, unreadable, lastMoment, searched}, Read, nil},
 		{"nor if it is of an earlier day", given{exportRow, unreadable, lastMoment, oldRow}, Read, nil},
-		{"the limits do not make it urgent", given{exportRow, pressed, recordedAgo(hour)}, Read, notUrgent},
+		{"the limits do not make it urgent", given{exportRow, shortOfTime, recordedAgo(hour)}, Read, notUrgent},
 	})
 }
 
@@ -151,7 +151,7 @@ func TestRescueFromAnOpenFeed(t *testing.T) {
 		{"unless the order is not among those shipped since the feed went", given{reconciliation, inFeed, stale, shippedListed(hour)}, SendDirect, nil},
 		{"a shorter list says nothing of it", given{reconciliation, inFeed, stale, shippedListed(minute)}, Read, nil},
 		{"nor does any list show that an unanswered call failed", given{reconciliation, unanswered(minute), stale, shippedListed(hour)}, Read, nil},
-		{"it needs no new reading if time is short", given{inFeed, urgent, pressed, stale}, SendDirect, nil},
+		{"it needs no new reading if time is short", given{inFeed, urgent, shortOfTime, stale}, SendDirect, nil},
 		{"it is read if its lines were never seen", given{inFeed, neverRead, cutOffIn(minute)}, Read, isUrgent},
 		{"it is read if its feed may have ended", given{sent(NoResult, 20*minute), urgent, stale}, Read, nil},
 		{"it does not go in a second feed when direct confirmation is down", given{inFeed, urgent, direct(failing(hour))}, SendDirect, nil},

@@ -158,8 +158,8 @@ func (o *Order) Unshown() []*Parcel {
 	return lacking
 }
 
-// Revive gives parcels refused before a given time another try, if the order still awaits despatch.
-func (o *Order) Revive(before time.Time) {
+// ReopenRefused gives parcels refused before a given time another try, if the order still awaits despatch.
+func (o *Order) ReopenRefused(before time.Time) {
 	if !o.Seen.AwaitsDespatch() {
 		return
 	}

@@ -171,7 +171,7 @@ func (o *Order) Conclude() {
 		o.closeUnsent()
 	}
 	o.correctVoids()
-	o.reviveMatched()
+	o.reopenMatched()
 	if len(o.Parcels) > 1 || len(o.Seen.Items) > 0 {
 		for o.resolveShares() {
 		}

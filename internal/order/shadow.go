@@ -13,7 +13,7 @@ func (o *Order) MarkShadowed() {
 // since the old job may share the rate limits.
 func (d *decision) shadowed() Step {
 	needed := d.f.ReadBack || d.f.Asked
-	if !d.fresh() && (needed || d.f.MayLook && (!d.f.BookCurrent || d.p.ReadAt.IsZero())) {
+	if !d.fresh() && (needed || d.f.MayPreRead && (!d.f.BookCurrent || d.p.ReadAt.IsZero())) {
 		step := d.read(d.f.FreshSince, "this is a shadow, so the order is read to see whether the old job has confirmed it")
 		step.Optional = !needed
 		return step

@@ -137,8 +137,8 @@ func (g boxGroups) root(identity string) string {
 	return identity
 }
 
-// reviveMatched takes back the refusal of a parcel whose items add up now that the order's other parcels are known.
-func (o *Order) reviveMatched() {
+// reopenMatched takes back the refusal of a parcel whose items add up now that the order's other parcels are known.
+func (o *Order) reopenMatched() {
 	refused := map[*Parcel]bool{}
 	for _, p := range o.Parcels {
 		if p.State == Refused && strings.HasPrefix(p.Reason, noSuchItem) && o.Seen.AwaitsDespatch() {
