@@ -18,6 +18,9 @@ locals {
   listen = try(regex("^(?P<host>.*):(?P<port>\\d+)$", local.settings.listen), { host = "127.0.0.1", port = "8480" })
   port   = tonumber(local.listen.port)
 
+  # A shadow forwards nothing, so it is not allowed to.
+  shadow = try(local.settings.shadow == true, false)
+
   payload_buckets = try([for bucket in local.settings.queue.payload_buckets : bucket], [])
 
   # An export's folder is the part of its key before any date or wildcard.

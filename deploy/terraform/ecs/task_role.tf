@@ -21,8 +21,12 @@ locals {
       Resource = [local.dead_letter_queue.arn]
     },
     {
-      Action   = ["sqs:GetQueueAttributes", "sqs:SendMessage"]
+      Action   = ["sqs:GetQueueAttributes"]
       Resource = distinct(local.forward_arns)
+    },
+    {
+      Action   = ["sqs:SendMessage"]
+      Resource = distinct([for arn in local.forward_arns : arn if !local.shadow])
     },
     {
       Action   = ["sns:Publish", "sns:GetTopicAttributes"]

@@ -243,6 +243,25 @@ run "a_fifo_queue_and_a_file_saved_on_windows" {
   }
 }
 
+run "a_shadow_may_not_send_to_a_forward_queue" {
+  command = plan
+
+  variables {
+    config = <<-YAML
+      shadow: true
+      ledger: postgres://despatch@db/despatch
+      queue: {url: "$${queue_url}"}
+      accounts:
+        shop: {kind: forward, queue_url: "https://sqs.eu-west-2.amazonaws.com/123456789012/shop"}
+    YAML
+  }
+
+  assert {
+    condition     = flatten([for s in jsondecode(aws_iam_role_policy.task.policy).Statement : s.Action if endswith(s.Resource[0], ":shop")]) == ["sqs:GetQueueAttributes"]
+    error_message = "A shadow may only read a forward queue's attributes, which doctor does."
+  }
+}
+
 run "wrong_variables_are_refused" {
   command = plan
 
