@@ -41,7 +41,7 @@ under every account that has it. It reads only the ledger.`,
 			if err != nil {
 				return err
 			}
-			problems, err := report.FindProblems(l, cfg.Calendar.Zone(), args[0])
+			problems, err := report.FindProblems(l, cfg, args[0])
 			if err != nil {
 				return err
 			}
@@ -144,7 +144,7 @@ func printOrder(w io.Writer, o report.Order) {
 
 func jobProblems(problems ...report.Problem) (all []job.Problem) {
 	for _, p := range problems {
-		all = append(all, job.Problem{ID: p.ID, Kind: p.Kind, Account: p.Account, OrderNumber: p.OrderNumber, Detail: p.Detail})
+		all = append(all, job.Problem{ID: p.ID, Kind: p.Kind, Account: p.Account, OrderNumber: p.OrderNumber, Detail: p.Detail, Shadow: p.Shadow})
 	}
 	return all
 }

@@ -74,7 +74,7 @@ func printFirst(w io.Writer, rows [][]string, all int) {
 func printProblems(w io.Writer, problems []job.Problem) {
 	all := make([]ledger.Problem, len(problems))
 	for i, p := range problems {
-		all[i] = ledger.Problem{ID: p.ID, Kind: p.Kind, Account: p.Account, OrderNumber: p.OrderNumber, Detail: p.Detail}
+		all[i] = ledger.Problem{ID: p.ID, Kind: p.Kind, Account: p.Account, OrderNumber: p.OrderNumber, Detail: p.Detail, Shadow: p.Shadow}
 	}
 	for _, group := range ledger.GroupProblems(all) {
 		fmt.Fprintf(w, "%s (%s). %s\n", group[0].Title(), group[0].Kind, group[0].Advice())

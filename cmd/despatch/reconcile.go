@@ -106,7 +106,7 @@ func printReconciliation(w io.Writer, r job.ReconcileResult) {
 			}
 			problems = append(problems, job.Problem{ID: f.Problem, Kind: ledger.BadRecord, Detail: where + ": " + f.Detail})
 		} else if f.Finding.NeedsPerson() {
-			problems = append(problems, job.Problem{ID: f.OrderID(), Account: f.Account, Kind: ledger.ProblemKind(f.Finding), Detail: f.Detail})
+			problems = append(problems, job.Problem{ID: f.OrderID(), Account: f.Account, Kind: ledger.ProblemKind(f.Finding), Detail: f.Detail, Shadow: r.Shadow})
 		}
 	}
 	for _, p := range r.Problems {

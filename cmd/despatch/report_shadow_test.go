@@ -12,7 +12,14 @@ func TestAShadowsReportSaysWhatTheOldJobMissedOrSentDifferently(t *testing.T) {
 	numbers := s.Despatch(3)
 	s.Market.ShipElsewhere(numbers[0], loopback.Tracking(numbers[0]))
 	s.Market.ShipElsewhere(numbers[1], "15509999999999")
-	expectExit(t, 3, "reconcile")
+	reconciled, _ := expectExit(t, 3, "reconcile")
+	status, _ := expectExit(t, 0, "status")
+	shown, _ := expectExit(t, 0, "order", numbers[2])
+	for _, out := range []string{reconciled, status, shown} {
+		if expectPhrases(t, out, "Confirm it through the old job"); strings.Contains(strings.ToLower(out), "retry") {
+			t.Errorf("a shadow advises a retry, which it would refuse: %s", out)
+		}
+	}
 	expectJSON(t, 0, `{"shadow": {"counts": {"matched": 1, "missing": 1, "tracking_differs": 1}}}`, "report")
 	out, _ := expectExit(t, 0, "report")
 	expectPhrases(t, out, "This is a shadow", numbers[1]+"  the marketplace shows 15509999999999", numbers[2]+"  the parcel left")

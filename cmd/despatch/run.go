@@ -79,7 +79,11 @@ func printRun(w io.Writer, r runReport) {
 	printProblems(w, r.Problems)
 	printCauses(w, "Unfinished. Nothing is lost, and running again is safe:", r.Causes)
 	if r.DryRun {
-		fmt.Fprintf(w, "Dry run: nothing was sent or deleted. A real run would send %s.\n", plain.Count(len(r.WouldSend), "parcel"))
+		sender := "A real run"
+		if r.Shadow {
+			sender = "Without shadow: true, a run"
+		}
+		fmt.Fprintf(w, "Dry run: nothing was sent or deleted. %s would send %s.\n", sender, plain.Count(len(r.WouldSend), "parcel"))
 		printSome(w, parcelRows(r.WouldSend))
 	} else {
 		p := r.Parcels

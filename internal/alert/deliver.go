@@ -171,6 +171,9 @@ func (c *Notifier) aboutProblems(batch []ledger.Alert) (m Message, err error) {
 	if err != nil || len(problems) == 0 {
 		return m, err
 	}
+	for i := range problems {
+		problems[i].Shadow = c.Shadow
+	}
 	open, _ := c.Ledger.CountOpenProblems() // The alert matters more than its totals.
 	words := func() composer { return composer{time.Now().In(c.Zone), c.PublicURL, open} }
 	if first.Kind == ledger.ClearedAlert {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -101,13 +100,7 @@ func (c *Notifier) stamp(m Message) Message {
 	}
 	if c.Shadow {
 		m.Subject = strings.Replace(m.Subject, "despatch:", "despatch (shadow):", 1)
-		m.Notes = append([]string{"This is from a shadow, which sends nothing. Mend an order in the old job, or by hand at the marketplace."}, m.Notes...)
-		m.Sections = slices.Clone(m.Sections)
-		for i, s := range m.Sections { // A retry cannot help there.
-			m.Sections[i].Commands = slices.DeleteFunc(slices.Clone(s.Commands), func(c string) bool {
-				return strings.HasPrefix(c, "despatch retry") && c != "despatch retry --unreadable"
-			})
-		}
+		m.Notes = append([]string{"This is from a shadow, which sends nothing. The old job still confirms the orders."}, m.Notes...)
 	}
 	return m
 }

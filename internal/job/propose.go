@@ -109,7 +109,7 @@ func (j *Job) ProposeRetry(ctx context.Context, ask Retry) (p Proposal, err erro
 		switch mistake := j.proposeOrder(&p, o, r, several); {
 		case mistake == nil:
 		case ask.Refused || ask.Lenient && several:
-			p.Unmended = append(p.Unmended, Problem{o.ID(), kind, o.Number, o.Account, "not retried: " + mistake.Text})
+			p.Unmended = append(p.Unmended, Problem{ID: o.ID(), Kind: kind, OrderNumber: o.Number, Account: o.Account, Detail: "not retried: " + mistake.Text})
 		case several:
 			mistake.Text = o.ID() + ": " + mistake.Text
 			fallthrough

@@ -28,6 +28,8 @@ type Result struct {
 	Aborted bool `json:"-"`
 	// Done is set if it needs no repeating.
 	Done bool `json:"-"`
+	// Shadow is set if the pass was a shadow's.
+	Shadow bool `json:"-"`
 }
 
 // Messages counts distinct messages. Deleted, DeadLettered and Released add up to Received.
@@ -57,6 +59,8 @@ type Problem struct {
 	OrderNumber string             `json:"order_number,omitempty"`
 	Account     string             `json:"account,omitempty"`
 	Detail      string             `json:"detail"`
+	// Shadow is set if the advice must be a shadow's.
+	Shadow bool `json:"-"`
 }
 
 // describe says what a pass leaves that is neither settled nor waiting for a person.
@@ -77,7 +81,7 @@ func describe(left confirm.Left) string {
 func (p *pass) finish(needsPerson bool) Result {
 	defer p.stop(nil)
 	tally := p.lanes.Tally()
-	r := Result{DryRun: p.options.DryRun, Messages: p.inbox.totals(), Feeds: append([]string{}, tally.Feeds...)}
+	r := Result{DryRun: p.options.DryRun, Shadow: p.job.Config.Shadow, Messages: p.inbox.totals(), Feeds: append([]string{}, tally.Feeds...)}
 	counts, err := p.job.Ledger.CountUnsettled()
 	p.fail(err)
 	r.Parcels = Parcels{tally.Confirmed, tally.Late, counts[order.Owed], counts[order.Sent], counts[order.Refused]}
@@ -126,7 +130,7 @@ func (j *Job) stillOpen(ids []string) ([]Problem, error) {
 	open, err := j.Ledger.OpenProblems()
 	for _, problem := range open {
 		if _, found := slices.BinarySearch(ids, problem.ID); found {
-			met = append(met, Problem{problem.ID, problem.Kind, problem.OrderNumber, problem.Account, problem.Detail})
+			met = append(met, Problem{problem.ID, problem.Kind, problem.OrderNumber, problem.Account, problem.Detail, j.Config.Shadow})
 		}
 	}
 	return met, err

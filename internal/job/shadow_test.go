@@ -148,7 +148,7 @@ func TestAShadowNamesWhatTheOldJobMissedOrSentDifferently(t *testing.T) {
 		r := w.Reconcile()
 		wantFindings(w, r, ledger.NeedsPerson, findings{missed.Order: reconcile.Missing, onlyExported.Order: reconcile.Missing, wrong.Order: reconcile.TrackingDiffers})
 		want(w, r.Result, ledger.NeedsPerson, job.Messages{Received: 4, Deleted: 3, Released: 1})
-		wantAlerts(w, 1, missed.Order, "the old job has not confirmed it", "from a shadow")
+		wantAlerts(w, 1, missed.Order, "the old job has not confirmed it", "from a shadow", "Confirm it through the old job")
 
 		oldJobConfirms(w, missed, onlyExported)
 		w.Until("23:40")

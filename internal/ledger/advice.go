@@ -75,6 +75,23 @@ var guides = map[ProblemKind]guidance{
 		"See which days and orders were late, and why.", "report{account}"),
 }
 
+// shadowGuides replaces the advice to retry an order, which a shadow refuses to do. The titles stay the same.
+var shadowGuides = map[ProblemKind]guidance{
+	Missing:         {advice: "Confirm it through the old job, or {by hand}.", commands: []string{"order {id}"}},
+	ParcelRefused:   {advice: "Mend the cause before the switch, since despatch would not have confirmed this.", commands: []string{"order {id}", "dismiss {id}"}},
+	NotDespatched:   {advice: "If it did leave, confirm it through the old job, or {by hand}. Otherwise dismiss this.", commands: []string{"order {id}", "dismiss {id}"}},
+	LabelVoided:     {advice: "If it left under another label, correct the number {by hand}. Then dismiss this.", commands: []string{"order {id}", "dismiss {id}"}},
+	UnknownOrder:    {advice: "Find the right order number, check that the old job has confirmed it, and then dismiss this.", commands: []string{"order {id}", "dismiss {id}"}},
+	TrackingDiffers: {advice: "If the number shown is wrong, correct it {by hand}. Then dismiss this.", commands: []string{"order {id}", "dismiss {id}"}},
+}
+
+func (p Problem) guidance() guidance {
+	if g, differs := shadowGuides[p.Kind]; differs && p.Shadow {
+		return g
+	}
+	return guides[p.Kind]
+}
+
 // ForwardID names the problem of a forward account's queue.
 func ForwardID(account string) string { return order.ID(account, "forward") }
 
@@ -117,7 +134,7 @@ func (p Problem) Advice() string {
 	if p.Account == "" || p.ID == ForwardID(p.Account) {
 		byHand = "at the marketplace"
 	}
-	return strings.ReplaceAll(guides[p.Kind].advice, "{by hand}", byHand)
+	return strings.ReplaceAll(p.guidance().advice, "{by hand}", byHand)
 }
 
 // Commands lists what to type in order to follow the advice. Each runs as it stands.
@@ -127,7 +144,7 @@ func (p Problem) Commands() (commands []string) {
 		flag = " --account " + account
 	}
 	values := strings.NewReplacer("{id}", ShellWord(p.ID), "{order}", ShellWord(order.ID(p.Account, p.OrderNumber)), "{account}", flag)
-	for _, arguments := range guides[p.Kind].commands {
+	for _, arguments := range p.guidance().commands {
 		if p.OrderNumber != "" || !strings.Contains(arguments, "{order}") {
 			commands = append(commands, "despatch "+values.Replace(arguments))
 		}
@@ -140,7 +157,7 @@ func CommandsFor(group []Problem) []string {
 	const mostNamed = 20
 	first, commands := group[0], group[0].Commands()
 	switch {
-	case first.Kind != ParcelRefused && first.Kind != Missing:
+	case first.Shadow, first.Kind != ParcelRefused && first.Kind != Missing:
 	case len(group) <= mostNamed:
 		for _, p := range group[1:] {
 			commands[0] += " " + ShellWord(p.ID)

@@ -62,6 +62,9 @@ type Problem struct {
 	OpenedAt, AlertedAt, RemindedAt, ClosedAt time.Time
 	// Dismissed problems are not opened again until their cause has gone and come back.
 	Dismissed bool
+
+	// Shadow is not stored. Whoever shows the problem sets it in a shadow, so that the advice is not to retry.
+	Shadow bool
 }
 
 var problems = table[Problem]{

@@ -36,14 +36,14 @@ func cleaned(typed string) (whole, bare string) {
 const shortestMention = 4
 
 // FindProblems returns the open problem with an id, or those of the unreadable messages and rows that name an order or a tracking number.
-func FindProblems(l *ledger.Ledger, zone *time.Location, typed string) (found []Problem, err error) {
+func FindProblems(l *ledger.Ledger, cfg *config.Config, typed string) (found []Problem, err error) {
 	_, bare := cleaned(typed)
 	named, err := l.Problem(bare)
 	if err != nil {
 		return nil, err
 	}
 	if named.ID != "" && named.ClosedAt.IsZero() && named.ID != order.ID(named.Account, named.OrderNumber) {
-		return []Problem{ProblemOf(named, zone)}, nil
+		return []Problem{ProblemOf(named, cfg)}, nil
 	}
 	_, number := order.SplitID(bare)
 	if len(plain.Fold(number)) < shortestMention {
@@ -51,7 +51,7 @@ func FindProblems(l *ledger.Ledger, zone *time.Location, typed string) (found []
 	}
 	problems, err := l.ProblemsNaming(mentionOf(number), mostOrders)
 	for _, p := range problems {
-		found = append(found, ProblemOf(p, zone))
+		found = append(found, ProblemOf(p, cfg))
 	}
 	return found, err
 }

@@ -168,7 +168,7 @@ func readOrders(l *ledger.Ledger, cfg *config.Config, now time.Time, ids []strin
 			return nil, err
 		}
 		if problem.ID != "" && problem.ClosedAt.IsZero() {
-			shown.Problem = new(ProblemOf(problem, zone))
+			shown.Problem = new(ProblemOf(problem, cfg))
 		}
 		found = append(found, shown)
 	}

@@ -59,7 +59,7 @@ func TestAnUnreadableMessageIsFoundByTheNumbersInIt(t *testing.T) {
 			"203-1234567-1234567": 1, "#20312345671234567,": 1, "AB123456785GB": 1, ledger.UnreadableID(body): 1, "bq:1001-a": 1,
 			"203-1234567-123456": 0, "203": 0, "001-A": 0, "": 0, ".*.*": 0,
 		} {
-			found, err := report.FindProblems(s.Ledger, time.UTC, typed)
+			found, err := report.FindProblems(s.Ledger, s.Config, typed)
 			s.Must(err)
 			same(t, typed, len(found), want)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/ledger"
 )
 
@@ -23,16 +24,20 @@ type Problem struct {
 	CauseID  string    `json:"cause_id"`
 	OpenedAt time.Time `json:"opened_at"`
 	Deadline time.Time `json:"deadline,omitzero"`
+	// Shadow is set if the advice is a shadow's.
+	Shadow bool `json:"-"`
 }
 
 // ProblemOf is a problem as it is shown, in the shop's time zone.
-func ProblemOf(p ledger.Problem, zone *time.Location) Problem {
-	return Problem{p.ID, p.Kind, p.OrderNumber, p.Account, p.Detail, p.Remedy(), p.Advice(), p.Commands(), p.Cause(), p.CauseID(), local(p.OpenedAt, zone), local(p.Deadline, zone)}
+func ProblemOf(p ledger.Problem, cfg *config.Config) Problem {
+	zone := cfg.Calendar.Zone()
+	p.Shadow = cfg.Shadow
+	return Problem{p.ID, p.Kind, p.OrderNumber, p.Account, p.Detail, p.Remedy(), p.Advice(), p.Commands(), p.Cause(), p.CauseID(), local(p.OpenedAt, zone), local(p.Deadline, zone), p.Shadow}
 }
 
 // Stored is the problem as the ledger groups it and advises on it.
 func (p Problem) Stored() ledger.Problem {
-	return ledger.Problem{ID: p.ID, Kind: p.Kind, Account: p.Account, OrderNumber: p.OrderNumber, Detail: p.Detail, OpenedAt: p.OpenedAt, Deadline: p.Deadline}
+	return ledger.Problem{ID: p.ID, Kind: p.Kind, Account: p.Account, OrderNumber: p.OrderNumber, Detail: p.Detail, OpenedAt: p.OpenedAt, Deadline: p.Deadline, Shadow: p.Shadow}
 }
 
 // A Cause is the open problems of one account, kind and reason.
@@ -60,8 +65,11 @@ var harmless = []ledger.ProblemKind{ledger.LabelVoided, ledger.OrderCancelled, l
 func (c Cause) PutsOrdersAtRisk() bool { return !slices.Contains(harmless, c.First().Kind) }
 
 // ReadCauses groups every open problem. The kinds that stop all confirmations come first, and within a kind the largest cause.
-func ReadCauses(l *ledger.Ledger, now time.Time) ([]Cause, error) {
+func ReadCauses(l *ledger.Ledger, cfg *config.Config, now time.Time) ([]Cause, error) {
 	open, err := l.OpenProblems()
+	for i := range open {
+		open[i].Shadow = cfg.Shadow
+	}
 	return causesOf(open, now), err
 }
 

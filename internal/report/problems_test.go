@@ -14,7 +14,7 @@ func TestARefusalKeepsItsCauseThroughAReconciliation(t *testing.T) {
 	world.Play(t, world.Setup{}, func(w *world.World) {
 		cause := func() (id string) {
 			w.Ledger(func(l *ledger.Ledger) {
-				causes, err := report.ReadCauses(l, time.Now())
+				causes, err := report.ReadCauses(l, w.Config, time.Now())
 				if w.Must(err); len(causes) != 1 {
 					t.Fatalf("the causes are %+v", causes)
 				}

@@ -29,7 +29,7 @@ func TestEachAccountSaysWhetherAnythingIsAtRiskAndByWhen(t *testing.T) {
 
 		status, err := report.ReadStatus(s.Ledger, s.Config, now, 0)
 		s.Must(err)
-		causes, err := report.ReadCauses(s.Ledger, now)
+		causes, err := report.ReadCauses(s.Ledger, s.Config, now)
 		s.Must(err)
 		notLeft, err := report.ReadNotLeft(s.Ledger, s.Config, now)
 		s.Must(err)

@@ -118,7 +118,7 @@ func ReadStatus(l *ledger.Ledger, cfg *config.Config, now time.Time, problemsPer
 		err = s.readUnsettled(l)
 	}
 	if err == nil {
-		err = s.readProblemsAndAlerts(l, problemsPerKind)
+		err = s.readProblemsAndAlerts(l, cfg, problemsPerKind)
 	}
 	if err == nil {
 		err = s.readFailures(l, cfg)
@@ -150,7 +150,7 @@ func (s *Status) readUnsettled(l *ledger.Ledger) error {
 	return err
 }
 
-func (s *Status) readProblemsAndAlerts(l *ledger.Ledger, problemsPerKind int) (err error) {
+func (s *Status) readProblemsAndAlerts(l *ledger.Ledger, cfg *config.Config, problemsPerKind int) (err error) {
 	if s.Open, err = l.CountOpenProblems(); err != nil {
 		return err
 	}
@@ -171,7 +171,7 @@ func (s *Status) readProblemsAndAlerts(l *ledger.Ledger, problemsPerKind int) (e
 			return err
 		}
 		for _, p := range problems {
-			s.Problems = append(s.Problems, ProblemOf(p, s.At.Location()))
+			s.Problems = append(s.Problems, ProblemOf(p, cfg))
 		}
 	}
 	alerts, err := l.UndeliveredAlerts()

@@ -170,7 +170,7 @@ func (s *site) apiOrder(w http.ResponseWriter, r *http.Request, _ visitor) error
 	if err != nil {
 		return err
 	}
-	problems, err := report.FindProblems(s.Ledger, s.Config.Calendar.Zone(), number)
+	problems, err := report.FindProblems(s.Ledger, s.Config, number)
 	switch {
 	case err != nil:
 		return err

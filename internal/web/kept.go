@@ -50,7 +50,7 @@ func (s *site) lateRate() (report.LateRate, error) {
 }
 
 func (s *site) openCauses() ([]report.Cause, error) {
-	return s.kept.causes.get(tonightRest, func(now time.Time) ([]report.Cause, error) { return report.ReadCauses(s.Ledger, now) })
+	return s.kept.causes.get(tonightRest, func(now time.Time) ([]report.Cause, error) { return report.ReadCauses(s.Ledger, s.Config, now) })
 }
 
 func (s *site) notLeft() (map[string]report.Backlog, error) {

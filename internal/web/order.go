@@ -43,7 +43,7 @@ func (c orderCard) Tone() string {
 func (s *site) order(w http.ResponseWriter, r *http.Request, v visitor) {
 	now, query := time.Now(), plain.Clip(strings.TrimSpace(plain.Text(r.URL.Query().Get("q"))), longestQuery)
 	orders, err := report.FindOrders(s.Ledger, s.Config, now, query, strings.ToLower(strings.TrimSpace(r.URL.Query().Get("account"))))
-	naming, namingErr := report.FindProblems(s.Ledger, s.Config.Calendar.Zone(), query)
+	naming, namingErr := report.FindProblems(s.Ledger, s.Config, query)
 	if err := cmp.Or(err, namingErr); err != nil {
 		s.fail(w, v, err)
 		return

@@ -95,7 +95,7 @@ func countProblems(causes []report.Cause) (n int) {
 func (s *site) causeCard(v visitor, c report.Cause, shown []ledger.Problem) causeCard {
 	card := causeCard{Cause: c, Actions: s.causeActions(v, c), Partial: len(shown) < len(c.Problems)}
 	for _, p := range shown {
-		line := s.problemLine(v, report.ProblemOf(p, s.Config.Calendar.Zone()))
+		line := s.problemLine(v, report.ProblemOf(p, s.Config))
 		if len(c.Problems) > 1 && line.Detail == line.Cause { // The card's heading has said it.
 			line.Detail = ""
 		}
