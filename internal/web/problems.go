@@ -21,8 +21,8 @@ type problemsPage struct {
 	// Open counts every open problem, and Listed those of the account that was asked for.
 	Open, Listed int
 	Account      string
-	// OneCause is set if a cause was asked for. It has cleared if Causes is empty.
-	OneCause bool
+	// OneCause is set if only the cause that was asked for is listed, and CauseHasGone if no open problem has that cause.
+	OneCause, CauseHasGone bool
 }
 
 // A causeCard is a cause with some of its problems.
@@ -51,23 +51,20 @@ func (s *site) problems(w http.ResponseWriter, r *http.Request, v visitor) {
 	query := r.URL.Query()
 	page := problemsPage{frame: s.frame("Problems", v), Open: countProblems(causes)}
 	page.Section = "problems"
-	if id := strings.TrimSpace(query.Get("cause")); id != "" {
-		s.listCause(&page, causes, id, pageAsked(query))
+	id := strings.TrimSpace(query.Get("cause"))
+	if at := slices.IndexFunc(causes, func(c report.Cause) bool { return c.ID == id }); at >= 0 {
+		s.listCause(&page, causes[at], pageAsked(query))
 	} else {
+		// An order that is refused again for another reason moves to another cause, so all that is still open is listed.
+		page.CauseHasGone = id != ""
 		s.listCauses(&page, causes, strings.ToLower(plain.Clip(plain.Text(query.Get("account")), longestQuery)), pageAsked(query))
 	}
 	s.render(w, http.StatusOK, "problems.html", page)
 }
 
-func (s *site) listCause(page *problemsPage, causes []report.Cause, id string, number int) {
-	page.OneCause, page.Title = true, "This problem has cleared"
-	at := slices.IndexFunc(causes, func(c report.Cause) bool { return c.ID == id })
-	if at < 0 {
-		return
-	}
-	c := causes[at]
-	page.Title, page.Listed = c.First().Title(), len(c.Problems)
-	page.Pager = pagerOf("problems", url.Values{"cause": {id}}, number, problemsPerPage, len(c.Problems))
+func (s *site) listCause(page *problemsPage, c report.Cause, number int) {
+	page.OneCause, page.Title, page.Listed = true, c.First().Title(), len(c.Problems)
+	page.Pager = pagerOf("problems", url.Values{"cause": {c.ID}}, number, problemsPerPage, len(c.Problems))
 	card := s.causeCard(page.Visitor, c, c.Problems[page.Pager.First-1:page.Pager.Last])
 	card.Partial = false // The pager leads to the rest.
 	page.Causes = []causeCard{card}

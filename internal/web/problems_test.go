@@ -73,12 +73,13 @@ func TestManyProblemsAreAllReachedByPagesOfBoundedSize(t *testing.T) {
 	})
 }
 
-func TestACauseThatHasClearedSaysSo(t *testing.T) {
+func TestAnAlertsLinkSaysClearedOnlyWhenNoProblemIsOpen(t *testing.T) {
 	inTheEvening(t, func(t *testing.T, s *site) {
 		ids, cause := s.refuse(1, "the carrier is not known")
-		s.refuse(1, "another reason")
 		s.Numbered(ids, rt.Accepted(time.Now(), "A"))
-		want(t, s.ask("GET /problems?cause="+cause), 200, "This problem has cleared", "1 other problem")
+		want(t, s.ask("GET /problems?cause="+cause), 200, "This problem has cleared")
+		other, _ := s.refuse(1, "another reason")
+		want(t, s.ask("GET /problems?cause="+cause), 200, "Nothing has that cause any more", other[0])
 	})
 }
 
