@@ -252,5 +252,9 @@ func TestInChromium(t *testing.T) {
 		b.shows("this page is out of date")
 		b.down.Store(false)
 		b.holds(`refresh().then(() => stale.hidden)`)
+
+		b.site.password = "changed"
+		b.holds(`refresh().then(() => stale.hidden && !main.hasAttribute("data-live"))`)
+		b.shows("Sign in again")
 	})
 }

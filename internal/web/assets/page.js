@@ -1,7 +1,7 @@
 // The pages are whole without this script, which only keeps them current.
 //
 // A page opts in with <main data-live>. It is then fetched again every 20 seconds, or every N with data-live="N", and changed in place.
-// A page that a POST drew gives the address to fetch in data-source. Give an id to any element that comes and goes.
+// Give an id to any element that comes and goes.
 // A page that must not change while it is read, such as one that asks before it acts, has <main data-snapshot> and says when it has grown old.
 "use strict";
 
@@ -99,7 +99,7 @@ async function refresh() {
   const here = location.origin + location.pathname + location.search;
   let page, fault = "stale";
   try {
-    const reply = await fetch(new URL(main.dataset.source ?? "", here), {
+    const reply = await fetch(here, {
       headers: { "X-Requested-With": "fetch" }, redirect: "manual", signal: AbortSignal.timeout(usualSeconds * 1000),
     });
     // A proxy that signs people in answers with a redirect.
@@ -115,6 +115,8 @@ async function refresh() {
     fault = "";
   }
   warn(fault);
+  // Asking again would only repeat the old password, or open the browser's own prompt over the page.
+  if (fault === "signed-out") main.removeAttribute("data-live");
   schedule();
 }
 
@@ -129,4 +131,5 @@ setInterval(tick, 1000);
 schedule();
 const refreshIfLive = () => !document.hidden && main?.hasAttribute("data-live") && refresh();
 document.addEventListener("visibilitychange", refreshIfLive);
-addEventListener("pageshow", (event) => event.persisted && refreshIfLive());
+// The back button may bring a page out of the browser's memory. A question may have been answered since, so it is asked for again.
+addEventListener("pageshow", (event) => event.persisted && (main?.querySelector("form[method=post] [name=key]") ? location.reload() : refreshIfLive()));
