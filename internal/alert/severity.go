@@ -26,14 +26,7 @@ func (s Severity) String() string { return [...]string{"info", "warning", "error
 const criticalWithin = time.Hour
 
 // canMakeLate reports whether a problem may leave an order unconfirmed at its deadline. No other pages anyone.
-func canMakeLate(p ledger.Problem) bool {
-	switch p.Kind {
-	case ledger.FeedErrors, ledger.LabelVoided, ledger.OrderCancelled, ledger.TrackingDiffers, ledger.LackingCodes, ledger.ConsentEnding, ledger.LateRate:
-		return false
-	default:
-		return p.IsOpen()
-	}
-}
+func canMakeLate(p ledger.Problem) bool { return p.IsOpen() && p.Kind.CanMakeLate() }
 
 func severityOf(p ledger.Problem, now time.Time) Severity {
 	left, known := p.Deadline.Sub(now), !p.Deadline.IsZero()

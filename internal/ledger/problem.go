@@ -47,6 +47,12 @@ const (
 	ConsentEnding     ProblemKind = "consent_ending"
 )
 
+// CanMakeLate reports whether an order may be late unless someone acts. It is false if the order is shipped or cancelled,
+// if despatch is already mending the fault, and for a warning about the weeks ahead.
+func (k ProblemKind) CanMakeLate() bool {
+	return !slices.Contains([]ProblemKind{LabelVoided, OrderCancelled, TrackingDiffers, LackingCodes, FeedErrors, ConsentEnding, LateRate}, k)
+}
+
 // A Problem is something that needs a person. While it stays open it is alerted once, and reminded of once.
 type Problem struct {
 	// ID is the order's own for an order's problem.

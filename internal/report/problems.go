@@ -58,11 +58,8 @@ func (c Cause) Reason() string {
 	return ""
 }
 
-// harmless has the kinds that cannot make an order late: its order is shipped or cancelled, or it is a warning about the weeks ahead.
-var harmless = []ledger.ProblemKind{ledger.LabelVoided, ledger.OrderCancelled, ledger.TrackingDiffers, ledger.LackingCodes, ledger.ConsentEnding, ledger.LateRate}
-
 // PutsOrdersAtRisk reports whether an order may be late unless someone acts.
-func (c Cause) PutsOrdersAtRisk() bool { return !slices.Contains(harmless, c.First().Kind) }
+func (c Cause) PutsOrdersAtRisk() bool { return c.First().Kind.CanMakeLate() }
 
 // ReadCauses groups every open problem. The kinds that stop all confirmations come first, and within a kind the largest cause.
 func ReadCauses(l *ledger.Ledger, cfg *config.Config, now time.Time) ([]Cause, error) {
