@@ -65,7 +65,8 @@ func (c composer) section(group []ledger.Problem) Section {
 	oneCause := first.CauseID() == last.CauseID()
 	if cause := first.Cause(); oneCause && len(group) > 1 && cause != first.Title() {
 		s.Facts = []string{fmt.Sprintf("%d have this reason: %s", len(group), clipDetail(cause, 300))}
-		if first.Kind == ledger.ParcelRefused { // Their lines would differ only by their numbers.
+		alike := !slices.ContainsFunc(group, func(p ledger.Problem) bool { return p.Detail != first.Detail })
+		if alike || first.Kind == ledger.ParcelRefused { // Their lines would differ only by their numbers.
 			s.Explained = 1
 		}
 	}

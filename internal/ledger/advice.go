@@ -50,7 +50,7 @@ var guides = map[ProblemKind]guidance{
 	ParcelRefused: guide("{market} refused a parcel",
 		"Retry it, with another carrier or tracking number if that is what was refused.", "retry {id}", "order {id}"),
 	UnreadableMessage: guide("A message from the warehouse cannot be read",
-		"Retry it once message.fields or carriers fits it. Dismiss it if it is not to be confirmed.", "retry --unreadable", "dismiss {id}"),
+		"If it is about a parcel that left, enter that parcel by hand, or mend the settings and retry it. Otherwise dismiss it.", "retry --unreadable", "dismiss {id}"),
 	BadRecord: guide("Warehouse rows cannot be read",
 		"Reconcile again once the rows are mended. Dismiss this if they are not to be confirmed.", "reconcile", "dismiss {id}"),
 	NotDespatched: guide("Due, and nothing says that it left",

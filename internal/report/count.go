@@ -62,7 +62,7 @@ func newRate(a config.Account, marketplaceID string) Rate {
 	if a.Kind == config.Amazon {
 		r.Company = "Amazon"
 	}
-	r.Note = "This is our estimate from the ledger, not " + r.Company + "'s figure."
+	r.Note = "This is our own estimate, not " + r.Company + "'s figure."
 	if a.Kind == config.Ebay {
 		r.Measure, r.Note = AfterShipBy, "This is our count from the ledger. eBay judges lateness by carrier scans, so its own figure will differ."
 	}

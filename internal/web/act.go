@@ -77,14 +77,6 @@ func (s *site) nothingToDo(w http.ResponseWriter, v visitor, text string) error 
 	return nil
 }
 
-// sentence gives an error's text a capital and a full stop.
-func sentence(text string) string {
-	if text == "" || strings.HasPrefix(text, "despatch") {
-		return text
-	}
-	return strings.ToUpper(text[:1]) + strings.TrimSuffix(text[1:], ".") + "."
-}
-
 // withForm parses the request's form, and answers for an action whose key has been used.
 func (s *site) withForm(next responder) responder {
 	return func(w http.ResponseWriter, r *http.Request, v visitor) error {
@@ -206,7 +198,7 @@ func (s *site) targetsOf(form url.Values, field string, pick func(ledger.Problem
 		return t, nil
 	}
 	if t.Cause = form.Get("cause"); t.Cause == "" {
-		return t, refusef(http.StatusBadRequest, "the address names no order or problem; start again from the first page")
+		return t, refusef(http.StatusBadRequest, "the address names no order or problem; start again from Problems")
 	}
 	open, err := s.Ledger.OpenProblemsOfCause(t.Cause)
 	for _, p := range open {

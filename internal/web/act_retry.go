@@ -126,6 +126,13 @@ type retryQuestionPage struct {
 	sending
 }
 
+// CarrierIsRenamed reports whether the carrier that was typed is shown under another name, as Evri is under Hermes.
+func (p retryQuestionPage) CarrierIsRenamed() bool {
+	return len(p.Parcels) > 0 && !slices.ContainsFunc(p.Parcels, func(shown job.ShownParcel) bool {
+		return strings.Contains(strings.ToLower(shown.CarrierText()), strings.ToLower(p.Form.Carrier))
+	})
+}
+
 // sending is what a proposal would send.
 type sending struct {
 	Parcels  []job.ShownParcel
@@ -146,10 +153,6 @@ func (s *site) sendingOf(p job.Proposal) sending {
 }
 
 func (s *site) askRetry(w http.ResponseWriter, r *http.Request, v visitor) error {
-	if cause := r.Form.Get("cause"); strings.HasPrefix(cause, string(ledger.UnreadableMessage)+"-") {
-		seeOther(w, "message?cause="+url.QueryEscape(cause))
-		return nil
-	}
 	f, err := s.readRetryForm(r.Form)
 	switch {
 	case err != nil:

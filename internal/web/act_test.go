@@ -38,6 +38,18 @@ func TestOrdersOfOneCauseAreShownAndThenSentAsShown(t *testing.T) {
 	})
 }
 
+func TestAnAlertsLinkStillShowsAnOrderThatWasRefusedAgainForAnotherReason(t *testing.T) {
+	playServed(t, world.Setup{}, func(s *served) {
+		p := s.refused(1, "no such carrier")[0]
+		s.Market.SetQuirks(p.Order, ordersim.Quirks{Refuse: "not UPS either"})
+		cause := s.causeOf(p.ID())
+		s.serve()
+		s.get("retry?cause="+cause).submit("carrier", "Evri").want(200, "<b>Hermes</b>", "You typed “Evri”")
+		s.get("retry?cause="+cause).submit("carrier", "ups").lacks("You typed").submit().later(time.Minute).want(200, "Refused again")
+		s.get("problems?cause="+cause).want(200, "not UPS either", "retry?order="+p.Order).lacks("has cleared")
+	})
+}
+
 func TestADoubleTapAReloadAndTheBackButtonDoNothingTwice(t *testing.T) {
 	playServed(t, world.Setup{}, func(s *served) {
 		p := s.refused(1, "no such carrier")[0]
@@ -151,10 +163,27 @@ func TestAnUnreadableMessageIsShownAsTextAndThenReadAgain(t *testing.T) {
 
 		s.Configure("message: {fields: {order_number: x.y}}")
 		s.serve()
-		s.get("retry?cause="+s.causeOf(ledger.UnreadableID(body))).want(200, "Confirm 1 parcel", "charges the buyer").submit().later(time.Minute).want(200, "<h1>Confirmed")
+		s.get("message?cause="+s.causeOf(ledger.UnreadableID(body))).want(200, "Confirm 1 parcel", "charges the buyer").submit().later(time.Minute).want(200, "<h1>Confirmed")
 		s.WantOnTime(p)
 		s.get(address).want(200, "no longer needs a person")
 		s.get("order?q="+p.Order).want(200, "message read again", "by sam")
+	})
+}
+
+func TestMessagesOfOneCauseAreReadAgainTogether(t *testing.T) {
+	playServed(t, world.Setup{}, func(s *served) {
+		parcels, body := []*world.Parcel{s.Order(), s.Order()}, ""
+		for _, p := range parcels {
+			body = fmt.Sprintf(`{"x": {"y": %q}, "carrier": "DPD", "tracking": %q}`, p.Order, p.Tracking)
+			s.SendBody(body, p)
+		}
+		s.Run()
+		s.Configure("message: {fields: {order_number: x.y}}")
+		s.serve()
+		address := "message?cause=" + s.causeOf(ledger.UnreadableID(body))
+		s.get("problems").want(200, `href="`+address+`">Read all 2`)
+		s.get(address).want(200, "Confirm 2 parcels").submit().later(time.Minute)
+		s.WantOnTime(parcels...)
 	})
 }
 

@@ -83,9 +83,7 @@ func (s *site) answering(answer responder) handler {
 			s.logUnreadable(err)
 			text += "; try again, and see despatch doctor if it lasts"
 		}
-		sendJSON(w, code, struct {
-			Error string `json:"error"`
-		}{plain.Text(text)})
+		deny(w, r, code, plain.Text(text))
 	}
 }
 

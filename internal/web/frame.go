@@ -16,8 +16,7 @@ import (
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"when": report.When, "exactly": report.Exactly, "deadline": plain.Deadline, "deadlineWithYear": report.DeadlineWithYear,
 	"noun": report.Noun, "count": plain.Count, "text": plain.Text, "words": strings.Fields, "orderID": order.ID, "market": order.MarketName,
-	"number":     func(n int) string { return strings.Fields(plain.Count(n, "thing"))[0] },
-	"stateWords": stateWords, "verdictWords": verdictWords, "eventWords": eventWords, "tone": toneOf,
+	"number": number, "stateWords": stateWords, "verdictWords": verdictWords, "eventWords": eventWords, "tone": toneOf,
 	"list": func(show, account string) string { return listQuery{Show: show, Account: account}.URL() },
 }).ParseFS(files, "templates/*.html"))
 

@@ -8,7 +8,6 @@ import (
 	"github.com/despatchfeed/despatch/internal/config"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/order"
-	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/report"
 )
 
@@ -69,9 +68,12 @@ func (s *site) causeActions(v visitor, c report.Cause) (links []link) {
 	if len(c.Problems) == 1 || !offersActions(v) {
 		return nil
 	}
-	all := "all " + strings.Fields(plain.Count(len(c.Problems), "problem"))[0]
+	all := "all " + number(len(c.Problems))
 	// The other kinds need values that differ from order to order.
-	if kind := c.First().Kind; (kind == ledger.ParcelRefused || kind == ledger.Missing) && !s.Config.Shadow {
+	switch kind := c.First().Kind; {
+	case kind == ledger.UnreadableMessage:
+		links = append(links, linkTo("Read "+all, "message", "cause", c.ID))
+	case (kind == ledger.ParcelRefused || kind == ledger.Missing) && !s.Config.Shadow:
 		links = append(links, linkTo("Retry "+all, "retry", "cause", c.ID))
 	}
 	return append(links, linkTo("Dismiss "+all, "dismiss", "cause", c.ID))

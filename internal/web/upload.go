@@ -113,8 +113,6 @@ func (u *uploads) readQueue(w http.ResponseWriter, r *http.Request, _ visitor) {
 	}
 }
 
-// backToUpload sets Location itself, since [http.Redirect] would make it absolute.
 func backToUpload(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Location", "upload?account="+url.QueryEscape(r.FormValue("account")))
-	w.WriteHeader(http.StatusSeeOther)
+	seeOther(w, "upload?account="+url.QueryEscape(r.FormValue("account")))
 }

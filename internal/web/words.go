@@ -2,10 +2,29 @@ package web
 
 import (
 	"cmp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/despatchfeed/despatch/internal/order"
+	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/report"
 )
+
+// number writes a count with its thousands marked.
+func number(n int) string { return strings.Fields(plain.Count(n, "thing"))[0] }
+
+// sentence gives an error's text a capital and a full stop. The program's name keeps its small letter.
+func sentence(text string) string {
+	if text == "" {
+		return ""
+	}
+	first, size := utf8.DecodeRuneInString(text)
+	if !strings.HasPrefix(text, "despatch") {
+		first = unicode.ToUpper(first)
+	}
+	return string(first) + strings.TrimSuffix(text[size:], ".") + "."
+}
 
 // stateWords is a parcel's state as a seller would say it.
 func stateWords(state order.State) string {
