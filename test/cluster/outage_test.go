@@ -105,7 +105,7 @@ func frozenUnderAnIdleServer(t *testing.T) {
 	relay.Freeze()
 	server.expectPage("/healthz", http.StatusServiceUnavailable, "does not answer")
 	c.expectAlertWithinAMinute(in)
-	server.expectPage("/", http.StatusServiceUnavailable, "has not worked for")
+	server.expectPage("/", http.StatusServiceUnavailable, "The ledger cannot be read")
 
 	relay.Thaw()
 	server.awaitHealth(http.StatusOK)
