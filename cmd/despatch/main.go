@@ -1,4 +1,4 @@
-// Command despatch gets every parcel that leaves a warehouse confirmed at Amazon before its deadline.
+// Command despatch gets every parcel that leaves a warehouse confirmed at its marketplace before its deadline.
 package main
 
 import (

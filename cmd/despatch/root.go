@@ -33,10 +33,10 @@ func (a *app) root() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "despatch",
-		Short: "Get every parcel that left confirmed at Amazon before its deadline",
-		Long: `despatch drains an SQS queue of despatched parcels, sends Amazon one tracking feed, and deletes the
-messages only once the feed is accepted. Before the cut-off it compares the warehouse's records with
-the marketplace and sends the difference.
+		Short: "Get every parcel that left confirmed at its marketplace before its deadline",
+		Long: `despatch drains an SQS queue of despatched parcels, confirms them at Amazon, eBay or a Mirakl marketplace,
+and deletes each message only once its parcels are accepted. Before the cut-off it compares the warehouse's
+records with each marketplace and confirms the difference.
 
 Exit codes:
   0  all done
