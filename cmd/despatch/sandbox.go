@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -13,7 +14,10 @@ import (
 	"github.com/despatchfeed/despatch/internal/sandbox/demo"
 )
 
-const mostSamples = 100_000
+const (
+	mostSamples        = 100_000
+	enterSandboxAdvice = "start `despatch sandbox` in another terminal, and load the env.sh that it names into this one"
+)
 
 func (a *app) sandboxCommand() *cobra.Command {
 	var awsPort, amazonPort, samples int
@@ -60,8 +64,24 @@ Its files are in a temporary folder, and nothing is kept when it ends.`,
 	command.Flags().IntVar(&awsPort, "aws-port", 8481, "the `PORT` of the simulated SQS; 0 picks a free one")
 	command.Flags().IntVar(&amazonPort, "amazon-port", 8482, "the `PORT` of the simulated marketplaces; 0 picks a free one")
 	command.Flags().IntVar(&samples, "messages", 0, "start with `N` sample Amazon parcels on the queue and in the warehouse's export")
-	command.AddCommand(a.stageCommand(), a.endCommand())
+	command.AddCommand(a.sendCommand(), a.stageCommand(), a.endCommand())
 	return command
+}
+
+// callSandbox makes a call to the sandbox that the environment names, and prints its reply.
+func callSandbox[T any](a *app, call func(url string) (T, error), forPerson func(io.Writer, T)) error {
+	url := os.Getenv(demo.URLVariable)
+	if url == "" {
+		return usagef("%s is not set; %s", demo.URLVariable, enterSandboxAdvice)
+	}
+	reply, err := call(url)
+	if _, refused := errors.AsType[demo.BadRequest](err); refused {
+		return usageError{err}
+	} else if err != nil {
+		return fmt.Errorf("the sandbox cannot be reached: %w\nIf it has ended, %s", err, enterSandboxAdvice)
+	}
+	show(a, reply, forPerson)
+	return nil
 }
 
 func listenOnLoopback(flag string, port int) (net.Listener, error) {
@@ -75,8 +95,8 @@ func listenOnLoopback(flag string, port int) (net.Listener, error) {
 func printSandbox(w io.Writer, s demo.Setup) {
 	fmt.Fprintf(w, "The configuration, in %s:\n%s\n", s.ConfigFile, indented(s.Config, "  "))
 	fmt.Fprintf(w, "The environment, in %s:\n%s\n", s.EnvFile, indented(s.Script(), "  "))
-	fmt.Fprintf(w, "Send a message with any SQS client, or:\n%s\n", indented(s.SendExample+"\n", "  "))
-	fmt.Fprintf(w, "Then, in another terminal:\n  . %s\n  despatch run\n\n", demo.ShellWord(s.EnvFile))
+	fmt.Fprintf(w, "Any SQS client can send it a message, and so can curl:\n%s\n", indented(s.SendExample+"\n", "  "))
+	fmt.Fprintf(w, "In another terminal:\n  . %s\n  despatch sandbox send %s\n  despatch run\n\n", demo.ShellWord(s.EnvFile), demo.ShellWord(demo.ExampleMessage))
 	fmt.Fprintf(w, "There you can also stage a deadline, a refusal or an outage, at any of %s:\n  despatch sandbox stage refusal --account ebay\n\n", strings.Join(s.Accounts, ", "))
 	fmt.Fprintf(w, "The queue holds %s. Confirmations and alerts are logged here. Ctrl-C ends it.\n", plain.Count(s.Messages, "message"))
 }

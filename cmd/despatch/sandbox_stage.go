@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
 
@@ -13,8 +12,6 @@ import (
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/sandbox/demo"
 )
-
-const enterSandboxAdvice = "start `despatch sandbox` in another terminal, and load the env.sh that it names into this one"
 
 func (a *app) stageCommand() *cobra.Command {
 	var wanted demo.Staging
@@ -35,7 +32,7 @@ func (a *app) stageCommand() *cobra.Command {
 			if wanted.Event = demo.Event(args[0]); wanted.Event != demo.Deadline && command.Flags().Changed("in") {
 				return usagef("--in is only for a deadline; leave it out, or stage a deadline as well")
 			}
-			return a.askSandbox(command.Context(), wanted)
+			return a.stage(command.Context(), wanted)
 		},
 	}
 	addSandboxAccountFlag(command, &wanted.Account)
@@ -53,7 +50,7 @@ func (a *app) endCommand() *cobra.Command {
 		ValidArgs: []string{string(demo.Refusal), string(demo.Outage)},
 		RunE: func(command *cobra.Command, args []string) error {
 			wanted.Event = demo.Event(args[0])
-			return a.askSandbox(command.Context(), wanted)
+			return a.stage(command.Context(), wanted)
 		},
 	}
 	addSandboxAccountFlag(command, &wanted.Account)
@@ -64,20 +61,11 @@ func addSandboxAccountFlag(command *cobra.Command, account *string) {
 	command.Flags().StringVar(account, "account", demo.Amazon, "the account's `NAME`: one of "+strings.Join(demo.Accounts, ", "))
 }
 
-func (a *app) askSandbox(ctx context.Context, wanted demo.Staging) error {
+func (a *app) stage(ctx context.Context, wanted demo.Staging) error {
 	if err := wanted.Check(); err != nil {
 		return usageError{err}
 	}
-	url := os.Getenv(demo.URLVariable)
-	if url == "" {
-		return usagef("%s is not set; %s", demo.URLVariable, enterSandboxAdvice)
-	}
-	done, err := wanted.Send(ctx, url)
-	if err != nil {
-		return fmt.Errorf("the sandbox cannot be reached: %w\nIf it has ended, %s", err, enterSandboxAdvice)
-	}
-	show(a, done, printStaged)
-	return nil
+	return callSandbox(a, func(url string) (demo.Staged, error) { return wanted.Send(ctx, url) }, printStaged)
 }
 
 func printStaged(w io.Writer, s demo.Staged) {

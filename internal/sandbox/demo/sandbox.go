@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,7 +26,8 @@ import (
 
 const (
 	confirmationPoll = 500 * time.Millisecond
-	exampleMessage   = `{"order_number":"203-1234567-1234567","carrier":"Royal Mail","tracking_number":"AB123456785GB"}`
+	// ExampleMessage is a parcel of the Amazon account.
+	ExampleMessage = `{"order_number":"203-1234567-1234567","carrier":"Royal Mail","tracking_number":"AB123456785GB"}`
 )
 
 // A Setup is how to reach a sandbox. Its JSON is part of the command line's contract.
@@ -76,7 +76,8 @@ func NewSandbox(dir string, aws, web net.Listener, samples int, log *zap.Logger)
 			log.Warn("alert: " + strings.TrimSpace(plain.Text(line)))
 		}
 	})
-	s.web.HandleFunc("POST "+stagePath, s.serveStaging)
+	s.web.HandleFunc("POST "+stagePath, handle(s.stageOrEnd))
+	s.web.HandleFunc("POST "+sendPath, handle(s.send))
 	awsURL, webURL := "http://"+aws.Addr().String(), "http://"+web.Addr().String()
 	text, err := s.configure(dir, awsURL, webURL)
 	if err != nil {
@@ -100,7 +101,7 @@ func NewSandbox(dir string, aws, web net.Listener, samples int, log *zap.Logger)
 		AWSEndpoint: awsURL, AmazonEndpoint: webURL, Accounts: Accounts,
 		QueueURL: s.queue.URLAt(awsURL), DeadLetterURL: s.deadLetters.URLAt(awsURL), Messages: samples,
 		SendExample: fmt.Sprintf("curl -s %s -H 'X-Amz-Target: AmazonSQS.SendMessage' -H 'Content-Type: application/x-amz-json-1.0' \\\n  -d '{\"QueueUrl\":%q,\"MessageBody\":%q}'",
-			awsURL, s.queue.URLAt(awsURL), exampleMessage),
+			awsURL, s.queue.URLAt(awsURL), ExampleMessage),
 	}
 
 	now := time.Now().UTC()
@@ -154,8 +155,8 @@ func (s *Sandbox) Serve(ctx context.Context) error {
 }
 
 func (s *Sandbox) serveWeb(w http.ResponseWriter, r *http.Request) {
-	// A run lists orders before it confirms them.
-	if name := path.Base(r.URL.Path); name == "orders" || name == "order" {
+	// An order must exist before it is listed or read, or the simulator invents one without the message's items.
+	if r.Method == http.MethodGet && strings.Contains(r.URL.Path, "/order") {
 		s.placeQueuedOrders(r.Context())
 	}
 	s.web.ServeHTTP(w, r)

@@ -1,11 +1,8 @@
 package demo
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -17,13 +14,9 @@ import (
 )
 
 const (
-	// URLVariable is set by the environment file to the address of a running sandbox.
-	URLVariable = "DESPATCH_SANDBOX_URL"
-	stagePath   = "/sandbox/stage"
-
+	stagePath     = "/sandbox/stage"
 	stagedRefusal = "The order is locked for review"
 	mostDueIn     = 24 * time.Hour
-	stagingLimit  = 10 * time.Second
 )
 
 // An Event is something that can be staged.
@@ -71,42 +64,18 @@ func (s Staging) Check() error {
 }
 
 // Send has the sandbox at a URL carry out the request.
-func (s Staging) Send(ctx context.Context, url string) (done Staged, err error) {
-	ctx, cancel := context.WithTimeout(ctx, stagingLimit)
-	defer cancel()
-	body, _ := json.Marshal(s)
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url+stagePath, bytes.NewReader(body))
-	if err != nil {
-		return done, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return done, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return done, fmt.Errorf("%s answered %s", url, response.Status)
-	}
-	err = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&done)
-	return done, err
+func (s Staging) Send(ctx context.Context, url string) (Staged, error) {
+	return post[Staged](ctx, url+stagePath, s)
 }
 
-func (s *Sandbox) serveStaging(w http.ResponseWriter, r *http.Request) {
-	var wanted Staging
-	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, 1<<10)).Decode(&wanted)
-	if err == nil {
-		err = wanted.Check()
+func (s *Sandbox) stageOrEnd(_ context.Context, wanted Staging) (Staged, error) {
+	if err := wanted.Check(); err != nil {
+		return Staged{}, err
 	}
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
-	}
-	act := s.stage
 	if wanted.End {
-		act = s.end
+		return s.end(wanted), nil
 	}
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(act(wanted)) // It fails only if the client has gone.
+	return s.stage(wanted), nil
 }
 
 func (s *Sandbox) stage(wanted Staging) Staged {

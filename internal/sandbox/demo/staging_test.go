@@ -97,3 +97,13 @@ func TestPeoplesOwnOrdersHoldTheirMessagesItemsAtEveryAccount(t *testing.T) {
 		}
 	})
 }
+
+func TestAnOrderThatIsReadWithoutAListingIsDueTonight(t *testing.T) {
+	inSandbox(t, func(t *testing.T, s *Sandbox, run func() job.Result) {
+		s.queue.Send(ExampleMessage)
+		run()
+		if o := s.amazon.Orders()[0]; !o.Deadline.Equal(s.tonight()) {
+			t.Errorf("it is due at %s", o.Deadline)
+		}
+	})
+}
