@@ -106,7 +106,7 @@ variable "assign_public_ip" {
 }
 
 variable "outbound_ports" {
-  description = "The TCP ports that the tasks may connect to. Add your mail server's or your warehouse database's."
+  description = "The TCP ports that the tasks may connect to. Add your warehouse database's."
   type        = set(number)
   default     = [443, 5432]
   nullable    = false
