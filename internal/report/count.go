@@ -64,7 +64,7 @@ func newRate(a config.Account, marketplaceID string) Rate {
 	}
 	r.Note = "This is our own estimate, not " + r.Company + "'s figure."
 	if a.Kind == config.Ebay {
-		r.Measure, r.Note = AfterShipBy, "This is our count from the ledger. eBay judges lateness by carrier scans, so its own figure will differ."
+		r.Measure, r.Note = AfterShipBy, "This is our own count. eBay judges lateness by carrier scans, so its own figure will differ."
 	}
 	return r
 }

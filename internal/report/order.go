@@ -47,6 +47,9 @@ func (o Order) Standing() string {
 		default:
 		}
 	}
+	if o.Verdict == NoDeadline && slices.ContainsFunc(o.Parcels, func(p Parcel) bool { return !p.State.Settled() }) {
+		return "Not confirmed yet, and its deadline is not known"
+	}
 	return strings.ReplaceAll(verdictTitles[o.Verdict], "{market}", o.MarketName())
 }
 

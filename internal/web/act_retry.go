@@ -113,6 +113,8 @@ type orderToRetry struct {
 	Problem  string
 	Parcels  []parcelToRetry
 	HasItems bool
+	// AwaitsRest is set if only part of it is known to have left. A carrier and a number then add a parcel, and change none.
+	AwaitsRest bool
 }
 
 type parcelToRetry struct {
@@ -253,6 +255,7 @@ func (s *site) ordersToRetry(ids []string) (all []orderToRetry, err error) {
 				shown.HasItems = shown.HasItems || len(p.Items) > 0 && p.State == order.Refused
 			}
 		}
+		shown.AwaitsRest = o.Trouble == order.NotDespatched && len(shown.Parcels) > 0
 		all = append(all, shown)
 	})
 	return all, err

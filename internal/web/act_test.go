@@ -97,6 +97,23 @@ func TestAnOrderWithNoParcelNeedsItsCarrierAndNumber(t *testing.T) {
 	})
 }
 
+func TestTheRestOfAHalfShippedOrderIsAskedForAsANewParcel(t *testing.T) {
+	playServed(t, world.Setup{}, func(s *served) {
+		first := s.Order(func(o *ordersim.Order) {
+			o.Items = []ordersim.Item{{ID: "11111111111111", SKU: "MUG", Quantity: 1}, {ID: "22222222222222", SKU: "PEN", Quantity: 1}}
+		})
+		first.Items = []feed.Item{{SKU: "MUG", Quantity: 1}}
+		s.Despatch(first)
+		s.serve()
+		s.Until("23:20")
+		rest := s.Another(first, feed.Item{SKU: "PEN", Quantity: 1})
+		s.Vouch(rest)
+		s.get("retry?order="+first.Order).want(200, "the rest of the order", `spellcheck="false" required`).lacks("only what should change").
+			submit("carrier", "DPD", "tracking", rest.Tracking).want(200, "Confirm 1 parcel?").submit().later(time.Minute).want(200, "<h1>Confirmed")
+		s.WantOnTime(first, rest)
+	})
+}
+
 func TestAnOrderInSeveralParcelsAsksWhichOne(t *testing.T) {
 	playServed(t, world.Setup{}, func(s *served) {
 		first := s.Order(func(o *ordersim.Order) {

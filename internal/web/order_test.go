@@ -53,6 +53,7 @@ func TestAnOrderTellsOneStory(t *testing.T) {
 		}
 		tells(whole, "To leave", "Confirmed on time", "accepted the confirmation on Tue 10 Nov 2026 22:12", "https://sellercentral.amazon.co.uk/")
 		tells(half, "Confirmed on time", "Part of it is confirmed, and the rest has yet to leave", "1 x JUG", "in 1h 00m")
+		tells(s.Orders(1, rt.Leaves(now, feed.Parcel{TrackingNumber: "A"}))[0], "late rate", "Not confirmed yet, and its deadline is not known")
 		time.Sleep(2 * time.Hour)
 		tells(half, "Confirmed on time", "nothing says that the rest has left")
 	})
