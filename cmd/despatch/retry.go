@@ -189,9 +189,10 @@ func printRetry(w io.Writer, r job.RetryReport) {
 	confirmed := 0
 	var unsent [][]string
 	for _, o := range r.Orders {
-		if o.Standing == job.Confirmed {
+		switch o.Standing {
+		case job.Confirmed:
 			confirmed++
-		} else if o.Standing == job.NotSent {
+		case job.NotSent:
 			unsent = append(unsent, []string{o.ID(), o.Detail})
 		}
 	}

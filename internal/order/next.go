@@ -256,7 +256,7 @@ func (d *decision) mayBeUploaded() bool {
 
 // canAwaitRead reports whether a reading that only spares a repeat is worth waiting for. A repeat is better than a late order.
 func (d *decision) canAwaitRead() bool {
-	return !d.leaves(d.f.Reads) && !(d.urgent && d.down(d.f.Reads))
+	return !d.leaves(d.f.Reads) && (!d.urgent || !d.down(d.f.Reads))
 }
 
 // mayGoUnread holds back an export's row until the last moment, since a feed would overwrite a number that someone else has entered.

@@ -119,11 +119,11 @@ func (s *served) wantUnshipped(parcels ...*world.Parcel) {
 	}
 }
 
-func (s *served) wantCarrier(carrier string, parcels ...*world.Parcel) {
+func (s *served) wantSentByUPS(parcels ...*world.Parcel) {
 	s.T.Helper()
 	for _, p := range parcels {
-		if truth := s.Truth(p); !s.Shows(p) || truth.Packages[0].Carrier != carrier {
-			s.T.Errorf("want %s: %s", carrier, world.Describe(truth))
+		if truth := s.Truth(p); !s.Shows(p) || truth.Packages[0].Carrier != "UPS" {
+			s.T.Errorf("want UPS: %s", world.Describe(truth))
 		}
 	}
 }

@@ -32,7 +32,7 @@ func TestOrdersOfOneCauseAreShownAndThenSentAsShown(t *testing.T) {
 		s.serve()
 		outcome := question.submit("note", "the depot\r\nchanged").later(time.Minute)
 		outcome.want(200, "Not all confirmed", "1 refused again, 2 confirmed", "not UPS either", `href="retry?order=`+shown[2].Order, "sam retried")
-		s.wantCarrier("UPS", shown[:2]...)
+		s.wantSentByUPS(shown[:2]...)
 		s.wantUnshipped(shown[2], other[0], joined[0])
 		s.get("order?q="+shown[0].Order).want(200, "by sam; carrier: ups; note: the depot changed")
 	})
@@ -79,7 +79,7 @@ func TestAnOrderThatChangedSinceTheQuestionIsAskedAboutAgain(t *testing.T) {
 		s.postJSON("retry", fmt.Sprintf(`{"orders": [%q], "carrier": "UPS"}`, p.Order)).want(200)
 		question.submit().want(409, "Nothing was done", "as SHIPPED")
 		time.Sleep(10 * time.Minute)
-		s.wantCarrier("UPS", p)
+		s.wantSentByUPS(p)
 	})
 }
 
@@ -148,7 +148,7 @@ func TestTheOutcomeFollowsARetryThroughAnOutageAndARestart(t *testing.T) {
 		s.Market.Faults.Inject(nil)
 		s.serve()
 		outcome.later(time.Minute).want(200, "<h1>Confirmed", `data-live="20"`)
-		s.wantCarrier("UPS", p)
+		s.wantSentByUPS(p)
 	})
 }
 

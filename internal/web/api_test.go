@@ -31,7 +31,7 @@ func TestTheRoutesReadAndActWithTheVerbsJSON(t *testing.T) {
 		if dismissed.Unsent != 1 || retried.Outcome != ledger.Finished || len(retried.Parcels) != 2 || retried.Orders[1].Standing != job.Confirmed {
 			t.Errorf("got %+v and %+v", dismissed, retried)
 		}
-		s.wantCarrier("UPS", parcels[:2]...)
+		s.wantSentByUPS(parcels[:2]...)
 		s.wantUnshipped(parcels[2])
 		s.get("api/orders/"+parcels[2].Tracking).want(200, "by sam; note: recalled")
 		s.get("api/actions/"+dismissed.ActionID).want(200, `"by": "sam"`, `"note": "recalled"`)

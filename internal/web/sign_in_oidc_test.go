@@ -117,5 +117,5 @@ func TestADeadProviderStopsNothingElse(t *testing.T) {
 	s.restart()
 	want(t, s.ask("GET /oidc-start"), 502, "use a password", `name="password"`)
 	want(t, s.ask("GET /", "Cookie", cookie), 200)
-	want(t, s.ask("GET /", "Cookie", s.signedIn(t, "sam", samsPassword)), 200)
+	want(t, s.ask("GET /", "Cookie", s.signedIn(t, samsPassword)), 200)
 }

@@ -65,9 +65,9 @@ func cookieSet(reply *httptest.ResponseRecorder, name string) string {
 	return ""
 }
 
-func (s *site) signedIn(t *testing.T, name, password string) (cookie string) {
+func (s *site) signedIn(t *testing.T, password string) (cookie string) {
 	t.Helper()
-	reply := s.submitSignIn(name, password, "")
+	reply := s.submitSignIn("sam", password, "")
 	want(t, reply, http.StatusSeeOther)
 	return cookieSet(reply, "despatch_session")
 }
@@ -114,7 +114,7 @@ func TestASessionOutlastsARestartAndEndsForGood(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			inTheEvening(t, func(t *testing.T, s *site) {
 				f := s.withUsers(t, "  session_days: 1")
-				cookie, first := s.signedIn(t, "sam", samsPassword), s.Handler
+				cookie, first := s.signedIn(t, samsPassword), s.Handler
 				f.restart()
 				want(t, s.ask("GET http://despatch.example/", "Cookie", cookie), 200, "Signed in as <b>sam</b>", "Sign out")
 				end(f, cookie)
@@ -160,7 +160,7 @@ func TestTheSharedPasswordOnlyReads(t *testing.T) {
 		s.password = "for everyone"
 		s.withUsers(t, "")
 		want(t, s.ask("POST /api/run", "Authorization", basicOf("sam:for everyone")), 403, "only reads")
-		cookie := s.signedIn(t, "sam", "for everyone")
+		cookie := s.signedIn(t, "for everyone")
 		want(t, s.ask("GET /", "Cookie", cookie), 200, "Sign in to act")
 		want(t, s.ask("GET /run", "Cookie", cookie, "Accept", "text/html"), 403, `href="sign-in?next=run"`)
 		s.password = "rotated"
@@ -171,7 +171,7 @@ func TestTheSharedPasswordOnlyReads(t *testing.T) {
 func TestAnotherSiteCanChangeNothing(t *testing.T) {
 	inTheEvening(t, func(t *testing.T, s *site) {
 		s.withUsers(t, "")
-		cookie := s.signedIn(t, "sam", samsPassword)
+		cookie := s.signedIn(t, samsPassword)
 		for _, request := range []string{"POST /api/run", "POST /sign-out", "POST /sign-in"} {
 			want(t, s.ask(request, "Cookie", cookie, "Sec-Fetch-Site", "same-site"), 403, "another site")
 			want(t, s.ask(request, "Cookie", cookie, "Origin", "https://other.example"), 403, "another site")
@@ -201,7 +201,7 @@ func TestWrongPasswordsAreSlowedOnTheFormAndOnBasicAlike(t *testing.T) {
 func TestOnlySomeoneSignedInLearnsWhyTheLedgerCannotBeRead(t *testing.T) {
 	inTheEvening(t, func(t *testing.T, s *site) {
 		s.withUsers(t, "")
-		cookie := s.signedIn(t, "sam", samsPassword)
+		cookie := s.signedIn(t, samsPassword)
 		s.Must(s.Ledger.Close())
 		want(t, s.ask("GET /", "Cookie", cookie), 503, "The ledger cannot be read", "ledger.db")
 		want(t, s.submitSignIn("sam", samsPassword, ""), 503, "The ledger cannot be read", "ledger.db")

@@ -73,7 +73,7 @@ func (c *cluster) expectWorkToGoOn(server *process) {
 	numbers := c.Despatch(3)
 	c.await("the queue is empty", func() bool { return c.Queue.Counts().Total() == 0 })
 	c.ExpectConfirmedOnce(numbers...)
-	server.awaitHealth(http.StatusOK)
+	server.awaitHealthy()
 }
 
 func (c *cluster) execute(statement string) {
@@ -104,7 +104,7 @@ func (p *process) expectPage(path string, status int, phrase string) {
 	}
 }
 
-func (p *process) awaitHealth(status int) {
+func (p *process) awaitHealthy() {
 	p.c.t.Helper()
-	p.c.await(fmt.Sprint("/healthz says ", status), func() bool { got, _ := p.get("/healthz"); return got == status })
+	p.c.await("/healthz says 200", func() bool { got, _ := p.get("/healthz"); return got == http.StatusOK })
 }

@@ -101,14 +101,14 @@ func frozenUnderAnIdleServer(t *testing.T) {
 	c, relay, in := clusterBehindRelay(t)
 	server := c.serve(1)[0]
 	c.await("the first run has finished", func() bool { return c.done("run") > 0 && c.lockIsFree() })
-	server.awaitHealth(http.StatusOK)
+	server.awaitHealthy()
 	relay.Freeze()
 	server.expectPage("/healthz", http.StatusServiceUnavailable, "does not answer")
 	c.expectAlertWithinAMinute(in)
 	server.expectPage("/", http.StatusServiceUnavailable, "The ledger cannot be read")
 
 	relay.Thaw()
-	server.awaitHealth(http.StatusOK)
+	server.awaitHealthy()
 	c.await("a person hears that it works", func() bool { return len(in.saying("it is working again")) == 1 })
 	c.terminate(server)
 	c.expectOneStoppage(in)
@@ -202,7 +202,7 @@ func silentFirstHost(t *testing.T) {
 	numbers := c.Despatch(3)
 	c.start("run").expectExit(0, "3 deleted")
 	c.ExpectConfirmedOnce(numbers...)
-	server.awaitHealth(http.StatusOK)
+	server.awaitHealthy()
 	c.terminate(server)
 	if alerts := in.stoppages(); len(alerts) > 0 {
 		t.Errorf("got %q", alerts)
