@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/despatchfeed/despatch/internal/config"
+	"github.com/despatchfeed/despatch/internal/sandbox/demo"
 )
 
 var (
@@ -117,8 +118,8 @@ func TestTheReferenceHasEveryVariableAndNoOther(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var want, got []string
-	for _, path := range append(sources, "../../cmd/despatch/config.go", "../sandbox/demo/staging.go") {
+	want, got := []string{demo.URLVariable}, []string{}
+	for _, path := range append(sources, "../../cmd/despatch/config.go") {
 		if strings.HasSuffix(path, "_test.go") {
 			continue
 		}
