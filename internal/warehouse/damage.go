@@ -84,8 +84,8 @@ func (r *row) uncomputed() error {
 	return nil
 }
 
-// precedent is what the sound rows of a file look like, by which a damaged one is known.
-type precedent struct {
+// soundRows is what the sound rows of a file look like, by which a damaged one is known.
+type soundRows struct {
 	// width is the number of cells in the first row, which may end in a separator that the headings lack.
 	width int
 	// lastCells are the values seen in the last column, up to a limit.
@@ -96,7 +96,7 @@ type precedent struct {
 
 type lengths struct{ shortest, longest int }
 
-func (p *precedent) note(r *row) {
+func (p *soundRows) note(r *row) {
 	if !r.Delimited || r.OpenEnded {
 		return
 	}
@@ -109,7 +109,7 @@ func (p *precedent) note(r *row) {
 }
 
 // damage is the reason why a row's cells may be cut off or under the wrong headings, if there is one.
-func (p *precedent) damage(r *row, dateOrder string) error {
+func (p *soundRows) damage(r *row, dateOrder string) error {
 	if r.Fault != "" {
 		return errors.New(r.Fault)
 	}
@@ -147,7 +147,7 @@ func (r *row) lacksOnlyRemarks(dateOrder string) bool {
 	return !r.OpenEnded && !r.uses(last)
 }
 
-func (p *precedent) lastCellLooksCut(r *row, dateOrder string) bool {
+func (p *soundRows) lastCellLooksCut(r *row, dateOrder string) bool {
 	column := len(r.Cells) - 1
 	cell := r.cell(column)
 	switch {
@@ -176,7 +176,7 @@ func (p *precedent) lastCellLooksCut(r *row, dateOrder string) bool {
 
 // numberLooksCut judges a tracking number that the file ends in. It is whole if it ends in a country,
 // or is as long as all of the carrier's others, or has a form of the carrier's that starts no longer one.
-func (p *precedent) numberLooksCut(r *row, parcel feed.Parcel, carriers *feed.Carriers) bool {
+func (p *soundRows) numberLooksCut(r *row, parcel feed.Parcel, carriers *feed.Carriers) bool {
 	key, who := feed.TrackingKey(parcel.TrackingNumber), feed.Shipping{Code: parcel.Shipping.Code, Name: parcel.Shipping.Name}
 	if key == "" || !slices.Contains(r.columns[record.TrackingNumber], len(r.Cells)-1) {
 		return false

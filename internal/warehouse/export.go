@@ -33,7 +33,7 @@ type export struct {
 	day time.Time
 	// changed is when the file last did; zero for a query.
 	changed time.Time
-	// growing says that the file would not stand still.
+	// growing says that the file kept changing.
 	growing bool
 	// preview, if set, is told of each row.
 	preview *preview
@@ -41,7 +41,7 @@ type export struct {
 	file      *io.SectionReader
 	now       time.Time
 	row       row
-	precedent precedent
+	soundRows soundRows
 	// orderHeadings are those that proved to hold order numbers.
 	orderHeadings []string
 	// hasDay and hasWindow say whether any row is dated within them.
@@ -145,7 +145,7 @@ func (e *export) add(next table.Row) error {
 		}
 	}
 	at, err := e.record(r)
-	e.precedent.note(r)
+	e.soundRows.note(r)
 	if e.lastLeft = at; err != nil {
 		e.lastLeft = time.Time{}
 	}
@@ -167,9 +167,9 @@ func (e *export) setHeadings(cells []string) error {
 	}
 	if e.row.layout == nil {
 		e.now, e.row.entry.Terms = time.Now().In(e.shop()).Truncate(time.Second), e.terms()
-		e.precedent.numberLengths = map[feed.Shipping]lengths{}
+		e.soundRows.numberLengths = map[feed.Shipping]lengths{}
 	}
-	e.row.layout, e.precedent.width, e.precedent.lastCells = &l, 0, map[string]bool{}
+	e.row.layout, e.soundRows.width, e.soundRows.lastCells = &l, 0, map[string]bool{}
 	return nil
 }
 
@@ -182,13 +182,13 @@ func (e *export) record(r *row) (at time.Time, err error) {
 	if r.order.Forwarded() && r.Fault == "" {
 		return left.at, skipped("of the account " + r.account() + ", which another program confirms")
 	}
-	if err := e.precedent.damage(r, e.dateOrder); err != nil {
+	if err := e.soundRows.damage(r, e.dateOrder); err != nil {
 		if r.OpenEnded {
 			left.at = time.Time{} // Its date may be cut off too.
 		}
 		return left.at, err
 	}
-	leftOut := r.otherChannel()
+	leftOut := r.leftOut()
 	kind, why := r.entry.Standing()
 	if kind == record.Voided {
 		if r.orderErr != nil && r.router.ReadsChannels() && (leftOut == nil || r.order.Claimed) && !record.NoTrackingNumber(r.value(record.TrackingNumber)) {
@@ -249,7 +249,7 @@ func (e *export) addParcels(r *row, left despatch) error {
 			return fmt.Errorf("%w; %w", err, lacks(record.TrackingNumber))
 		case err != nil:
 			return err
-		case e.precedent.numberLooksCut(r, p.Parcel, e.rules.Carriers):
+		case e.soundRows.numberLooksCut(r, p.Parcel, e.rules.Carriers):
 			return mayBeCut(p.TrackingNumber)
 		}
 		parcels[i], warnings = p, append(warnings, doubts...)

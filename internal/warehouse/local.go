@@ -86,8 +86,8 @@ func openLocal(path string) (*file, error) {
 	return &file{SectionReader: io.NewSectionReader(f, 0, info.Size()), changed: info.ModTime(), close: func() { f.Close() }}, nil
 }
 
-// openStill opens a file, and first waits for it to stand still if it may be half written.
-func openStill(ctx context.Context, path string) (*file, error) {
+// openOnceUnchanged opens a file, and first waits for it to stop changing if it may be half written.
+func openOnceUnchanged(ctx context.Context, path string) (*file, error) {
 	giveUp := time.Now().Add(maxWait)
 	var size int64
 	var changed, since time.Time

@@ -54,7 +54,7 @@ func (s *Source) Preview(ctx context.Context, path string, books record.Books, v
 		if s.rules.Router.ReadsChannels() {
 			held = "orders of the accounts"
 		}
-		p.warn("the file holds %s but gives no parcels; check keep against the rows that were skipped", held)
+		p.warn("the file holds %s but gives no parcels; check keep against the rows that were passed over", held)
 	}
 	return e.headingsTaken(), err
 }

@@ -134,8 +134,8 @@ func (r *row) stamp(order string) (record.Stamp, error) {
 	return s, err
 }
 
-// otherChannel is the reason why the row is not for any account, if keep or its own words say so.
-func (r *row) otherChannel() error {
+// leftOut is the reason why the row is not for any account, if keep or its own words say so.
+func (r *row) leftOut() error {
 	if len(r.keep) == 0 {
 		if !r.order.Claimed && r.entry.NamesOtherChannel() {
 			return skipped("of another sales channel")

@@ -77,7 +77,7 @@ func (s *Source) Read(ctx context.Context, day time.Time, lookbackDays int, book
 // readFiles reads the files named for a day or, if that is zero, those whose names hold no day.
 func (s *Source) readFiles(ctx context.Context, t *tally, w window, day time.Time) error {
 	pattern := s.config.FileOn(day)
-	list, open := listLocal, openStill
+	list, open := listLocal, openOnceUnchanged
 	if strings.HasPrefix(pattern, "s3://") {
 		list, open = s.listObjects, s.openObject
 	}

@@ -135,13 +135,13 @@ func (t *tally) withdraw(void order.Record, item string) {
 	if known := t.voidIndex[key]; known == nil {
 		t.voids, t.voidIndex[key] = append(t.voids, &void), &void
 	} else {
-		handOn(void, known)
+		addToVoid(void, known)
 	}
 	t.withdrawn[key] = withItem(t.withdrawn[key], item)
 }
 
-// handOn gives a void what another row says of its label: the number that it replaced, and items for the next number to take over.
-func handOn(from order.Record, void *order.Record) {
+// addToVoid gives a void what another row says of its label: the number that it replaced, and items for the next number to take over.
+func addToVoid(from order.Record, void *order.Record) {
 	void.Replaces = cmp.Or(void.Replaces, from.Replaces)
 	for _, item := range from.Items {
 		if len(void.Items) < maxParcelRows && !slices.ContainsFunc(void.Items, func(have feed.Item) bool { return have.ID == item.ID && have.SKU == item.SKU }) {
@@ -175,7 +175,7 @@ func (t *tally) take(complete func(order string) bool) (rows intake.Rows, withdr
 		}
 		p, key := entry.Record, keyOf(entry.Record)
 		if gone := t.withdrawn[key]; len(gone) > 0 {
-			handOn(p, t.voidIndex[key])
+			addToVoid(p, t.voidIndex[key])
 			p.Items = slices.DeleteFunc(p.Items, func(item feed.Item) bool { return covers(gone, item.SKU) || covers(gone, item.ID) })
 			p.TransparencyCodes = slices.DeleteFunc(p.TransparencyCodes, func(c feed.TransparencyCode) bool { return covers(gone, c.SKU) || covers(gone, c.ItemID) })
 			if standing[key] = len(p.Items) > 0; !standing[key] {
