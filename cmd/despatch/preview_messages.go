@@ -126,7 +126,7 @@ func (p *preview) addMessage(ctx context.Context, cfg *config.Config, books *job
 		case r.Void:
 			p.PassedOver(number, "marked void: "+r.TrackingNumber+" is never sent for "+r.OrderNumber)
 		case r.OtherChannel:
-			p.PassedOver(number, "message.keep leaves out "+r.OrderNumber)
+			p.PassedOver(number, "message.keep leaves out "+r.OrderNumber+", so a run would delete it unsent")
 		case r.Return:
 			p.PassedOver(number, "marked as a return")
 		default:

@@ -111,7 +111,7 @@ func (s *Source) checkColumns(p *problems, key string) {
 	}
 	for _, heading := range slices.Sorted(maps.Keys(s.Keep)) {
 		if strings.TrimSpace(heading) == "" || record.NewPatterns(s.Keep[heading]).Empty() {
-			p.add(key+".keep."+heading, "needs a heading and the value that Amazon's rows have, such as {Channel: Amazon}")
+			p.add(key+".keep."+heading, "needs a heading and the value that the rows to be confirmed have, such as {Channel: Amazon}")
 		}
 	}
 }

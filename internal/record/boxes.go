@@ -336,7 +336,7 @@ func (w *walk) list(members []member) *goods {
 		}
 	}
 	if len(g.items) == 0 {
-		g.err = fmt.Errorf("none of the items in %s has left, by their quantities and statuses; send the message once one has, or name their status in message.keep", plain.Quote(key))
+		g.err = fmt.Errorf("none of the items in %s has left, by their quantities and statuses; send the message once one has, or name their status in message.keep%s", plain.Quote(key), keepDeletes)
 	}
 	return g
 }

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// keepDeletes follows any advice to start using message.keep.
+const keepDeletes = " (keep deletes the messages that it leaves out)"
+
 // Patterns are the values that keep asks for in one place. Letter case is ignored, and * matches any text.
 type Patterns struct {
 	written []string

@@ -235,7 +235,7 @@ func (t *messageReading) records(b *box, e *Entry, r Record, orderErr error) ([]
 	err := cmp.Or(orderErr, b.err)
 	switch {
 	case kind == NotYet:
-		err = cmp.Or(err, fmt.Errorf("%s; send the message once it has left, or use message.keep to say which messages mean that", why))
+		err = cmp.Or(err, fmt.Errorf("%s; send the message once it has left, or use message.keep to say which messages mean that%s", why, keepDeletes))
 	case kind == Unclear:
 		err = cmp.Or(err, errors.New(why))
 	case b.orderGoods && e.isPartial(): // Records refuses it, as a part that names no items.
@@ -261,7 +261,7 @@ func (t *messageReading) records(b *box, e *Entry, r Record, orderErr error) ([]
 	return nil, err
 }
 
-// applyKeep reports whether keep leaves the entry out. One that does not say is ours, and stands or falls by its order number.
+// applyKeep reports whether keep leaves the entry out. One with no value at a place is not left out, since a deletion cannot be undone.
 func (e *Entry) applyKeep(conditions []condition, found [][]string) (leftOut bool) {
 	for i, c := range conditions {
 		switch {
@@ -270,7 +270,7 @@ func (e *Entry) applyKeep(conditions []condition, found [][]string) (leftOut boo
 		case len(found[i]) > 0:
 			leftOut = true
 		case !c.shared:
-			e.warn(fmt.Errorf("%s has no value, so the parcel is taken for ours by its order number; check message.keep", plain.Quote(c.written)))
+			e.warn(fmt.Errorf("%s has no value, so the message is not left out; check message.keep", plain.Quote(c.written)))
 		}
 	}
 	return leftOut

@@ -211,8 +211,12 @@ func isFlag(v Value) bool {
 func (e *Entry) standingByStatus() (Kind, string) {
 	notYet := func(v Value) (Kind, string) { return NotYet, "not despatched: its status is " + plain.Quote(v.Text) }
 	unclear := func(v Value) (Kind, string) {
-		return Unclear, fmt.Sprintf("the status %s does not say whether the parcel has left; name the status that does, as in %s: {%s: STATUS}",
+		why := fmt.Sprintf("the status %s does not say whether the parcel has left; name the status that does, as in %s: {%s: STATUS}",
 			plain.Quote(v.Text), e.setting("keep"), plain.Clip(v.Name, 60))
+		if e.message {
+			why += keepDeletes
+		}
+		return Unclear, why
 	}
 	// Something else says that it left: the message itself, or the row's despatch date.
 	dated := e.message || e.HasDateColumn
