@@ -71,7 +71,10 @@ func printFirst(w io.Writer, rows [][]string, all int) {
 }
 
 // printProblems groups problems by kind and account, each with what to type.
-func printProblems(w io.Writer, problems []job.Problem) {
+func printProblems(w io.Writer, problems []job.Problem) { printProblemGroups(w, problems, true) }
+
+// printProblemGroups suggests a command only for problems that are recorded, since each command looks for them in the ledger.
+func printProblemGroups(w io.Writer, problems []job.Problem, recorded bool) {
 	all := make([]ledger.Problem, len(problems))
 	for i, p := range problems {
 		all[i] = ledger.Problem{ID: p.ID, Kind: p.Kind, Account: p.Account, OrderNumber: p.OrderNumber, Detail: p.Detail, Shadow: p.Shadow}
@@ -79,7 +82,10 @@ func printProblems(w io.Writer, problems []job.Problem) {
 	for _, group := range ledger.GroupProblems(all) {
 		fmt.Fprintf(w, "%s (%s). %s\n", group[0].Title(), group[0].Kind, group[0].Advice())
 		for _, p := range group[:min(len(group), listed)] {
-			fmt.Fprintf(w, "  %s  %s\n    Try: %s\n", plain.Text(p.ID), plain.Text(p.Detail), plain.Text(p.Remedy()))
+			fmt.Fprintf(w, "  %s  %s\n", plain.Text(p.ID), plain.Text(p.Detail))
+			if recorded {
+				fmt.Fprintf(w, "    Try: %s\n", plain.Text(p.Remedy()))
+			}
 		}
 		if len(group) > listed {
 			fmt.Fprintf(w, "  and %d more; --json lists them all\n", len(group)-listed)

@@ -116,7 +116,7 @@ func printReconciliation(w io.Writer, r job.ReconcileResult) {
 			problems[i].Kind = p.Kind // an order may be missing because it was refused, which has its own remedy
 		}
 	}
-	printProblems(w, problems)
+	printProblemGroups(w, problems, !r.DryRun)
 	printCauses(w, "Unfinished. Nothing is lost, and running again is safe:", r.Causes)
 	if repaired := byFinding[reconcile.Repaired]; len(repaired) > 0 {
 		fmt.Fprintln(w, "Found unshipped, and confirmed (repaired):")

@@ -54,8 +54,11 @@ func TestAMissingExportIsIncompleteWhichWinsOverWorkForAPerson(t *testing.T) {
 	due := s.Sell()
 	expectJSON(t, 1, fmt.Sprintf(`{"complete": false, "orders": [{"order_number": %q, "finding": "not_despatched"}]}`, due), "reconcile", "--dry-run")
 	out, _ := expectExit(t, 1, "reconcile", "--dry-run")
-	if expectPhrases(t, out, today(s)+": incomplete", "export-"+today(s)+".csv", "despatch order "+due); strings.Contains(out, "all clear") {
+	if expectPhrases(t, out, today(s)+": incomplete", "export-"+today(s)+".csv", due); strings.Contains(out, "all clear") {
 		t.Error(out)
+	}
+	if strings.Contains(out, "Try:") {
+		t.Errorf("a dry run suggests a command for what it did not record:\n%s", out)
 	}
 }
 

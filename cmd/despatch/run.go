@@ -76,7 +76,7 @@ func (s *shop) run(ctx context.Context, o job.Options) (r runReport, err error) 
 }
 
 func printRun(w io.Writer, r runReport) {
-	printProblems(w, r.Problems)
+	printProblemGroups(w, r.Problems, !r.DryRun)
 	printCauses(w, "Unfinished. Nothing is lost, and running again is safe:", r.Causes)
 	if r.DryRun {
 		sender := "A real run"
