@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -63,5 +65,22 @@ func (c *console) progress(text string) {
 	if text = plain.Clip(text, c.width-1); text != c.shown {
 		c.shown = text
 		fmt.Fprint(c.out, eraseLine, text)
+	}
+}
+
+// untilStopped gives up on a read, which nothing can interrupt, when the command is told to stop.
+func untilStopped(ctx context.Context, read func() ([]byte, error)) (string, error) {
+	var text []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		text, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return string(text), err
+	case <-ctx.Done():
+		return "", errors.New("stopped; nothing was changed")
 	}
 }

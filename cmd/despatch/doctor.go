@@ -40,7 +40,7 @@ Exit codes:
 				return usagef("--timeout must be more than zero, such as 30s")
 			}
 			ctx := command.Context()
-			if err := a.equip(ctx, &d); err != nil {
+			if err := a.loadDoctor(ctx, &d); err != nil {
 				return err
 			}
 			a.console.progress("checking, for up to " + plain.Duration(d.Limit))
@@ -48,7 +48,7 @@ Exit codes:
 			if ctx.Err() != nil {
 				return errors.New("stopped before the checks were done")
 			}
-			show(a, r, func(w io.Writer, r doctor.Report) { printDiagnosis(w, r, a.console.width) })
+			show(a, r, func(w io.Writer, r doctor.Report) { printFindings(w, r, a.console.width) })
 			switch r.Status {
 			case doctor.Misconfigured:
 				return exitUsage
@@ -65,8 +65,8 @@ Exit codes:
 	return command
 }
 
-// equip is loadShop for a configuration that may be half done: what cannot be built is a finding, not the end.
-func (a *app) equip(ctx context.Context, d *doctor.Doctor) (err error) {
+// loadDoctor is loadShop for a configuration that may be half done: what cannot be built is a finding, not the end.
+func (a *app) loadDoctor(ctx context.Context, d *doctor.Doctor) (err error) {
 	if d.Config, err = a.loadConfig(); err != nil {
 		return err
 	}
@@ -78,8 +78,8 @@ func (a *app) equip(ctx context.Context, d *doctor.Doctor) (err error) {
 	return nil
 }
 
-// printDiagnosis folds its lines to width, unless that is zero.
-func printDiagnosis(w io.Writer, r doctor.Report, width int) {
+// printFindings folds its lines to width, unless that is zero.
+func printFindings(w io.Writer, r doctor.Report, width int) {
 	counts := map[doctor.Status]int{}
 	var statusWidth, checkWidth int
 	findings := slices.Clone(r.Findings)
@@ -115,20 +115,4 @@ func printDiagnosis(w io.Writer, r doctor.Report, width int) {
 		fmt.Fprintf(w, "; %s not made", plain.Count(skipped, "check"))
 	}
 	fmt.Fprintln(w, ".")
-}
-
-// foldText breaks text between words, for a line that has already reached the margin. Without room to, it does nothing.
-func foldText(text, margin string, width int) string {
-	const leastRoom = 30
-	room := width - len(margin)
-	if room < leastRoom || len(text) < room {
-		return text
-	}
-	at := strings.LastIndex(text[:room], " ")
-	if at <= 0 {
-		if at = strings.Index(text[1:], " ") + 1; at == 0 {
-			return text
-		}
-	}
-	return text[:at] + "\n" + margin + foldText(text[at+1:], margin, width)
 }

@@ -82,9 +82,9 @@ func TestFoldedTextKeepsEveryWordWhole(t *testing.T) {
 func TestDoctorNamesAccountsOnlyIfThereIsMoreThanAmazon(t *testing.T) {
 	r := doctor.Report{Findings: []doctor.Finding{{Check: "orders", Account: "amazon", Status: doctor.OK, Detail: "works"}}}
 	var alone, several strings.Builder
-	printDiagnosis(&alone, r, 0)
+	printFindings(&alone, r, 0)
 	r.Findings = append(r.Findings, doctor.Finding{Check: "shop", Account: "bq", Status: doctor.OK, Detail: "works"})
-	printDiagnosis(&several, r, 0)
+	printFindings(&several, r, 0)
 	expectPhrases(t, alone.String(), "ok  orders  works")
 	expectPhrases(t, several.String(), "ok  amazon: orders  works", "ok  bq: shop        works")
 }

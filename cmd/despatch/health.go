@@ -35,7 +35,7 @@ so those do not fail this check; /healthz reports them.`,
 				return exitUnfinished // Docker reserves 2, which a wrong configuration would otherwise give.
 			}
 			address := dialAddress(cfg.Listen)
-			if err := knock(command.Context(), address); err != nil {
+			if err := probe(command.Context(), address); err != nil {
 				return fmt.Errorf("serve does not answer at %s: %w\nStart it with despatch serve, or check that both commands have the same listen setting", address, err)
 			}
 			show(a, healthReport{address}, func(w io.Writer, r healthReport) { fmt.Fprintf(w, "serve answers at %s.\n", r.Address) })
@@ -52,8 +52,8 @@ func dialAddress(listen string) string {
 	return listen
 }
 
-// knock sends "OPTIONS *", which the HTTP server answers by itself, so that a slow ledger cannot delay it.
-func knock(ctx context.Context, address string) error {
+// probe sends "OPTIONS *", which the HTTP server answers by itself, so that a slow ledger cannot delay it.
+func probe(ctx context.Context, address string) error {
 	ctx, cancel := context.WithTimeout(ctx, healthTimeout)
 	defer cancel()
 	request := &http.Request{Method: http.MethodOptions, URL: &url.URL{Scheme: "http", Host: address, Path: "*"}, Header: http.Header{}, Close: true}

@@ -40,8 +40,10 @@ It has an Amazon account, unless the flags name only eBay or Mirakl accounts.`,
 			if err != nil {
 				return usagef("nothing was written, since a flag's value would not load:\n%w", err)
 			}
-			if err := createFile(a.configPath, text); err != nil {
-				return err
+			if err := writeNewFile(a.configPath, text, 0o644); errors.Is(err, os.ErrExist) {
+				return usagef("%s already exists, and was left as it is; name another file with --config", a.configPath)
+			} else if err != nil {
+				return usagef("%w; name a file in a folder that exists and can be written", err)
 			}
 			show(a, initReport{a.configPath}, func(w io.Writer, r initReport) { printNextSteps(w, r.Config, cfg) })
 			return nil
@@ -72,17 +74,6 @@ func (f namedURLs) Set(value string) error {
 	}
 	*f.list = append(*f.list, config.NamedURL{Name: name, URL: url})
 	return nil
-}
-
-func createFile(path string, text []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if errors.Is(err, os.ErrExist) {
-		return usagef("%s already exists, and was left as it is; name another file with --config", path)
-	} else if err != nil {
-		return usagef("%w; name a file in a folder that exists and can be written", err)
-	}
-	_, err = file.Write(text)
-	return errors.Join(err, file.Close())
 }
 
 func printNextSteps(w io.Writer, path string, cfg *config.Config) {

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/despatchfeed/despatch/internal/config"
+	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
 )
 
@@ -86,4 +87,14 @@ func exitFor(outcome ledger.Outcome) error {
 		return exitNeedsPerson
 	}
 	return exitUnfinished
+}
+
+// asUsage gives an operator's mistake the exit code of a wrong command line.
+func asUsage(err error) error {
+	if mistake, ok := errors.AsType[*job.MistakeError](err); ok && mistake.Try != "" {
+		return usagef("%w\nTry: despatch %s", err, mistake.Try)
+	} else if ok {
+		return usageError{err}
+	}
+	return err
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -12,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/despatchfeed/despatch/internal/config"
-	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/plain"
 	"github.com/despatchfeed/despatch/internal/report"
 )
@@ -29,7 +27,7 @@ under every account that has it. It reads only the ledger.`,
   despatch order bq:1001-A
   despatch order 1001-A --account bq
   despatch order AB123456785GB --json`,
-		Args: cobra.ExactArgs(1),
+		Args: needs(1, 1, "one order number or tracking number, in quotes if it has spaces"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			cfg, l, err := a.openLedger()
 			if err != nil {
@@ -78,27 +76,6 @@ func noSuchOrder(cfg *config.Config, typed, account string, naming []report.Prob
 		"Try: despatch catch-up", what)
 }
 
-// chosenAccount reads an --account that narrows a list. It may be empty.
-func chosenAccount(cfg *config.Config, typed string) (string, error) {
-	name := strings.ToLower(strings.TrimSpace(typed))
-	if name == "" {
-		return "", nil
-	}
-	return name, checkAccount(cfg, name)
-}
-
-// checkAccount requires that --account names one whose orders despatch confirms.
-func checkAccount(cfg *config.Config, name string) error {
-	var names []string
-	for _, a := range cfg.Confirmed() {
-		names = append(names, a.Name)
-	}
-	if !slices.Contains(names, name) {
-		return usagef("despatch confirms the orders of no account named %s; use one of %s", plain.Quote(name), strings.Join(names, ", "))
-	}
-	return nil
-}
-
 func printOrder(w io.Writer, o report.Order) {
 	fmt.Fprintf(w, "%s  %s.\n\n", plain.Text(o.ID()), o.Standing())
 	facts := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
@@ -140,11 +117,4 @@ func printOrder(w io.Writer, o report.Order) {
 	if p := o.Problem; p != nil {
 		printProblems(w, jobProblems(*p))
 	}
-}
-
-func jobProblems(problems ...report.Problem) (all []job.Problem) {
-	for _, p := range problems {
-		all = append(all, job.Problem{ID: p.ID, Kind: p.Kind, Account: p.Account, OrderNumber: p.OrderNumber, Detail: p.Detail, Shadow: p.Shadow})
-	}
-	return all
 }

@@ -12,26 +12,6 @@ import (
 	"github.com/despatchfeed/despatch/internal/report"
 )
 
-// periodFlags pick orders by the day of their deadline.
-type periodFlags struct{ from, to, month string }
-
-func (p *periodFlags) addTo(command *cobra.Command) {
-	command.Flags().StringVar(&p.from, "from", "", "only the orders due on or after this `DATE`")
-	command.Flags().StringVar(&p.to, "to", "", "only the orders due on or before this `DATE`")
-	command.Flags().StringVar(&p.month, "month", "", "only the orders due in this month, as `YYYY-MM`")
-}
-
-func (p *periodFlags) period() (report.Period, error) {
-	if p.month != "" && p.from+p.to != "" {
-		return report.Period{}, usagef("give either --month, or --from and --to")
-	}
-	period, err := report.ParsePeriod(p.from, p.to, p.month)
-	if err != nil {
-		return period, usagef("%w", err)
-	}
-	return period, nil
-}
-
 func (a *app) ordersCommand() *cobra.Command {
 	var filter report.Filter
 	var dates periodFlags

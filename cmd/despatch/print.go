@@ -10,6 +10,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
 	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/internal/report"
 )
 
 // listed is how many lines of one kind are printed for a person. --json has them all.
@@ -98,4 +99,49 @@ func printCauses(w io.Writer, heading string, causes []string) {
 	if len(causes) > 0 {
 		fmt.Fprintf(w, "%s\n  %s\n\n", heading, strings.Join(causes, "\n  "))
 	}
+}
+
+// printSection prints nothing if there are no rows.
+func printSection(w io.Writer, heading string, rows [][]string, commands ...string) {
+	if len(rows) == 0 {
+		return
+	}
+	fmt.Fprintln(w, heading+":")
+	printSome(w, rows)
+	for _, command := range commands {
+		fmt.Fprintln(w, "  Try:", command)
+	}
+	fmt.Fprintln(w)
+}
+
+func jobProblems(problems ...report.Problem) (all []job.Problem) {
+	for _, p := range problems {
+		all = append(all, job.Problem{ID: p.ID, Kind: p.Kind, Account: p.Account, OrderNumber: p.OrderNumber, Detail: p.Detail, Shadow: p.Shadow})
+	}
+	return all
+}
+
+// indented puts margin before each line of text.
+func indented(text, margin string) string {
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		out.WriteString(strings.TrimRight(margin+strings.TrimSuffix(line, "\n"), " ") + "\n")
+	}
+	return out.String()
+}
+
+// foldText breaks text between words, for a line that has already reached the margin. Without room to, it does nothing.
+func foldText(text, margin string, width int) string {
+	const leastRoom = 30
+	room := width - len(margin)
+	if room < leastRoom || len(text) < room {
+		return text
+	}
+	at := strings.LastIndex(text[:room], " ")
+	if at <= 0 {
+		if at = strings.Index(text[1:], " ") + 1; at == 0 {
+			return text
+		}
+	}
+	return text[:at] + "\n" + margin + foldText(text[at+1:], margin, width)
 }

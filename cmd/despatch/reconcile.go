@@ -84,7 +84,7 @@ func dayOf(date string, scheduled bool, calendar *schedule.Calendar) (time.Time,
 
 func (s *shop) reconcile(ctx context.Context, day time.Time, o job.Options) (r job.ReconcileResult, err error) {
 	if o.DryRun {
-		err = s.rehearse(ctx, "reconcile", false, func(ctx context.Context, j *job.Job) { r = j.Reconcile(ctx, day, o) })
+		err = s.dryRun(ctx, "reconcile", false, func(ctx context.Context, j *job.Job) { r = j.Reconcile(ctx, day, o) })
 		return r, err
 	}
 	err = s.perform(ctx, func() (err error) {

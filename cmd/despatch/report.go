@@ -51,7 +51,7 @@ In a shadow it first says what the old job missed or sent differently.`,
 			}
 			rate, err := report.ReadLateRateOver(l, cfg, time.Now(), account, period)
 			if errors.Is(err, report.ErrLongPeriod) {
-				return usagef("%w", err)
+				return usageError{err}
 			}
 			if err == nil && csvPath != "" {
 				err = saveLateRate(csvPath, rate)

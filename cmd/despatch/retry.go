@@ -2,13 +2,10 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/user"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +15,6 @@ import (
 	"github.com/despatchfeed/despatch/feed"
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/ledger"
-	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/plain"
 )
 
@@ -69,7 +65,7 @@ If another command holds the lock, that command sends it within 30 seconds.`,
 				p, err = s.ProposeRetry(ctx, ask)
 			}
 			if err == nil {
-				err = a.carryOut(ctx, s, action, p, o, yes)
+				err = a.askAndRetry(ctx, s, action, p, o, yes)
 			}
 			return asUsage(err)
 		},
@@ -91,23 +87,6 @@ If another command holds the lock, that command sends it within 30 seconds.`,
 	return command
 }
 
-// commandUser is who a command's action is recorded under. Under sudo it is the person, and not the account that they became.
-func commandUser() order.Operator {
-	name := "uid " + strconv.Itoa(os.Getuid()) // A container may have no list of users.
-	if current, err := user.Current(); err == nil {
-		name = current.Username
-	}
-	return order.Operator{Name: cmp.Or(os.Getenv("SUDO_USER"), name)}
-}
-
-func noteFlag(command *cobra.Command, action *ledger.Action) {
-	command.Flags().StringVar(&action.By.Note, "note", "", "say why, in `TEXT` that is kept in the history beside your name")
-}
-
-func accountFlag(command *cobra.Command, account *string) {
-	command.Flags().StringVar(account, "account", "", "the `NAME` of the order's account, where its number does not tell")
-}
-
 // parseItems reads the values of --item. A name that is all digits may be an order item id as well as a SKU.
 func parseItems(values []string) (items []feed.Item, err error) {
 	for _, value := range values {
@@ -124,17 +103,7 @@ func parseItems(values []string) (items []feed.Item, err error) {
 	return items, nil
 }
 
-// asUsage gives an operator's mistake the exit code of a wrong command line.
-func asUsage(err error) error {
-	if mistake, ok := errors.AsType[*job.MistakeError](err); ok && mistake.Try != "" {
-		return usagef("%w\nTry: despatch %s", err, mistake.Try)
-	} else if ok {
-		return usageError{err}
-	}
-	return err
-}
-
-func (a *app) carryOut(ctx context.Context, s *shop, action ledger.Action, p job.Proposal, o job.Options, yes bool) error {
+func (a *app) askAndRetry(ctx context.Context, s *shop, action ledger.Action, p job.Proposal, o job.Options, yes bool) error {
 	zone := s.Config.Calendar.Zone()
 	for _, note := range p.Notes {
 		fmt.Fprintln(a.stderr, plain.Text(note))
@@ -161,17 +130,10 @@ func (a *app) carryOut(ctx context.Context, s *shop, action ledger.Action, p job
 
 func (a *app) agreed(ctx context.Context) bool {
 	fmt.Fprint(a.stderr, "Send it? [y/N] ")
-	answers := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(a.stdin).ReadString('\n')
-		answers <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case answer := <-answers:
-		return answer == "y" || answer == "yes"
-	case <-ctx.Done():
-		return false
-	}
+	// An input that ends without a line break has still answered.
+	line, _ := untilStopped(ctx, func() ([]byte, error) { return bufio.NewReader(a.stdin).ReadBytes('\n') })
+	answer := strings.ToLower(strings.TrimSpace(line))
+	return answer == "y" || answer == "yes"
 }
 
 func printRetry(w io.Writer, r job.RetryReport) {

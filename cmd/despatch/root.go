@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"os"
 
@@ -94,15 +93,5 @@ func (a *app) acknowledgeSignal(ctx context.Context) (finished func()) {
 		if !stop() {
 			<-said
 		}
-	}
-}
-
-// needs checks the number of a verb's arguments, and says what they are.
-func needs(least, most int, what string) cobra.PositionalArgs {
-	return func(_ *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
-			return errors.New("give " + what)
-		}
-		return nil
 	}
 }

@@ -52,19 +52,9 @@ It is safe to run at any time, to run again, and to stop.`,
 	return command
 }
 
-func timeoutFlag(command *cobra.Command, o *job.Options) {
-	command.Flags().DurationVar(&o.Timeout, "timeout", job.DefaultTimeout, "stop the work after this long; tidying the queue comes after it")
-	command.PreRunE = func(*cobra.Command, []string) error {
-		if o.Timeout <= 0 {
-			return usagef("--timeout must be more than zero, such as 20m")
-		}
-		return nil
-	}
-}
-
 func (s *shop) run(ctx context.Context, o job.Options) (r runReport, err error) {
 	if o.DryRun {
-		err = s.rehearse(ctx, "run", true, func(ctx context.Context, j *job.Job) { r.RunResult = j.Run(ctx, o) })
+		err = s.dryRun(ctx, "run", true, func(ctx context.Context, j *job.Job) { r.RunResult = j.Run(ctx, o) })
 	} else {
 		err = s.perform(ctx, func() (err error) {
 			r.RunResult, err = s.PerformRun(ctx, o)

@@ -100,12 +100,3 @@ func printSandbox(w io.Writer, s demo.Setup) {
 	fmt.Fprintf(w, "There you can also stage a deadline, a refusal or an outage, at any of %s:\n  despatch sandbox stage refusal --account ebay\n\n", strings.Join(s.Accounts, ", "))
 	fmt.Fprintf(w, "The queue holds %s. Confirmations and alerts are logged here. Ctrl-C ends it.\n", plain.Count(s.Messages, "message"))
 }
-
-// indented puts margin before each line of text.
-func indented(text, margin string) string {
-	var out strings.Builder
-	for line := range strings.Lines(text) {
-		out.WriteString(strings.TrimRight(margin+strings.TrimSuffix(line, "\n"), " ") + "\n")
-	}
-	return out.String()
-}

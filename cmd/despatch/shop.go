@@ -97,8 +97,8 @@ func (s *shop) perform(ctx context.Context, pass func() error) error {
 	return err
 }
 
-// rehearse does a dry run on a scratch copy of the ledger, and alerts nobody. Only one that receives needs the lock.
-func (s *shop) rehearse(ctx context.Context, verb string, receives bool, pass func(context.Context, *job.Job)) error {
+// dryRun does a dry run on a scratch copy of the ledger, and alerts nobody. Only one that receives needs the lock.
+func (s *shop) dryRun(ctx context.Context, verb string, receives bool, pass func(context.Context, *job.Job)) error {
 	kept := ledger.New(s.Config.Ledger, ledger.Options{Locate: s.Config.LedgerLocation, ForWork: receives})
 	defer kept.Close()
 	s.UseLedger(kept)

@@ -104,16 +104,3 @@ func printWork(w io.Writer, schedule []report.Work) {
 	printTable(w, rows)
 	fmt.Fprintln(w)
 }
-
-// printSection prints nothing if there are no rows.
-func printSection(w io.Writer, heading string, rows [][]string, commands ...string) {
-	if len(rows) == 0 {
-		return
-	}
-	fmt.Fprintln(w, heading+":")
-	printSome(w, rows)
-	for _, command := range commands {
-		fmt.Fprintln(w, "  Try:", command)
-	}
-	fmt.Fprintln(w)
-}

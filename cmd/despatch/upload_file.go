@@ -1,11 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -63,7 +61,7 @@ It sends nothing and takes no lock. It reads only the ledger, unless you add --r
 			}
 			for _, f := range r.Files {
 				f.Name = filepath.Join(dir, f.Name)
-				if err := writeNewFile(f.Name, f.Bytes()); err != nil {
+				if err := writeNewFile(f.Name, f.Bytes(), 0o666); err != nil {
 					return usagef("%w; name a folder that can be written with --dir", err)
 				}
 			}
@@ -92,19 +90,6 @@ func (a *app) peekQueue(ctx context.Context, l *ledger.Ledger) (job.Peek, error)
 	s.UseLedger(l)
 	a.console.progress("reading the queue")
 	return s.PeekQueue(ctx), nil
-}
-
-// writeNewFile leaves no half of a file behind, since its last row could confirm the wrong thing.
-func writeNewFile(path string, content []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(content)
-	if err = cmp.Or(err, file.Close()); err != nil {
-		_ = os.Remove(path)
-	}
-	return err
 }
 
 func printUpload(w io.Writer, r uploadResult) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -46,21 +45,4 @@ func (a *app) readNewPassword(ctx context.Context, name string) (string, error) 
 		err = usagef("the two passwords differ, so nothing was changed")
 	}
 	return password, err
-}
-
-// untilStopped gives up on a read, which nothing can interrupt, when the command is told to stop.
-func untilStopped(ctx context.Context, read func() ([]byte, error)) (string, error) {
-	var text []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		text, err = read()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return string(text), err
-	case <-ctx.Done():
-		return "", errors.New("stopped; nothing was changed")
-	}
 }

@@ -23,7 +23,7 @@ const grace = 2 * time.Second
 // A Status says how much a finding matters.
 type Status string
 
-// The statuses, from the mildest to the gravest.
+// The statuses, from the mildest to the worst.
 const (
 	OK            Status = "ok"
 	Skipped       Status = "skipped"
@@ -33,7 +33,7 @@ const (
 	Misconfigured Status = "misconfigured"
 )
 
-var byGravity = []Status{OK, Skipped, Warning, Unsafe, Failed, Misconfigured}
+var bySeverity = []Status{OK, Skipped, Warning, Unsafe, Failed, Misconfigured}
 
 // A Finding is one thing that a check saw. Only one that is OK has no fix.
 type Finding struct {
@@ -45,7 +45,7 @@ type Finding struct {
 	Fix     string `json:"fix,omitempty"`
 }
 
-// A Report is every finding, and the gravest of their statuses. Its JSON is part of the command line's contract.
+// A Report is every finding, and the worst of their statuses. Its JSON is part of the command line's contract.
 type Report struct {
 	Status   Status    `json:"status"`
 	Findings []Finding `json:"findings"`
@@ -112,7 +112,7 @@ func (d *Doctor) Examine(ctx context.Context) Report {
 	// A marketplace's time comes with its replies, so the clocks go last.
 	r := Report{Status: OK, Findings: slices.Concat(settings, found, d.runAll(ctx, clocks))}
 	for _, f := range r.Findings {
-		if slices.Index(byGravity, f.Status) > slices.Index(byGravity, r.Status) {
+		if slices.Index(bySeverity, f.Status) > slices.Index(bySeverity, r.Status) {
 			r.Status = f.Status
 		}
 	}

@@ -147,7 +147,7 @@ func endOfDayClock(t time.Time) string {
 	return strings.Replace(t.Format("15:04"), "00:00", "24:00", 1)
 }
 
-// judge returns the gravest fault that one day's slots have for each cut-off.
+// judge returns the worst fault that one day's slots have for each cut-off.
 func (d *Doctor) judge(w workday) (faults []Finding) {
 	if len(w.slots()) > 0 {
 		cutOffs := cutOffsOn(d.Config.Calendar, w.start)

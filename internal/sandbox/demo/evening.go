@@ -27,7 +27,7 @@ const (
 
 	unreadableBody = "LABEL PRINTER 2: OUT OF PAPER"
 	refusal        = "The tracking number is not valid for this carrier"
-	deadLabel      = "15500000000019"
+	voidLabel      = "15500000000019"
 	// Amazon refuses one parcel under this carrier, and takes it under any other.
 	wrongCarrier, wrongCarriersLabel = "DPD", "15500000000027"
 
@@ -68,7 +68,7 @@ type Evening struct {
 // NewEvening keeps its files in dir.
 func NewEvening(dir string) (*Evening, error) {
 	e := &Evening{packer: newPacker(), messages: map[string]parcel{}}
-	e.world = newWorld(false, e.hear)
+	e.world = newWorld(false, e.recordAlert)
 	now := time.Now()
 	if err := e.load(dir, zoneAtRunTime(now)); err != nil {
 		return nil, err
@@ -98,16 +98,16 @@ func NewEvening(dir string) (*Evening, error) {
 	e.queue.Send(messageOf(duplicate))
 	e.queue.Send(unreadableBody)
 	e.amazon.SetQuirks(refused.OrderNumber, ordersim.Quirks{Refuse: refusal, RefuseOnlyCarrier: wrongCarrier})
-	e.cloud.OnDelete(e.witness)
+	e.cloud.OnDelete(e.countEarlyDelete)
 	e.Script = Script{len(e.parcels), counts, e.queue.Counts().Total(), duplicate.OrderNumber, refused.OrderNumber, lost.OrderNumber, relabelled.OrderNumber, part.OrderNumber}
 	return e, writeExport(filepath.Join(dir, exportFile), e.parcels)
 }
 
 // sendVoidLabel sends the messages of a label that was printed for a parcel and then voided.
 func (e *Evening) sendVoidLabel(p parcel) {
-	p.Carrier, p.TrackingNumber, p.DespatchedAt = "DPD", deadLabel, p.DespatchedAt.Add(-10*time.Minute)
+	p.Carrier, p.TrackingNumber, p.DespatchedAt = "DPD", voidLabel, p.DespatchedAt.Add(-10*time.Minute)
 	e.queue.Send(messageOf(p))
-	e.queue.Send(fmt.Sprintf(`{"order_number": %q, "tracking_number": %q, "voided": true}`, p.OrderNumber, deadLabel))
+	e.queue.Send(fmt.Sprintf(`{"order_number": %q, "tracking_number": %q, "voided": true}`, p.OrderNumber, voidLabel))
 }
 
 // zoneAtRunTime is a time zone in which it is now 21:30, so that neither midnight nor a scheduled slot can interrupt.
@@ -177,7 +177,7 @@ func (e *Evening) Alerts() []string {
 	return slices.Clone(e.alerts)
 }
 
-func (e *Evening) hear(text string) {
+func (e *Evening) recordAlert(text string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.alerts = append(e.alerts, text)

@@ -15,9 +15,9 @@ type Check struct {
 	Held  bool   `json:"held"`
 }
 
-// witness counts a message that leaves the queue before its parcel is shipped or it is safe in the dead-letter queue.
-func (e *Evening) witness(_ *awssim.Queue, m awssim.Message) {
-	if strings.Contains(m.Body, deadLabel) { // A void label is never sent, so its messages wait for nothing.
+// countEarlyDelete counts a message that leaves the queue before its parcel is shipped or it is safe in the dead-letter queue.
+func (e *Evening) countEarlyDelete(_ *awssim.Queue, m awssim.Message) {
+	if strings.Contains(m.Body, voidLabel) { // A void label is never sent, so its messages wait for nothing.
 		return
 	}
 	p, isParcel := e.messages[m.Body]
@@ -32,7 +32,7 @@ func (e *Evening) witness(_ *awssim.Queue, m awssim.Message) {
 func (e *Evening) Verify() []Check {
 	var onTime int
 	confirmedOnce := map[string]int{} // orders, by account
-	var rescued, relabelled, partly bool
+	var repaired, relabelled, partly bool
 	wantDead := []string{unreadableBody}
 	for _, p := range e.parcels {
 		order := e.orderFor(p)
@@ -48,7 +48,7 @@ func (e *Evening) Verify() []Check {
 		if len(order.Confirmations) == 1 {
 			confirmedOnce[p.account]++
 		}
-		rescued = rescued || shipped && p.OrderNumber == e.Script.Lost
+		repaired = repaired || shipped && p.OrderNumber == e.Script.Lost
 		relabelled = relabelled || shipped && p.OrderNumber == e.Script.Relabelled && len(order.Confirmations) == 1
 		partly = partly || p.OrderNumber == e.Script.Part && order.Status == ordersim.PartiallyShipped &&
 			len(order.Packages) == 1 && slices.EqualFunc(order.Packages[0].Items, order.Items[:1], func(sent, line ordersim.Item) bool {
@@ -67,7 +67,7 @@ func (e *Evening) Verify() []Check {
 	defer e.mu.Unlock()
 	return []Check{
 		{fmt.Sprintf("%d of %d orders are shipped on time, each with its own tracking number", len(e.parcels)-2, len(e.parcels)), onTime == len(e.parcels)-2},
-		{"the parcel whose message was lost is among them", rescued},
+		{"the parcel whose message was lost is among them", repaired},
 		{"so is the relabelled one, and its void number was never sent", relabelled},
 		{"the part shipment confirmed its two mugs, and not the teapot that stayed", partly},
 		{"Amazon got one valid feed, and none of those orders twice", len(e.amazon.Feeds()) == 1 && onceEach(Amazon, orders[Amazon]-1)},
