@@ -2,6 +2,8 @@ module github.com/despatchfeed/despatch
 
 go 1.26.0
 
+toolchain go1.26.12
+
 require (
 	github.com/aws/aws-sdk-go-v2 v1.51.2
 	github.com/aws/aws-sdk-go-v2/config v1.34.3
