@@ -26,8 +26,9 @@ func TestABadLineIsNamedAndLeavesTheOthersUsable(t *testing.T) {
 	if len(users.All) != 2 || users.All[0] != (User{"Sam", hash}) || users.All[1].Name != "kim" {
 		t.Errorf("users: %v", users.All)
 	}
+	const noHash = " no whole bcrypt hash (60 characters that begin with $2, which a shell keeps only in single quotes)"
 	want := []string{
-		"line 5 is not of the form name:hash", `line 6 gives "old" no whole bcrypt hash`, `line 7 gives "cut" no whole bcrypt hash`,
+		"line 5 is not of the form name:hash", `line 6 gives "old"` + noHash, `line 7 gives "cut"` + noHash,
 		`line 8 names "sam" again, and only line 3 counts`, `line 9 gives "slow" a hash of cost 17, and over 14 is too slow to check`,
 	}
 	if !slices.Equal(users.Faults, want) {
