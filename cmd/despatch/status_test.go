@@ -94,7 +94,7 @@ func TestReportWritesASheetThatHoldsNoFormula(t *testing.T) {
 		s.Orders(1, reporttest.Leaves(yesterday, feed.Parcel{TrackingNumber: "A"}))
 
 		out, _ := expectExit(t, 0, "report", "--csv", "late.csv")
-		expectPhrases(t, out, "our estimate", "5.00%", "not under the 4% limit", "Leeds, 10 days", "Mon 9 Nov", "1 parcel whose order's deadline was never read")
+		expectPhrases(t, out, "our own estimate", "5.00%", "not under the 4% limit", "Leeds, 10 days", "Mon 9 Nov", "1 parcel whose order's deadline was never read")
 		sheet, err := os.ReadFile("late.csv")
 		s.Must(err)
 		expectPhrases(t, string(sheet), "window,2026-10-31,10,,20,0,1,0,0.050000,1\n", `,"'=SUM(1,2)",1,0,1,0,1.000000,`, "day,2026-11-09,1,,20,")
