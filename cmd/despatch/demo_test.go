@@ -25,6 +25,8 @@ func demoAt(t *testing.T, clock string, test func(*testing.T)) {
 	for _, name := range []string{"DESPATCH_CONFIG", "DESPATCH_AMAZON_CLIENT_SECRET", "DESPATCH_AMAZON_REFRESH_TOKEN", "DESPATCH_LISTEN_PASSWORD", "AWS_PROFILE", "AWS_REGION"} {
 		t.Setenv(name, "wrong")
 	}
+	t.Setenv("DESPATCH_ALERTS_TEAMS_URL", "http://127.0.0.1:1/teams")
+	t.Setenv("DESPATCH_ALERTS_HEARTBEAT_URL", "http://127.0.0.1:1/heartbeat")
 	t.Setenv("AWS_ENDPOINT_URL_SQS", "not a URL")
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(time.Until(start))

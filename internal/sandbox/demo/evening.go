@@ -65,8 +65,11 @@ type Evening struct {
 	early  int // messages deleted too soon
 }
 
-// NewEvening keeps its files in dir.
+// NewEvening keeps its files in dir. It takes a real shop's settings out of this process's environment.
 func NewEvening(dir string) (*Evening, error) {
+	if err := unsetOwnVariables(); err != nil {
+		return nil, err
+	}
 	e := &Evening{packer: newPacker(), messages: map[string]parcel{}}
 	e.world = newWorld(false, e.recordAlert)
 	now := time.Now()
@@ -101,6 +104,18 @@ func NewEvening(dir string) (*Evening, error) {
 	e.cloud.OnDelete(e.countEarlyDelete)
 	e.Script = Script{len(e.parcels), counts, e.queue.Counts().Total(), duplicate.OrderNumber, refused.OrderNumber, lost.OrderNumber, relabelled.OrderNumber, part.OrderNumber}
 	return e, writeExport(filepath.Join(dir, exportFile), e.parcels)
+}
+
+// unsetOwnVariables is needed because a variable alone can turn on an alert channel or a password.
+func unsetOwnVariables() error {
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "DESPATCH_") {
+			if err := os.Unsetenv(name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // sendVoidLabel sends the messages of a label that was printed for a parcel and then voided.
@@ -146,11 +161,7 @@ func (e *Evening) AWS() aws.Config { return e.cloud.Config() }
 func (e *Evening) Web() *http.Client { return sandbox.Client(e.web) }
 
 // GuardPage makes up a password for the status page if Config.Listen needs one, and otherwise returns "".
-// It takes a real shop's password out of this process's environment.
 func (e *Evening) GuardPage() (password string, err error) {
-	if err := os.Unsetenv("DESPATCH_LISTEN_PASSWORD"); err != nil {
-		return "", err
-	}
 	if _, missing := e.Config.ListenPassword(); missing == nil {
 		return "", nil
 	}
