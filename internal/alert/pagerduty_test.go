@@ -112,6 +112,26 @@ func TestAPagerThatWasDownEndsUpWithWhatIsOpen(t *testing.T) {
 	})
 }
 
+func TestAShellWithoutTheRoutingKeyLeavesAWaitingPageAlone(t *testing.T) {
+	onBoth(t, func(e *evening) {
+		r := &receiver{answer: refuse(http.StatusServiceUnavailable, "")}
+		e.oneOff(func() { e.refuse("201-1", "DPD") }, r.pagerDuty(), e.webhook)
+		e.oneOff(func() {}, e.webhook)
+		e.expect("undelivered after the shell's command", e.undelivered(), 1)
+		r.answer, r.bodies = nil, nil
+		e.oneOff(func() {}, r.pagerDuty(), e.webhook)
+		e.expectIncidents("once the pager is back", r, 1, 1)
+
+		r.answer = refuse(http.StatusServiceUnavailable, "")
+		e.oneOff(e.resolve("201-1"), r.pagerDuty(), e.webhook)
+		e.oneOff(func() {}, e.webhook)
+		e.expect("undelivered with a resolve waiting", e.undelivered(), 1)
+		time.Sleep(31 * time.Minute)
+		e.oneOff(func() {}, e.webhook)
+		e.expect("undelivered once nothing has tried the pager for half an hour", e.undelivered(), 0)
+	})
+}
+
 func TestAPageDoesNotExcuseAProblemThatOnlyChatWasToCarry(t *testing.T) {
 	onSQLite(t, func(e *evening) {
 		c := e.command((&receiver{}).pagerDuty(), &inbox{name: "webhook", down: true})

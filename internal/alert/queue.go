@@ -178,7 +178,7 @@ func (c *Notifier) queueCleared(now time.Time, stands map[string]bool, mayHold b
 }
 
 func (c *Notifier) dropRemovedChannels() {
-	if err := c.Ledger.DropAlertsExcept(namesOf(c.Channels)); err != nil {
+	if err := c.Ledger.DropAlertsExcept(time.Now(), namesOf(c.Channels)); err != nil {
 		c.Log.Warn("could not drop the alerts of channels that are no longer configured", zap.Error(err))
 	}
 }

@@ -8,6 +8,9 @@ import (
 // longestHold bounds how far ahead a channel can be held, so that a clock which was once wrong does not silence it.
 const longestHold = time.Hour + time.Minute
 
+// pageAbandonedAfter is well past the longest pause between two tries of a command that has the pager.
+const pageAbandonedAfter = 30 * time.Minute
+
 // WaitingAlerts lists every alert that has not got through, of any kind, oldest first.
 func (l *Ledger) WaitingAlerts() ([]Alert, error) {
 	return alerts.list(l, `WHERE delivered_at = 0 ORDER BY id`)
@@ -66,9 +69,10 @@ func (l *Ledger) ExpireAlert(a Alert) error {
 
 // DropAlertsExcept deletes the undelivered alerts of every channel but these.
 // A problem of which nobody would then hear is alerted afresh, by the next command that has a channel.
-func (l *Ledger) DropAlertsExcept(channels []string) error {
-	removed, args := notAmong(`channel`, channels)
-	dropped := `delivered_at = 0 AND ` + removed
+// A pager's alert is kept while it is new or being tried, since this may be a shell that only lacks the routing key.
+func (l *Ledger) DropAlertsExcept(now time.Time, channels []string) error {
+	removed, args := notAmong(`channel`, channels, ms(now.Add(-pageAbandonedAfter)))
+	dropped := `delivered_at = 0 AND (incident = '' OR created_at < $1 AND due_at < $1) AND ` + removed
 	if found, err := l.texts(`SELECT id FROM alert WHERE `+dropped+` LIMIT 1`, args...); err != nil || len(found) == 0 {
 		return err
 	}
