@@ -102,6 +102,17 @@ func TestAFailedSyncKeepsTheBookAndTellsAPerson(t *testing.T) {
 	})
 }
 
+func TestServeCountsTheTimeThatASyncHangsTowardsItsAlert(t *testing.T) {
+	play(t, func(w *world.World) {
+		w.Market.Faults.Inject(world.Fail(sandbox.Fault{Hang: true}, "searchOrders"))
+		defer w.Start().Serve()()
+		w.Until("17:07")
+		wantAlerts(w, 0, "(outage)")
+		w.Until("17:20")
+		wantAlertBy(w, w.At("17:10"), "(outage)", "order book")
+	})
+}
+
 func TestSeparateSyncsCarryOnAndLeaveTheSearchesToTheReconciliation(t *testing.T) {
 	play(t, func(w *world.World) {
 		w.Until("22:00")

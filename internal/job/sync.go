@@ -51,7 +51,7 @@ func (j *Job) Sync(ctx context.Context, o Options) (r SyncResult, err error) {
 	failures := make([]error, len(j.Accounts))
 	var syncing sync.WaitGroup
 	for i, a := range j.Accounts {
-		syncing.Go(func() { failures[i] = j.syncAccount(ctx, a, true) })
+		syncing.Go(func() { failures[i] = j.syncAccount(ctx, a, 0) })
 	}
 	syncing.Wait()
 
@@ -75,8 +75,8 @@ func (j *Job) Sync(ctx context.Context, o Options) (r SyncResult, err error) {
 	return r, nil
 }
 
-// syncAccount returns why the sync did not finish. With tell set, a marketplace's failure opens a problem.
-func (j *Job) syncAccount(ctx context.Context, a Account, tell bool) error {
+// syncAccount returns why the sync did not finish. A marketplace's failure opens a problem once the syncs have failed for alertAfter.
+func (j *Job) syncAccount(ctx context.Context, a Account, alertAfter time.Duration) error {
 	now := time.Now()
 	auditFrom := j.Config.Calendar.AddDays(j.Config.Calendar.DayToReconcile(now), -j.Config.Reconcile.LookbackDays)
 	failure := plain.Recover(j.Log, func() error { return j.keeper(a).Sync(ctx, auditFrom) })
@@ -87,10 +87,9 @@ func (j *Job) syncAccount(ctx context.Context, a Account, tell bool) error {
 	switch asked := !plain.Later(state.Open.PageAt, state.Shipped.PageAt).Before(now.Truncate(time.Millisecond)); {
 	case err != nil:
 	case isMarketFailure(failure):
-		err = j.Ledger.ChangeSync(a.Name, func(s *ledger.Sync) {
-			s.Failure, s.Open.FailingSince = plain.Text(failure.Error()), cmp.Or(s.Open.FailingSince, now)
-		})
-		if err == nil && tell {
+		since := plain.Earlier(cmp.Or(state.Open.FailingSince, now), now)
+		err = j.Ledger.ChangeSync(a.Name, func(s *ledger.Sync) { s.Failure, s.Open.FailingSince = plain.Text(failure.Error()), since })
+		if err == nil && time.Since(since) >= alertAfter {
 			err = j.reportSyncFailure(a.Name, failure)
 		}
 	case asked && state.Failure != "":
@@ -120,19 +119,15 @@ func (j *Job) reportSyncFailure(account string, failure error) error {
 
 // syncRepeatedly syncs an account until ctx ends, and between syncs follows its report.
 func (j *Job) syncRepeatedly(ctx context.Context, a Account) {
-	var failingSince time.Time
 	for next := j.firstSync(a); j.awaitSync(ctx, a, next); {
 		started := time.Now()
-		err := j.syncAccount(ctx, a, !failingSince.IsZero() && started.Sub(failingSince) >= syncAlertAfter)
+		err := j.syncAccount(ctx, a, syncAlertAfter)
 		if next = started.Add(syncGap); err != nil {
 			next = time.Now().Add(syncRetry)
 		}
-		if !isMarketFailure(err) || ctx.Err() != nil {
-			failingSince = time.Time{}
-			continue
+		if isMarketFailure(err) && ctx.Err() == nil {
+			j.Log.Warn("could not bring the order book up to date", zap.String("account", a.Name), zap.Error(err))
 		}
-		failingSince = cmp.Or(failingSince, started)
-		j.Log.Warn("could not bring the order book up to date", zap.String("account", a.Name), zap.Error(err))
 	}
 }
 
