@@ -36,8 +36,11 @@ proofs:
 	go test ./test/proof -full -timeout 30m
 
 # The month and the tests of thousands of orders are left out: they take minutes under the detector, and shorter stories take the same paths.
+# So are the packages that only check files or drive a built binary, in which the detector would see none of the product.
 test-race:
-	CGO_ENABLED=1 go test -race -timeout 40m -skip '^Test(ThirtyDays|WholeNights|ABusyDayIsAuditedByReport|WithNoReportTheOrdersAreRead)' ./...
+	CGO_ENABLED=1 go test -race -timeout 40m \
+		-skip '^Test(ThirtyDays|WholeNights|ABusyDayIsAuditedByReport|WithNoReportTheOrdersAreRead|ARunThatCannotHoldTheWholeQueue)' \
+		$$(go list ./... | grep -v -e /deploy -e /test/cluster -e /test/dbtest)
 
 vet:
 	for module in $(MODULES); do go -C $$module vet -tags independent,models ./... || exit; done

@@ -204,7 +204,8 @@ func silentFirstHost(t *testing.T) {
 	c.ExpectConfirmedOnce(numbers...)
 	server.awaitHealthy()
 	c.terminate(server)
-	if alerts := in.stoppages(); len(alerts) > 0 {
+	// A call that was under way as the host froze times out, and is rightly reported. The ledger must not count as down.
+	if alerts := in.saying("has not worked for"); len(alerts) > 0 {
 		t.Errorf("got %q", alerts)
 	}
 }

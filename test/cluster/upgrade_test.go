@@ -23,7 +23,7 @@ func buildRelease(t *testing.T, commit string) (program string) {
 	if out, err := exec.Command("git", "-C", "../..", "archive", "--output", filepath.Join(dir, "source.tar"), commit).CombinedOutput(); err != nil {
 		t.Skipf("skipped: this needs git, and a checkout with the commit %s: %v: %s", commit, err, out)
 	}
-	for _, args := range [][]string{{"tar", "-xf", "source.tar"}, {"go", "build", "-trimpath", "-buildvcs=false", "-o", "released", "./cmd/despatch"}} {
+	for _, args := range [][]string{{"tar", "-xf", "source.tar"}, {"go", "build", "-buildvcs=false", "-o", "released", "./cmd/despatch"}} {
 		step := exec.Command(args[0], args[1:]...)
 		step.Dir = dir
 		if out, err := step.CombinedOutput(); err != nil {
