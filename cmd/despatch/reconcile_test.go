@@ -62,6 +62,15 @@ func TestAMissingExportIsIncompleteWhichWinsOverWorkForAPerson(t *testing.T) {
 	}
 }
 
+func TestAnExportThatCannotBeReadIsNamedOnce(t *testing.T) {
+	s := enterShop(t, "warehouse: [{file: undated.csv}]\n")
+	s.Write("undated.csv", "Order number,Carrier,Tracking number\n203-1234567-1234567,DPD,15501234567890\n")
+	out, _ := expectExit(t, 1, "reconcile", "--dry-run")
+	if expectPhrases(t, out, "undated.csv: no heading is known as despatched_at"); strings.Count(out, "undated.csv") != 1 {
+		t.Error(out)
+	}
+}
+
 func TestTheFindingsSheetHasARowForEachAndNoFormula(t *testing.T) {
 	s := enterShop(t, withExport)
 	lost, damaged := s.Sell(), "203-9999999-9999999"

@@ -79,7 +79,8 @@ func (j *Job) readDay(ctx context.Context, day time.Time, lookbackDays int) (all
 		j.Log.Info("warehouse read", zap.String("source", w.Name()), zap.String("date", day.Format(time.DateOnly)),
 			zap.Int("parcels", len(rows[i].Records)), zap.Int("bad_rows", len(rows[i].Bad)), zap.Error(errs[i]))
 		if errs[i] != nil {
-			gaps = append(gaps, fmt.Sprintf("warehouse %s: %v", w.Name(), errs[i]))
+			// A source with no name of its own is known by its path, with which its errors already begin.
+			gaps = append(gaps, "warehouse "+w.Name()+": "+strings.TrimPrefix(errs[i].Error(), w.Name()+": "))
 		}
 	}
 	return all, gaps
