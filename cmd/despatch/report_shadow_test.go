@@ -29,3 +29,15 @@ func TestAShadowsReportSaysWhatTheOldJobMissedOrSentDifferently(t *testing.T) {
 		t.Errorf("after the switch: %s", out)
 	}
 }
+
+func TestAShadowsRunCreditsTheOldJobEvenAfterTheSwitch(t *testing.T) {
+	s := enterShop(t, "shadow: true\n")
+	number := s.Despatch(1)[0]
+	s.Market.ShipElsewhere(number, loopback.Tracking(number))
+	out, _ := expectExit(t, 0, "run")
+	expectPhrases(t, out, "1 confirmed by the old job")
+
+	s.Configure("")
+	out, _ = expectExit(t, 0, "status")
+	expectPhrases(t, out, "1 parcel confirmed by the old job")
+}

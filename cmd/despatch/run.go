@@ -11,6 +11,7 @@ import (
 
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/plain"
+	"github.com/despatchfeed/despatch/internal/report"
 )
 
 type runReport struct {
@@ -77,7 +78,7 @@ func printRun(w io.Writer, r runReport) {
 		printSome(w, parcelRows(r.WouldSend))
 	} else {
 		p := r.Parcels
-		confirmed := strconv.Itoa(p.Confirmed) + " confirmed"
+		confirmed := strconv.Itoa(p.Confirmed) + " " + report.ConfirmedWords(r.Shadow)
 		if p.Late > 0 {
 			confirmed += fmt.Sprintf(" (%d late)", p.Late)
 		}

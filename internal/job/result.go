@@ -109,7 +109,7 @@ func (p *pass) save(r Result) error {
 	s, m := &p.record.Summary, r.Messages
 	s.Received, s.Deleted, s.DeadLettered, s.Released = m.Received, m.Deleted, m.DeadLettered, m.Released
 	s.Forwarded, s.Confirmed, s.Causes = m.Forwarded, r.Parcels.Confirmed, p.knownCauses()
-	s.ReceivedNothing = !p.inbox.tried
+	s.Shadow, s.ReceivedNothing = r.Shadow, !p.inbox.tried
 	s.Drained = p.inbox.drained() || p.options.Slot.Drained && !p.inbox.tried
 	p.record.EndedAt = time.Now()
 	p.job.Log.Info(p.record.Kind+" ended", zap.String("outcome", string(p.record.Outcome)), zap.Int("received", m.Received),

@@ -45,6 +45,8 @@ type Summary struct {
 	Released     int `json:"released"`
 	Confirmed    int `json:"confirmed"`
 	Forwarded    int `json:"forwarded,omitempty"`
+	// Shadow marks a shadow's pass, whose Confirmed counts the old job's confirmations.
+	Shadow bool `json:"shadow,omitempty"`
 	// Findings counts a reconciliation's orders by finding.
 	Findings map[string]int `json:"findings,omitempty"`
 	// SearchedAt is when a reconciliation began a search of the unshipped orders that the next need not repeat.

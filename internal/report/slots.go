@@ -53,6 +53,7 @@ type Pass struct {
 	Confirmed int            `json:"confirmed"`
 	Findings  map[string]int `json:"findings,omitempty"`
 	Causes    []string       `json:"causes,omitempty"`
+	shadow    bool
 }
 
 func passOf(p ledger.Pass, zone *time.Location) Pass {
@@ -60,7 +61,7 @@ func passOf(p ledger.Pass, zone *time.Location) Pass {
 		p.Outcome = notEnded
 	}
 	return Pass{schedule.Kind(p.Kind), p.Day, local(p.StartedAt, zone), local(p.EndedAt, zone), p.Outcome,
-		p.Summary.Received, p.Summary.Confirmed, p.Summary.Findings, p.Summary.Causes}
+		p.Summary.Received, p.Summary.Confirmed, p.Summary.Findings, p.Summary.Causes, p.Summary.Shadow}
 }
 
 // Ending is the outcome in words.
@@ -84,12 +85,20 @@ func (p Pass) Summary() string {
 		findings = append(findings, fmt.Sprint(p.Findings[finding], " ", strings.ReplaceAll(finding, "_", " ")))
 	}
 	if p.Received+p.Confirmed > 0 || len(findings) == 0 {
-		parts = append(parts, fmt.Sprintf("%s, %s confirmed", plain.Count(p.Received, "message"), plain.Count(p.Confirmed, "parcel")))
+		parts = append(parts, fmt.Sprintf("%s, %s %s", plain.Count(p.Received, "message"), plain.Count(p.Confirmed, "parcel"), ConfirmedWords(p.shadow)))
 	}
 	if len(findings) > 0 {
 		parts = append(parts, "orders: "+strings.Join(findings, ", "))
 	}
 	return strings.Join(parts, "; ")
+}
+
+// ConfirmedWords follows the count of a pass's confirmed parcels. A shadow sends nothing, so its count is of the old job's work.
+func ConfirmedWords(shadow bool) string {
+	if shadow {
+		return "confirmed by the old job"
+	}
+	return "confirmed"
 }
 
 // RecentPasses lists the last n passes, newest first.
