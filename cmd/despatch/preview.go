@@ -25,7 +25,7 @@ func (a *app) previewCommand() *cobra.Command {
 		Long: `Show the parcels and problems in a warehouse export, read by the first file source's settings, or in saved messages:
 message bodies one after another, or the output of "aws sqs receive-message".
 For each message it says which shape read it, which of its keys went unused, and whether it would be forwarded. Nothing is sent or recorded.
-A record that no channel or shape places is looked up in the order books, if there is a ledger.`,
+A record whose channel and order number pick no account is looked up in the order books, if there is a ledger.`,
 		Example: `  despatch preview exports/despatches-2026-12-23.csv
   despatch preview messages.jsonl --as messages --json`,
 		Args: needs(1, 1, "one file"),

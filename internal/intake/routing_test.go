@@ -81,8 +81,8 @@ func TestAnAccountIsNeverGuessed(t *testing.T) {
 		`{BOX, "order": "1001-A", "channel": "Mirakl"}`:              "!accounts bq and tesco; change their channels",
 		`{BOX, "order": "1001-A", "channel": "bq", "store": "eBay"}`: "!message.fields.channel",
 		`{BOX, "order": "1001-A", "channel": "amazon"}`:              "!looks like 203-",
-		`{BOX, "order": "EBAY", "channel": "amazon"}`:                "!shape of the orders of the account ebay",
-		`{USUAL, "channel": "eBay"}`:                                 "!shape of the orders of the account amazon",
+		`{BOX, "order": "EBAY", "channel": "amazon"}`:                "!form of the orders of the account ebay",
+		`{USUAL, "channel": "eBay"}`:                                 "!form of the orders of the account amazon",
 		`{USUAL, "source": "Shopify"}`:                               "!message.fields.channel",
 		`{USUAL, "ebay_order_id": "EBAY"}`:                           "!they differ",
 	})

@@ -12,7 +12,7 @@ import (
 )
 
 // Identify turns an order as a person typed it into its [order.ID], or returns a [*MistakeError].
-// The account may be given, or come before the number as in "bq:1001-A". Otherwise the ledger, its order books or the number's shape must leave only one.
+// The account may be given, or come before the number as in "bq:1001-A". Otherwise the ledger, its order books or the number's form must leave only one.
 func (j *Job) Identify(typed, account string) (id string, err error) {
 	typed, account = strings.TrimSpace(plain.Text(typed)), strings.ToLower(strings.TrimSpace(account))
 	router := j.Config.Rules.Router

@@ -27,7 +27,7 @@ type Order struct {
 // Forwarded reports whether another program confirms the order.
 func (o Order) Forwarded() bool { return o.Account != nil && o.Account.Forward }
 
-// ErrNoOrderNumber means that no value has the shape of the only account's order numbers. The caller says so in that marketplace's words.
+// ErrNoOrderNumber means that no value has the form of the only account's order numbers. The caller says so in that marketplace's words.
 var ErrNoOrderNumber = errors.New("no order number")
 
 // Order finds the entry's account and order number: by its channel, then by the number's shape, then by the settings, then by the order books.
@@ -137,7 +137,7 @@ func (e *Entry) orderByShape() (Order, error) {
 	}
 	accounts := e.Router.fitting(found.Text)
 	if order.Claimed = true; len(accounts) > 1 {
-		return order, fmt.Errorf("order %s has the shape of the orders of %s, and no order book holds it; %s; or %s",
+		return order, fmt.Errorf("order %s has the form of the orders of %s, and no order book holds it; %s; or %s",
 			found.Text, describeAccounts(accounts), e.channelAdvice(), e.syncAdvice())
 	}
 	order.Account = accounts[0]
@@ -195,7 +195,7 @@ func (e *Entry) orderAt(a *Account, channel Value) (Order, error) {
 	}
 	// An account with no shape may have any number, so only a doubtful channel gives way to another account's shape.
 	if v, shaped := e.says(OrderNumber, func(v Value) bool { return e.Router.tidy(v.Text) != "" }); shaped && (a.HasShape != nil || isLooseChannel(channel)) {
-		return Order{Number: v.Text, Claimed: true}, fmt.Errorf("%s, but %s has the shape of the orders of %s; correct one of them, or %s",
+		return Order{Number: v.Text, Claimed: true}, fmt.Errorf("%s, but %s has the form of the orders of %s; correct one of them, or %s",
 			describeChannel(channel, []*Account{a}), plain.Quote(v.Text), describeAccounts(e.Router.fitting(e.Router.tidy(v.Text))), e.mappingAdvice(Channel))
 	}
 	if a.Forward {
@@ -243,7 +243,7 @@ func isOtherIdentifier(name string) bool { return otherIdentifier.MatchString(Le
 func (e *Entry) fitsNoAccount(nearest string) error {
 	cause, advice := "there is no order number", e.channelAdvice()
 	if nearest != "" {
-		cause = plain.Quote(nearest) + " has the shape of no account's order numbers"
+		cause = plain.Quote(nearest) + " has the form of no account's order numbers"
 	}
 	if nearest != "" && e.Router.takesAnyNumber() && !e.NamesOtherChannel() {
 		cause, advice = cause+", and no order book holds it", advice+"; or "+e.syncAdvice()

@@ -65,7 +65,7 @@ func TestABadRowNamesItsAccountWhereThatIsKnown(t *testing.T) {
 		`,"DPD,15509900000101,,03-12345-67890`,
 		"bq,DPD,15509900000101,,9-A",
 		`bq,DPD",15509900000101,,10-A`)+"bq,DPD,15509900000101,,1",
-		"bq 9-A", "bq 10-A", "line 2 bq:7-A", "line 3 bq: there is no order number", `line 4 : "7-A" has the shape of no`, `line 5 : "1234" has the shape of no`,
+		"bq 9-A", "bq 10-A", "line 2 bq:7-A", "line 3 bq: there is no order number", `line 4 : "7-A" has the form of no`, `line 5 : "1234" has the form of no`,
 		"line 6 : the row is marked void", "line 7 ebay:03-12345-67890 a quote is opened", "line 10 bq:1 the file ends")
 }
 
@@ -94,7 +94,7 @@ func TestASourcesAccountHasTheRowsThatPointToNoOther(t *testing.T) {
 		"99,DPD,15509900000104,Etsy",
 		"8-A,DPD,15509900000105,Asda",
 		"Total,5,,"),
-		"bq 7-A", "tesco 7-A", "amazon "+order1, `line 7 : "8-A" has the shape of no`)
+		"bq 7-A", "tesco 7-A", "amazon "+order1, `line 7 : "8-A" has the form of no`)
 	for _, name := range []string{"shop", "asda"} {
 		if _, err := config.Parse([]byte(accounts+"warehouse: [{file: a.csv, account: "+name+"}]"), ""); err == nil || !strings.Contains(err.Error(), "amazon, bq, ebay, tesco") {
 			t.Errorf("account: %s gave %v", name, err)
