@@ -37,8 +37,9 @@ proofs:
 
 # The month and the tests of thousands of orders are left out: they take minutes under the detector, and shorter stories take the same paths.
 # So are the packages that only check files or drive a built binary, in which the detector would see none of the product.
+# SQLite's translated C is not instrumented, since that would take half of the time. Leaving out its other packages gives false reports.
 test-race:
-	CGO_ENABLED=1 go test -race -timeout 40m \
+	CGO_ENABLED=1 go test -race -gcflags 'modernc.org/sqlite/lib=-race=false' -timeout 40m \
 		-skip '^Test(ThirtyDays|WholeNights|ABusyDayIsAuditedByReport|WithNoReportTheOrdersAreRead|ARunThatCannotHoldTheWholeQueue)' \
 		$$(go list ./... | grep -v -e /deploy -e /test/cluster -e /test/dbtest)
 
