@@ -168,7 +168,7 @@ func (p *poller) verdict(left counts) string {
 	case p.full:
 		return fmt.Sprintf("messages were still arriving in full batches after %s", p.opts.MaxDrain)
 	case held.damaged > 0:
-		return fmt.Sprintf("%s had a wrong checksum, and went back to the queue unread", counted(held.damaged))
+		return fmt.Sprintf("%s went back to the queue unread, because of a wrong checksum", counted(held.damaged))
 	case left.visible > 0 && p.blocked():
 		return fmt.Sprintf("held messages of the same FIFO groups keep back %s", counted(left.visible))
 	// SQS may send short batches from a deep queue, so only the counters can tell a backlog from a trickle.

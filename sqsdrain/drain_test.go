@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -268,6 +269,27 @@ func TestADamagedBodyIsNotHandedOverAndSpoilsNoOther(t *testing.T) {
 		w.must(w.deleteAll())
 		w.closesWith(sqsdrain.Totals{Received: 5, Deleted: 4, Released: 1})
 		w.queueIs(awssim.Counts{Visible: 1})
+	})
+}
+
+func TestNothingOvertakesADamagedMessageOfItsFIFOGroup(t *testing.T) {
+	fifo(t, func(w *world) {
+		w.api = tap{API: w.api, receive: func(_ *sqs.ReceiveMessageInput, call receiveFunc) (*sqs.ReceiveMessageOutput, error) {
+			out, err := call()
+			for i := 0; err == nil && i < len(out.Messages); i++ {
+				if *out.Messages[i].Body == "leeds 2" {
+					out.Messages[i].Body = new("garbled")
+				}
+			}
+			return out, err
+		}}
+		for _, m := range []awssim.Message{{Body: "leeds 1", Group: "leeds"}, {Body: "leeds 2", Group: "leeds"}, {Body: "leeds 3", Group: "leeds"}, {Body: "york 1", Group: "york"}} {
+			w.queue.SendMessage(m)
+		}
+		equal(w.T, "received", w.unfinished("wrong checksum").Received, 2)
+		for _, m := range w.got {
+			equal(w.T, m.Body+" is the first of its group", strings.HasSuffix(m.Body, " 1"), true)
+		}
 	})
 }
 

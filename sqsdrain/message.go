@@ -60,7 +60,7 @@ func (c *content) message(id string) Message {
 type delivery struct {
 	id, handle string
 	receives   int32
-	content    *content // nil if the body failed its checksum
+	content    *content // nil if the body failed its checksum, or follows one that did in its FIFO group
 }
 
 var systemAttributes = []types.MessageSystemAttributeName{
