@@ -68,29 +68,35 @@ func (l *Lane) countExpected(now time.Time) (err error) {
 
 // loadBookReads takes from the book the orders that may be due and unconfirmed, which a search of the changes alone would not show.
 func (l *Lane) loadBookReads() error {
-	a := l.audit
-	if !a.byBook {
+	if !l.audit.byBook {
 		return nil
 	}
+	return l.withBookReads(func(reads map[string]bool) { l.audit.bookReads = reads })
+}
+
+// withBookReads finds those orders, each marked with whether it is known to be due, and hands them over with the mutex held.
+func (l *Lane) withBookReads(use func(reads map[string]bool)) error {
+	a := l.audit
 	open, openErr := l.ledger.OpenUnrecorded(l.account, a.judgedBy.unknown)
 	partly, partlyErr := l.ledger.OpenPartlyShipped(l.account, a.judgedBy.unknown)
 	early, earlyErr := l.ledger.OpenConfirmedBefore(l.account, a.night.From, a.judgedBy.unknown)
 	l.locked(func() {
-		a.bookReads = map[string]bool{}
+		reads := map[string]bool{}
 		for _, o := range open {
 			switch {
 			case a.scope[o.ID] || a.judged[o.ID]:
 			case o.ReadAt.IsZero():
-				a.bookReads[o.ID] = false
+				reads[o.ID] = false
 			case !o.Deadline.IsZero() && !o.Deadline.After(a.judgedBy.of(o.Marketplace)):
-				a.bookReads[o.ID] = true
+				reads[o.ID] = true
 			}
 		}
 		for _, id := range slices.Concat(partly, early) {
 			if !a.scope[id] && !a.judged[id] {
-				a.bookReads[id] = true
+				reads[id] = true
 			}
 		}
+		use(reads)
 	})
 	return cmp.Or(openErr, partlyErr, earlyErr)
 }
@@ -99,16 +105,23 @@ func (l *Lane) loadBookReads() error {
 func (l *Lane) Unsearched() (causes []string) {
 	var due []string
 	undated := 0
-	l.locked(func() {
-		for id, known := range l.audit.bookReads {
+	count := func(reads map[string]bool) {
+		for id, known := range reads {
 			if known {
 				due = append(due, id)
-			} else {
+			} else if l.audit.byBook {
 				undated++
 			}
 		}
-	})
-	if !l.Searched() {
+	}
+	searched := l.Searched()
+	if searched || l.audit.byBook {
+		l.locked(func() { count(l.audit.bookReads) })
+	} else {
+		// The book can name what the search would have found. The cause below stands even if the ledger fails.
+		_ = l.withBookReads(count)
+	}
+	if !searched {
 		causes = append(causes, l.Of("the search of unshipped orders was not finished, so an order that is due may have been missed"))
 	}
 	if slices.Sort(due); len(due) > 0 {

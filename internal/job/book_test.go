@@ -102,6 +102,19 @@ func TestAFailedSyncKeepsTheBookAndTellsAPerson(t *testing.T) {
 	})
 }
 
+func TestAReconciliationThatCannotSearchNamesWhatTheBookShowsAsDue(t *testing.T) {
+	play(t, func(w *world.World) {
+		stayed := w.Order()
+		w.Export()
+		w.Until("22:30")
+		syncBook(w, ledger.Finished)
+		w.Until("23:00")
+		w.Market.Change(func(s *amazonsim.Settings) { s.SecretOverdue = true })
+		w.Reconcile()
+		wantAlertBy(w, w.At("23:15"), "(incomplete)", "due by the order book", stayed.Order)
+	})
+}
+
 func TestServeCountsTheTimeThatASyncHangsTowardsItsAlert(t *testing.T) {
 	play(t, func(w *world.World) {
 		w.Market.Faults.Inject(world.Fail(sandbox.Fault{Hang: true}, "searchOrders"))
