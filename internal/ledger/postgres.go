@@ -128,7 +128,7 @@ func (s *serverConnector) connectToAny(ctx context.Context, config *pgx.ConnConf
 	var failures []error
 	for i := range hosts {
 		at := (first + i) % len(hosts)
-		c, err := stdlib.GetConnector(*hosts[at], stdlib.OptionShouldPing(isStale)).Connect(ctx)
+		c, err := stdlib.GetConnector(*hosts[at], stdlib.OptionShouldPing(isStale), stdlib.OptionAfterConnect(planEachQuery)).Connect(ctx)
 		if err == nil {
 			s.lastGood.Store(int64(at))
 			return c, nil
@@ -140,6 +140,13 @@ func (s *serverConnector) connectToAny(ctx context.Context, config *pgx.ConnConf
 		}
 	}
 	return nil, errors.Join(failures...)
+}
+
+// planEachQuery keeps the server from reusing a plan that it made while a table was small.
+// A busy run can fill a table before it is next analysed, and such a plan would then read all of it for each batch of keys.
+func planEachQuery(ctx context.Context, c *pgx.Conn) error {
+	_, err := c.Exec(ctx, `SET plan_cache_mode = force_custom_plan`)
+	return err
 }
 
 // isStale pings a connection that has been idle. The driver's own ping would wait for as long as the whole call may.
