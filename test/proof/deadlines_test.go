@@ -71,7 +71,7 @@ func (e *evening) checkGuarantee() (guaranteed int) {
 			o.Deadline, onTime = e.lastSecond[p.Channel], e.Shows(p)
 		}
 		start, healthy := e.healthyBefore(o)
-		if !healthy || p.Channel.Account() == e.unhealthy || slices.Contains(e.dismissed, p.ID()) ||
+		if !healthy || p.Channel.Account() == e.unhealthy || slices.Contains(e.dismissed, p.ID()) || e.hasUnrecognisableShipment(p) ||
 			o.Deadline.Before(e.lastSecond[p.Channel]) && !e.CouldKnow(p, start) {
 			continue
 		}

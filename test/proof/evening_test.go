@@ -10,6 +10,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/job"
 	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
+	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/test/dbtest"
 	"github.com/despatchfeed/despatch/test/world"
 )
@@ -147,6 +148,14 @@ func (e *evening) leftToPerson(p *world.Parcel) bool {
 	mirakl := e.setup.Mirakl
 	refusesPost := e.operator(p.Channel) != nil && (mirakl.RequireTracking || mirakl.OnlyListedCarriers && mirakl.ConfigurationStatus != 0) ||
 		p.Channel == world.Germany && e.setup.Market.RefuseOtherMarketplacesInFeed
-	refusable := p.Corrects() || p.Tracking == "" && refusesPost
+	refusable := p.Corrects() || p.Tracking == "" && refusesPost || e.hasUnrecognisableShipment(p)
 	return refusable && len(e.Alerts("(refused)", p.ID()))+len(e.Alerts("(tracking_differs)", p.ID())) > 0
+}
+
+// hasUnrecognisableShipment reports whether a call left a shipment in preparation at an operator that shows no tracking numbers.
+// despatch cannot tell that it is its own, and must not mark another's as shipped.
+func (e *evening) hasUnrecognisableShipment(p *world.Parcel) bool {
+	o := e.Truth(p)
+	return e.operator(p.Channel) != nil && o.HideTracking &&
+		slices.ContainsFunc(o.Confirmations, func(c ordersim.Confirmation) bool { return !c.Applied && c.Refusal == "" })
 }
