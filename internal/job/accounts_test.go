@@ -208,3 +208,14 @@ func TestAPersonIsToldOnceAMonthBeforeEbaysConsentEnds(t *testing.T) {
 		wantNoProblems(w)
 	})
 }
+
+func TestFailingDeletesAreAlertedWhileAReconciliationWaitsForAnAccount(t *testing.T) {
+	world.Play(t, world.Setup{Market: usual, Channels: world.EveryChannel}, func(w *world.World) {
+		w.Despatch(sellEverywhere(w, 1)...)
+		w.Until("23:00")
+		w.Market.Faults.Inject(world.Fail(sandbox.Fault{Status: 503}))
+		w.AWS.Inject(world.Fail(sandbox.Fault{Status: 503}, "DeleteMessageBatch"))
+		w.Reconcile()
+		wantAlertBy(w, w.At("23:15"), "(outage)", "could not be deleted")
+	})
+}

@@ -41,6 +41,7 @@ type inbox struct {
 	overflowed                       bool            // the hold has been full
 	warnings                         int
 	deleteFailure, deadLetterFailure error // of the last clearing
+	clearingFailsSince               time.Time
 	released                         bool
 	warned                           atomic.Bool // by the hold, of a call that failed
 	// wasUnreadable holds the ids of the kept bodies, which may be readable now.

@@ -35,8 +35,7 @@ func (in *inbox) dispose(ctx context.Context) {
 	}
 	if !errors.Is(context.Cause(ctx), ledger.ErrLockLost) {
 		in.clearLast(ctx)
-		in.pass.fail(in.reportClearing(ctx, deleteID, in.deleteFailure))
-		in.pass.fail(in.reportClearing(ctx, deadLetterID, in.deadLetterFailure))
+		in.pass.fail(in.reportClearings(ctx))
 		in.pass.fail(cmp.Or(in.reportFull(ctx), in.reportOld()))
 	}
 	if !in.pass.options.DryRun {
@@ -83,6 +82,7 @@ func (in *inbox) clear(ctx context.Context) int {
 			delete(in.held, r.ID)
 		}
 	}
+	in.pass.fail(in.reportLastingClearing(ctx))
 	return in.cleared() - before
 }
 

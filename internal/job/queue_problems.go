@@ -29,6 +29,9 @@ const (
 // oldMessage is the age past which a message that goes back on the queue is a problem.
 const oldMessage = 3 * time.Hour
 
+// lastingFailure is how long deletes or dead-lettering may fail during a pass before a person is told.
+const lastingFailure = 2 * time.Minute
+
 // reportFailure tells a person that the queue refuses us or does not answer. It returns any failure of the ledger.
 func (in *inbox) reportFailure(ctx context.Context, err error) error {
 	switch {
@@ -72,6 +75,22 @@ func (in *inbox) reportFull(ctx context.Context) error {
 
 // wasStopped reports whether the work was cancelled, and did not run out of time. What is then left undone says nothing of the queue.
 func wasStopped(ctx context.Context) bool { return errors.Is(ctx.Err(), context.Canceled) }
+
+// reportLastingClearing does not leave a lasting failure until the end of the pass, which may wait most of an hour for a marketplace.
+func (in *inbox) reportLastingClearing(ctx context.Context) error {
+	if in.deleteFailure == nil && in.deadLetterFailure == nil {
+		in.clearingFailsSince = time.Time{}
+		return nil
+	}
+	if in.clearingFailsSince = cmp.Or(in.clearingFailsSince, time.Now()); time.Since(in.clearingFailsSince) < lastingFailure {
+		return nil
+	}
+	return in.reportClearings(ctx)
+}
+
+func (in *inbox) reportClearings(ctx context.Context) error {
+	return errors.Join(in.reportClearing(ctx, deleteID, in.deleteFailure), in.reportClearing(ctx, deadLetterID, in.deadLetterFailure))
+}
 
 // reportClearing keeps the problem of one way off the queue in step with how its last use ended.
 func (in *inbox) reportClearing(ctx context.Context, id string, failure error) error {
