@@ -80,11 +80,12 @@ func (w *World) tells(a Alert, owners []string, kinds ...string) bool {
 	})
 }
 
-// syncAlertStands reports whether an alert told of an account's failing sync, and nothing has said by a time that this has cleared.
+// outageAlertStands reports whether an alert told of an account's outage or failing sync, and nothing has said by a time that this has cleared.
 // A pass that finishes does not end such an alert, since it may not have needed the calls that fail.
-func (w *World) syncAlertStands(a Alert, account string, at time.Time) bool {
-	id := ledger.SyncID(account)
-	return account != "" && strings.Contains(a.Text, "["+id+"]") && !slices.ContainsFunc(w.cleared, func(end Alert) bool {
-		return end.At.After(a.At) && !end.At.After(at) && strings.Contains(end.Text, "- "+id+":")
+func (w *World) outageAlertStands(a Alert, account string, at time.Time) bool {
+	return account != "" && slices.ContainsFunc([]string{ledger.SyncID(account), order.ID(account, "outage")}, func(id string) bool {
+		return strings.Contains(a.Text, "["+id+"]") && !slices.ContainsFunc(w.cleared, func(end Alert) bool {
+			return end.At.After(a.At) && !end.At.After(at) && strings.Contains(end.Text, "- "+id+":")
+		})
 	})
 }

@@ -46,7 +46,7 @@ func (p *Process) noteAnswer(s service, started time.Time, failed bool) {
 	}
 	o.judged = true
 	told := slices.ContainsFunc(w.alerts, func(a Alert) bool {
-		stands := a.At.After(answered) || !w.recoveredBetween(s, a.At, o.from) || w.syncAlertStands(a, s.account, limit)
+		stands := a.At.After(answered) || !w.recoveredBetween(s, a.At, o.from) || w.outageAlertStands(a, s.account, limit)
 		return w.tells(a, []string{s.account}, "outage", "credentials") && !a.At.After(limit) && stands
 	})
 	if !told && !w.failedBetween(theWebhook, limit.Add(-webhookRecovery), limit) {
