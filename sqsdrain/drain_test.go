@@ -286,8 +286,17 @@ func TestNothingOvertakesADamagedMessageOfItsFIFOGroup(t *testing.T) {
 		for _, m := range []awssim.Message{{Body: "leeds 1", Group: "leeds"}, {Body: "leeds 2", Group: "leeds"}, {Body: "leeds 3", Group: "leeds"}, {Body: "york 1", Group: "york"}} {
 			w.queue.SendMessage(m)
 		}
-		equal(w.T, "received", w.unfinished("wrong checksum").Received, 2)
+		// A later message may be a void, so it must still be read.
+		equal(w.T, "received", w.unfinished("wrong checksum").Received, 3)
+		var ids []string
 		for _, m := range w.got {
+			ids = append(ids, m.ID)
+		}
+		target := w.aws.CreateQueue(awssim.QueueConfig{Name: "other.fifo"})
+		copied, err := w.hold.Forward(w.Context(), target.URL(), ids)
+		failsWith(w.T, err, "must wait for an earlier one")
+		equal(w.T, "copied", len(copied), 2)
+		for _, m := range target.Messages() {
 			equal(w.T, m.Body+" is the first of its group", strings.HasSuffix(m.Body, " 1"), true)
 		}
 	})

@@ -17,7 +17,7 @@ import (
 // It deletes nothing: the messages stay held, and a second Forward copies them again.
 //
 // If either queue is FIFO, the messages of a group are sent in their queue's order, whatever the order of ids,
-// and none is sent after one that failed. A copy on a FIFO queue has the message's group, or a group of its own
+// and none is sent after one that failed or arrived damaged. A copy on a FIFO queue has the message's group, or a group of its own
 // if there is none, and the message's id as its deduplication id. On a standard queue, a lost reply can leave two copies.
 //
 // The queue may be in another region than the client's. Passing faults are retried until ctx ends,
@@ -44,6 +44,12 @@ func (h *Hold) Forward(ctx context.Context, queueURL string, ids []string) (copi
 			copies[e] = &outgoing{entry: e, content: *c}
 		} else {
 			unusable = fmt.Errorf("message %q was already deleted or dead-lettered", e.id)
+		}
+	}
+	for _, e := range h.store.behindDamaged() {
+		if h.info.FIFO && copies[e] != nil {
+			delete(copies, e)
+			unusable = fmt.Errorf("message %q must wait for an earlier one of its group, which had a wrong checksum", e.id)
 		}
 	}
 

@@ -58,9 +58,10 @@ func (c *content) message(id string) Message {
 
 // A delivery is one receipt of a message. Each has its own handle.
 type delivery struct {
-	id, handle string
-	receives   int32
-	content    *content // nil if the body failed its checksum, or follows one that did in its FIFO group
+	id, handle   string
+	receives     int32
+	content      *content // nil if the body failed its checksum
+	damagedGroup string   // set only then
 }
 
 var systemAttributes = []types.MessageSystemAttributeName{
@@ -74,6 +75,7 @@ func parseDelivery(m types.Message) delivery {
 	d := delivery{id: aws.ToString(m.MessageId), handle: aws.ToString(m.ReceiptHandle), receives: int32(receives)}
 	body := aws.ToString(m.Body)
 	if damaged(body, m.MD5OfBody) {
+		d.damagedGroup = m.Attributes["MessageGroupId"]
 		return d
 	}
 	sentAt, err := strconv.ParseInt(m.Attributes["SentTimestamp"], 10, 64)

@@ -37,13 +37,8 @@ func (h *Hold) receive(p poll) poll {
 		return p
 	}
 	deliveries := make([]delivery, 0, len(out.Messages))
-	damagedGroups := map[string]bool{}
 	for _, m := range out.Messages {
 		d := parseDelivery(m)
-		// The rest of a FIFO group goes back with a damaged message, or it would overtake that message.
-		if group := m.Attributes["MessageGroupId"]; h.info.FIFO && (d.content == nil || damagedGroups[group]) {
-			d.content, damagedGroups[group] = nil, true
-		}
 		if d.id == "" || d.handle == "" {
 			p.err = fmt.Errorf("a reply held a message (%q) without its id or receipt handle", d.id)
 			continue

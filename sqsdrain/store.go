@@ -60,6 +60,9 @@ func (s *store) admit(deliveries []delivery, asked time.Time) (unwanted []*entry
 	defer s.mu.Unlock()
 	for _, d := range deliveries {
 		e := s.entry(d.id)
+		if !e.sound {
+			e.damagedGroup = d.damagedGroup
+		}
 		if !e.sound && d.content != nil {
 			e.sound, e.content = true, d.content
 			s.load.damaged--
@@ -207,6 +210,17 @@ func (s *store) held() load {
 // filter chooses among the entries that are still held.
 func (s *store) filter(keep func(*entry) bool) []*entry {
 	return s.inArrivalOrder(func(e *entry) bool { return !e.gone && keep(e) })
+}
+
+// behindDamaged lists the messages that came after a damaged one of their group.
+func (s *store) behindDamaged() []*entry {
+	damaged := map[string]bool{}
+	return s.inArrivalOrder(func(e *entry) bool {
+		if e.damagedGroup != "" {
+			damaged[e.damagedGroup] = true
+		}
+		return e.content != nil && damaged[e.content.group]
+	})
 }
 
 func (s *store) inArrivalOrder(keep func(*entry) bool) (entries []*entry) {
