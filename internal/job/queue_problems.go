@@ -39,7 +39,7 @@ func (in *inbox) reportFailure(ctx context.Context, err error) error {
 		return err
 	case errors.Is(err, sqsdrain.ErrRefused):
 		return in.pass.raise(ledger.Problem{ID: queueAccessID, Kind: ledger.Credentials, Detail: err.Error(), Deadline: in.pass.cutOff})
-	case errors.Is(ctx.Err(), context.Canceled), ctx.Err() != nil && in.hold != nil && !in.warned.Load():
+	case wasStopped(ctx), ctx.Err() != nil && in.hold != nil && !in.warned.Load():
 		return nil // The command was stopped, or ran out of time while the queue was answering.
 	}
 	return in.pass.raise(ledger.Problem{ID: queueOutageID, Kind: ledger.Outage, Deadline: in.pass.cutOff,

@@ -80,7 +80,7 @@ func (j *Job) syncAccount(ctx context.Context, a Account, alertAfter time.Durati
 	now := time.Now()
 	auditFrom := j.Config.Calendar.AddDays(j.Config.Calendar.DayToReconcile(now), -j.Config.Reconcile.LookbackDays)
 	failure := plain.Recover(j.Log, func() error { return j.keeper(a).Sync(ctx, auditFrom) })
-	if ledger.IsFailure(failure) || errors.Is(ctx.Err(), context.Canceled) {
+	if ledger.IsFailure(failure) || wasStopped(ctx) {
 		return failure
 	}
 	state, err := j.Ledger.Sync(a.Name)
