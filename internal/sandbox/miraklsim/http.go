@@ -71,7 +71,6 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.Serve
 
 // handle adds a call, which takes these parameters and shop_id.
 func (s *Server) handle(pattern, op string, work func(call) answer, parameters ...string) {
-	fail := func(w http.ResponseWriter, status int) { s.reply(w, op, s.injected(status)) }
 	perform := func(r *http.Request, body []byte) answer {
 		c := call{r, op, r.URL.Query(), body, s.Lock()}
 		defer s.Unlock()
@@ -81,6 +80,7 @@ func (s *Server) handle(pattern, op string, work func(call) answer, parameters .
 		return work(c)
 	}
 	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		fail := func(w http.ResponseWriter, status int) { s.reply(w, r, op, s.injected(status)) }
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequest))
 		if err != nil {
 			fail(w, http.StatusRequestEntityTooLarge)
@@ -91,7 +91,7 @@ func (s *Server) handle(pattern, op string, work func(call) answer, parameters .
 		s.Faults.Serve(w, r, op, fail, func(w http.ResponseWriter, r *http.Request) {
 			a := perform(r, body)
 			leave() // The client may send its next call as soon as it has this answer.
-			s.reply(w, op, a)
+			s.reply(w, r, op, a)
 		})
 	})
 }
@@ -108,7 +108,8 @@ func (s *Server) arrive(r *http.Request, op string) (leave func()) {
 	}
 	if op == "OR11" || op == "ST11" {
 		for other := range s.reading {
-			if other.Context().Err() == nil {
+			// A read that the client gave up does not count, and it may arrive after the one that took its place.
+			if r.Context().Err() == nil && other.Context().Err() == nil {
 				s.Violate("%s: another read was under way", op)
 			}
 		}
@@ -163,8 +164,8 @@ func throttled(wait time.Duration) answer {
 }
 
 // reply holds the client to a Retry-After only if it gets the answer.
-func (s *Server) reply(w http.ResponseWriter, op string, a answer) {
-	if a.retryAfter > 0 && !sandbox.IsLost(w) {
+func (s *Server) reply(w http.ResponseWriter, r *http.Request, op string, a answer) {
+	if a.retryAfter > 0 && !sandbox.IsLost(w) && r.Context().Err() == nil {
 		now := s.Lock()
 		s.pauses[op] = pause{now, now.Add(a.retryAfter)}
 		s.Unlock()

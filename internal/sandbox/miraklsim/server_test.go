@@ -1,6 +1,7 @@
 package miraklsim_test
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -14,7 +15,11 @@ import (
 )
 
 func send(s *miraklsim.Server, method, target, body string) *httptest.ResponseRecorder {
-	r, w := httptest.NewRequest(method, target, strings.NewReader(body)), httptest.NewRecorder()
+	return sendWith(context.Background(), s, method, target, body)
+}
+
+func sendWith(ctx context.Context, s *miraklsim.Server, method, target, body string) *httptest.ResponseRecorder {
+	r, w := httptest.NewRequestWithContext(ctx, method, target, strings.NewReader(body)), httptest.NewRecorder()
 	r.Header = http.Header{"Authorization": {miraklsim.APIKey}, "Accept": {"application/json"}, "Content-Type": {"application/json"}}
 	s.ServeHTTP(w, r)
 	return w
@@ -54,6 +59,43 @@ func TestOverlappingAndImpatientReadsAreViolationsOfASingleClient(t *testing.T) 
 			}
 		})
 	}
+}
+
+// A client that gives up on a read starts its next at once, and the two can arrive in either order.
+func TestAReadThatItsClientGaveUpOverlapsNoOther(t *testing.T) {
+	for _, givenUp := range []string{"first", "second"} {
+		synctest.Test(t, func(t *testing.T) {
+			s := miraklsim.New(miraklsim.Settings{})
+			s.Faults.Inject(func(sandbox.Call) sandbox.Fault { return sandbox.Fault{Delay: time.Second} })
+			ended, cancel := context.WithCancel(t.Context())
+			cancel()
+			first, second := ended, t.Context()
+			if givenUp == "second" {
+				first, second = second, first
+			}
+			go sendWith(first, s, "GET", "/api/orders", "")
+			synctest.Wait()
+			if sendWith(second, s, "GET", "/api/orders", ""); len(s.Violations()) != 0 {
+				t.Errorf("with the %s read given up, the violations are %q", givenUp, s.Violations())
+			}
+		})
+	}
+}
+
+func TestAClientIsNotHeldToARetryAfterThatCameAfterItGaveUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := miraklsim.New(miraklsim.Settings{RetryAfter: time.Minute})
+		s.Faults.Inject(func(sandbox.Call) sandbox.Fault {
+			return sandbox.Fault{Delay: 2 * time.Second, Status: http.StatusTooManyRequests}
+		})
+		impatient, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		sendWith(impatient, s, "GET", "/api/orders", "")
+		time.Sleep(time.Second)
+		if send(s, "GET", "/api/orders", ""); len(s.Violations()) != 0 {
+			t.Errorf("the violations are %q", s.Violations())
+		}
+	})
 }
 
 func TestARepeatedPartMakesASecondShipmentWhileQuantityRemains(t *testing.T) {
