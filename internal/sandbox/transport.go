@@ -2,9 +2,11 @@ package sandbox
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -12,6 +14,15 @@ import (
 // It opens no socket, so it works on the virtual time of testing/synctest.
 func Client(h http.Handler) *http.Client {
 	return &http.Client{Transport: transport{h}}
+}
+
+type unheardKey struct{}
+
+// Unheard reports whether a [Client] gave up on a request without taking its answer.
+// A handler cannot tell that as it answers, since the client may give up a moment later.
+func Unheard(r *http.Request) bool {
+	unheard, ok := r.Context().Value(unheardKey{}).(*atomic.Bool)
+	return ok && unheard.Load()
 }
 
 type transport struct{ handler http.Handler }
@@ -30,7 +41,8 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err := r.Context().Err(); err != nil {
 		return nil, err
 	}
-	served := r.Clone(r.Context())
+	unheard := new(atomic.Bool)
+	served := r.Clone(context.WithValue(r.Context(), unheardKey{}, unheard))
 	served.Body, served.Host, served.RequestURI = io.NopCloser(bytes.NewReader(body)), r.URL.Host, r.URL.RequestURI()
 
 	reply, answered := httptest.NewRecorder(), make(chan bool, 1)
@@ -44,18 +56,20 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		}()
 		t.handler.ServeHTTP(reply, served)
 	}()
+	var ok bool
 	select {
 	case <-r.Context().Done():
-		return nil, r.Context().Err()
-	case ok := <-answered:
-		if err := r.Context().Err(); err != nil {
-			return nil, err // the handler may have answered only because the caller left
-		}
-		if !ok {
-			return nil, syscall.ECONNRESET
-		}
-		response := reply.Result()
-		response.Request = r
-		return response, nil
+	case ok = <-answered:
 	}
+	// This comes first because the handler may have answered only because the caller left.
+	if err := r.Context().Err(); err != nil {
+		unheard.Store(true)
+		return nil, err
+	}
+	if !ok {
+		return nil, syscall.ECONNRESET
+	}
+	response := reply.Result()
+	response.Request = r
+	return response, nil
 }

@@ -46,7 +46,10 @@ type answer struct {
 type object = map[string]any
 
 // A pause is the time for which a 429 asked the client to wait.
-type pause struct{ from, until time.Time }
+type pause struct {
+	from, until time.Time
+	request     *http.Request
+}
 
 func (s *Server) route() {
 	s.mux = http.NewServeMux()
@@ -103,7 +106,7 @@ func (s *Server) arrive(r *http.Request, op string) (leave func()) {
 	if s.settings.ManyClients {
 		return func() {}
 	}
-	if p := s.pauses[op]; now.After(p.from.Add(inFlight)) && now.Before(p.until) {
+	if p := s.pauses[op]; now.After(p.from.Add(inFlight)) && now.Before(p.until) && !sandbox.Unheard(p.request) {
 		s.Violate("%s: it came %s before Retry-After had passed", op, p.until.Sub(now))
 	}
 	if op == "OR11" || op == "ST11" {
@@ -165,9 +168,9 @@ func throttled(wait time.Duration) answer {
 
 // reply holds the client to a Retry-After only if it gets the answer.
 func (s *Server) reply(w http.ResponseWriter, r *http.Request, op string, a answer) {
-	if a.retryAfter > 0 && !sandbox.IsLost(w) && r.Context().Err() == nil {
+	if a.retryAfter > 0 && !sandbox.IsLost(w) {
 		now := s.Lock()
-		s.pauses[op] = pause{now, now.Add(a.retryAfter)}
+		s.pauses[op] = pause{now, now.Add(a.retryAfter), r}
 		s.Unlock()
 	}
 	a.write(w)

@@ -82,20 +82,30 @@ func TestAReadThatItsClientGaveUpOverlapsNoOther(t *testing.T) {
 	}
 }
 
-func TestAClientIsNotHeldToARetryAfterThatCameAfterItGaveUp(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := miraklsim.New(miraklsim.Settings{RetryAfter: time.Minute})
-		s.Faults.Inject(func(sandbox.Call) sandbox.Fault {
-			return sandbox.Fault{Delay: 2 * time.Second, Status: http.StatusTooManyRequests}
+func TestAClientIsHeldOnlyToARetryAfterThatItHeard(t *testing.T) {
+	for givesUp, want := range map[string]int{"never": 1, "before the answer": 0, "as it is answered": 0} {
+		synctest.Test(t, func(t *testing.T) {
+			s := miraklsim.New(miraklsim.Settings{RetryAfter: time.Minute})
+			s.Faults.Inject(func(sandbox.Call) sandbox.Fault { return sandbox.Fault{Status: http.StatusTooManyRequests} })
+			ctx, giveUp := context.WithCancel(t.Context())
+			defer giveUp()
+			client := sandbox.Client(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if givesUp == "before the answer" {
+					giveUp()
+				}
+				if s.ServeHTTP(w, r); givesUp == "as it is answered" {
+					giveUp()
+				}
+			}))
+			if response, err := client.Transport.RoundTrip(httptest.NewRequestWithContext(ctx, "GET", "/api/orders", nil)); err == nil {
+				_ = response.Body.Close()
+			}
+			time.Sleep(time.Second)
+			if send(s, "GET", "/api/orders", ""); len(s.Violations()) != want {
+				t.Errorf("with a client that gives up %s, the violations are %q", givesUp, s.Violations())
+			}
 		})
-		impatient, cancel := context.WithTimeout(t.Context(), time.Second)
-		defer cancel()
-		sendWith(impatient, s, "GET", "/api/orders", "")
-		time.Sleep(time.Second)
-		if send(s, "GET", "/api/orders", ""); len(s.Violations()) != 0 {
-			t.Errorf("the violations are %q", s.Violations())
-		}
-	})
+	}
 }
 
 func TestARepeatedPartMakesASecondShipmentWhileQuantityRemains(t *testing.T) {
