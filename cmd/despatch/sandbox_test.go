@@ -64,6 +64,7 @@ func startUntilInterrupted[T any](t *testing.T, args ...string) (printed T, inte
 }
 
 // enterSandbox starts a sandbox, and takes on the environment that it prints.
+// Its orders are due at London's real midnight, so whether they go by feed or directly depends on when the test runs.
 func enterSandbox(t *testing.T, args ...string) (s demo.Setup, interrupt func() string) {
 	t.Helper()
 	s, interrupt = startUntilInterrupted[demo.Setup](t, append([]string{"sandbox", "--aws-port=0", "--amazon-port=0"}, args...)...)
@@ -104,7 +105,7 @@ func TestRunConfirmsPeoplesOwnOrdersAgainstTheSandbox(t *testing.T) {
 	out, _ := expectExit(t, 0, "run")
 	expectPhrases(t, out, "102 confirmed", "3 received = 3 deleted")
 	log := interrupt()
-	expectPhrases(t, log, "confirmed 026-1234567-0000007 DPD 15500000000007 by feed")
+	expectPhrases(t, log, "confirmed 026-1234567-0000007 DPD 15500000000007")
 	if n := strings.Count(log, "confirmed "); n != 102 {
 		t.Errorf("%d confirmations are logged", n)
 	}

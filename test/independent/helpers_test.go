@@ -113,7 +113,8 @@ type parcel struct {
 	Tracking string `json:"tracking_number"`
 }
 
-// newShop configures no reconciliation, since a run gives way to one and the real time of day would matter.
+// newShop keeps the real time of day from mattering. It configures no reconciliation, since a run gives way to one,
+// and a time zone in which it is about noon, since parcels go directly near the cut-off.
 func newShop(t *testing.T, endpoint, settings string) *shop {
 	s := &shop{t: t, market: amazonsim.New(amazonsim.Settings{}), dir: t.TempDir(), env: awsEnvironment(t, endpoint)}
 	amazon := httptest.NewServer(s.market)
@@ -125,7 +126,8 @@ func newShop(t *testing.T, endpoint, settings string) *shop {
 amazon: {seller_id: %q, client_id: %q, endpoint: %q, token_url: %q, client_secret_file: client-secret, refresh_token_file: refresh-token}
 feed: {poll: 1s}
 schedule: {reconcile: []}
-%s`, amazonsim.SellerID, amazonsim.ClientID, amazon.URL, amazon.URL+amazonsim.TokenPath, settings),
+timezone: Etc/GMT%+d
+%s`, amazonsim.SellerID, amazonsim.ClientID, amazon.URL, amazon.URL+amazonsim.TokenPath, time.Now().UTC().Hour()-12, settings),
 	} {
 		check(t, os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o600))
 	}
