@@ -53,5 +53,5 @@ func TestTheTutorialsSettingsSecretsAndMessagesConfirmItsParcels(t *testing.T) {
 		out, _ := expectExit(t, 0, "order", shown[0])
 		expectPhrases(t, out, shown[1]+"  Confirmed")
 	}
-	expectPhrases(t, interrupt(), "confirmed 203-1234567-1234567 Royal Mail AB123456785GB", "confirmed 03-12345-67890 DPD 15501234567890 at ebay")
+	expectPhrases(t, interrupt(), "confirmed 203-1234567-1234567 Royal Mail AB123456785GB"+byFeed(t), "confirmed 03-12345-67890 DPD 15501234567890 at ebay")
 }

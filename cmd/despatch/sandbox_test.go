@@ -11,10 +11,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
+	"github.com/despatchfeed/despatch/internal/order"
 	"github.com/despatchfeed/despatch/internal/sandbox/demo"
 )
 
@@ -64,7 +66,6 @@ func startUntilInterrupted[T any](t *testing.T, args ...string) (printed T, inte
 }
 
 // enterSandbox starts a sandbox, and takes on the environment that it prints.
-// Its orders are due at London's real midnight, so whether they go by feed or directly depends on when the test runs.
 func enterSandbox(t *testing.T, args ...string) (s demo.Setup, interrupt func() string) {
 	t.Helper()
 	s, interrupt = startUntilInterrupted[demo.Setup](t, append([]string{"sandbox", "--aws-port=0", "--amazon-port=0"}, args...)...)
@@ -75,6 +76,21 @@ func enterSandbox(t *testing.T, args ...string) (s demo.Setup, interrupt func() 
 		t.Setenv(name, value)
 	}
 	return s, interrupt
+}
+
+// byFeed is how the sandbox's log ends the line of a parcel that was just confirmed at Amazon.
+// It is empty around London's midnight, when the sandbox's orders are due and may rightly have gone directly.
+func byFeed(t *testing.T) string {
+	t.Helper()
+	london, err := time.LoadLocation("Europe/London")
+	if err != nil {
+		t.Fatal(err)
+	}
+	now := time.Now().In(london)
+	if now.Add(-5*time.Minute).Day() != now.Add(order.UrgentWithin+time.Minute).Day() {
+		return ""
+	}
+	return " by feed"
 }
 
 func rewriteSandboxConfig(t *testing.T, s demo.Setup, text string) {
@@ -105,7 +121,7 @@ func TestRunConfirmsPeoplesOwnOrdersAgainstTheSandbox(t *testing.T) {
 	out, _ := expectExit(t, 0, "run")
 	expectPhrases(t, out, "102 confirmed", "3 received = 3 deleted")
 	log := interrupt()
-	expectPhrases(t, log, "confirmed 026-1234567-0000007 DPD 15500000000007")
+	expectPhrases(t, log, "confirmed 026-1234567-0000007 DPD 15500000000007"+byFeed(t))
 	if n := strings.Count(log, "confirmed "); n != 102 {
 		t.Errorf("%d confirmations are logged", n)
 	}
