@@ -27,6 +27,7 @@ import (
 	"github.com/despatchfeed/despatch/internal/sandbox/amazonsim"
 	"github.com/despatchfeed/despatch/internal/sandbox/ordersim"
 	"github.com/despatchfeed/despatch/sqsdrain"
+	"github.com/despatchfeed/despatch/test/cluster/loopback"
 )
 
 const region = "eu-west-2"
@@ -126,8 +127,8 @@ func newShop(t *testing.T, endpoint, settings string) *shop {
 amazon: {seller_id: %q, client_id: %q, endpoint: %q, token_url: %q, client_secret_file: client-secret, refresh_token_file: refresh-token}
 feed: {poll: 1s}
 schedule: {reconcile: []}
-timezone: Etc/GMT%+d
-%s`, amazonsim.SellerID, amazonsim.ClientID, amazon.URL, amazon.URL+amazonsim.TokenPath, time.Now().UTC().Hour()-12, settings),
+timezone: %s
+%s`, amazonsim.SellerID, amazonsim.ClientID, amazon.URL, amazon.URL+amazonsim.TokenPath, loopback.NoonZone(), settings),
 	} {
 		check(t, os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o600))
 	}

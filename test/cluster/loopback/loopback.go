@@ -42,7 +42,7 @@ func Open(t testing.TB, settings string) *Shop {
 	t.Cleanup(market.Close)
 
 	var err error
-	s.Zone, err = time.LoadLocation(fmt.Sprintf("Etc/GMT%+d", time.Now().UTC().Hour()-12))
+	s.Zone, err = time.LoadLocation(NoonZone())
 	s.Must(err)
 	s.base = fmt.Sprintf(`timezone: %s
 queue: {url: "%s", wait: 1s, visibility: 2s}
@@ -119,3 +119,6 @@ func (s *Shop) ExpectNothingSent(numbers ...string) {
 		}
 	}
 }
+
+// NoonZone names a time zone in which it is now about noon, far from any run or cut-off.
+func NoonZone() string { return fmt.Sprintf("Etc/GMT%+d", time.Now().UTC().Hour()-12) }
